@@ -19,7 +19,7 @@ help: device-help
 	@echo "make demo [SOURCE=0]                        an alert, through an embedded broker"
 	@echo "make test                                   the device's tests"
 	@echo "make test-all [DATA=]                       with export, Mosquitto, RTSP and the data sets"
-	@echo "make lint                                   ruff and mypy"
+	@echo "make lint                                   ruff, import-linter and mypy"
 	@echo "make train DATA= [RECIPE=] [TRAINED=]       rewrite export/trained; PROCESSES= uses torchrun"
 	@echo "make export [RECIPE=] [TRAINED=] [DATA=]    write dist/RECIPE.mien and its report"
 	@echo "make eval DATA= [BUNDLE=] [PARTS=]          accuracy and alert figures"
@@ -52,6 +52,7 @@ test-workstation test-system: test-%: .venv-export/installed
 lint: .venv-export/installed
 	$(WORKSTATION)/ruff check .
 	$(WORKSTATION)/ruff format --check .
+	$(WORKSTATION)/lint-imports
 	$(WORKSTATION)/mypy
 
 # glibc otherwise hands every large tensor back to the kernel, and must fault it in again.
@@ -84,7 +85,7 @@ bench: .venv/installed
 	@$(MAKE) --no-print-directory bench-peers
 
 bench-peers: .venv/installed .venv-export/installed .cache/fer/installed .cache/mediapipe/installed
-	@$(MIEN_EXPORT).bench $${SOURCE:+"--source=$$SOURCE"} $${DATA:+"--data=$$DATA"} --mien=$(DEVICE)/python \
+	@$(MIEN_EXPORT).evaluation.bench $${SOURCE:+"--source=$$SOURCE"} $${DATA:+"--data=$$DATA"} --mien=$(DEVICE)/python \
 		--fer=.cache/fer/bin/python --mediapipe=.cache/mediapipe/bin/python
 
 wheel: .venv/installed

@@ -1,13 +1,13 @@
 import pytest
 from hypothesis import settings
 
-from mien.bundle import read_bundle
+from mien.analysis.bundle import read_bundle
+from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
-from mien.device.kit import pack_kit
-from mien.device.wheelhouse import package_files
-from mien.pipeline import Pipeline
-from mien.publish.embedded_broker import embedded_broker
+from mien.deploy.host.kit import pack_kit
+from mien.deploy.host.wheelhouse import package_files
+from mien.mqtt.embedded_broker import embedded_broker
 from support import Running, write_video
 
 pytest_plugins = ["servers"]

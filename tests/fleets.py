@@ -2,9 +2,9 @@
 
 import json
 
-from mien.anxiety.policy import Event
-from mien.clock import utc_now
-from mien.publish.payloads import EventPayload, Summary
+from mien.analysis.anxiety.policy import Event
+from mien.common.clock import utc_now
+from mien.mqtt.payloads import EventPayload, Summary
 
 
 def alert(id, device="hall", reason="eyes wide"):

@@ -6,7 +6,7 @@ import socket
 
 import pytest
 
-from mien.publish.embedded_broker import free_port
+from mien.mqtt.embedded_broker import free_port
 from support import wait_until
 
 

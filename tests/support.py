@@ -15,7 +15,7 @@ import numpy as np
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from mien.bundle import read_bundle, write_bundle
+from mien.analysis.bundle import read_bundle, write_bundle
 
 ROOT = Path(__file__).parents[1]
 MIEN = [sys.executable, "-m", "mien"]

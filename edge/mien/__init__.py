@@ -3,11 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from mien.errors import MienError
+from mien.common.errors import MienError
 
 if TYPE_CHECKING:
-    from mien.pipeline import Pipeline
-    from mien.settings import Analysis
+    from mien.analysis.pipeline import Pipeline
+    from mien.analysis.settings import Analysis
 
 __all__ = ["Analysis", "MienError", "Pipeline"]
 __version__ = "0.1.0"
@@ -15,6 +15,8 @@ __version__ = "0.1.0"
 
 def __getattr__(name: str) -> object:
     # On demand, so that the command line can set OpenCV up before it loads, or do without it.
-    if module := {"Analysis": "mien.settings", "Pipeline": "mien.pipeline"}.get(name):
+    if module := {"Analysis": "mien.analysis.settings", "Pipeline": "mien.analysis.pipeline"}.get(
+        name
+    ):
         return getattr(importlib.import_module(module), name)
     raise AttributeError(f"module 'mien' has no attribute {name!r}")

@@ -8,22 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.bundle import Bundle, Description, read_bundle, write_bundle
-from mien.errors import MienError
-from mien.expression.bank import Bank
-from mien.expression.classifier import LocalModel
-from mien.expression.features import Features, NetworkPart
-from mien.files import replacing
-from mien_export.agreement import enforce, measure_agreement
-from mien_export.compress import calibrated, make_model
+from mien.analysis.bundle import Bundle, Description, read_bundle, write_bundle
+from mien.analysis.expression.bank import Bank
+from mien.analysis.expression.classifier import LocalModel
+from mien.analysis.expression.features import Features, NetworkPart
+from mien.common.errors import MienError
+from mien.common.files import replacing
 from mien_export.datasets.faces import Dataset
-from mien_export.parts import in_float, with_words
-from mien_export.quantize import to_int8
-from mien_export.recipe import Recipe
+from mien_export.evaluation.steps import StepMeter
+from mien_export.packing.agreement import enforce, measure_agreement
+from mien_export.packing.compress import calibrated, make_model
+from mien_export.packing.parts import in_float, with_words
+from mien_export.packing.quantize import to_int8
+from mien_export.packing.trained import Trained
+from mien_export.recipes.recipe import Recipe
 from mien_export.report.model import Report, Studies
 from mien_export.report.page import render
-from mien_export.report.steps import StepMeter
-from mien_export.trained import Trained
 
 log = logging.getLogger(__name__)
 

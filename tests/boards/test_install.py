@@ -21,10 +21,10 @@ from cards import (
     write_device_file,
 )
 from debian import Board, debian_root, loopback_only
-from mien.bundle import DEFAULT_BUNDLE
+from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.capture.source import SAMPLE_CLIP
-from mien.device.kit import pack_kit
-from mien.device.wheelhouse import download_wheels, package_files
+from mien.deploy.host.kit import pack_kit
+from mien.deploy.host.wheelhouse import download_wheels, package_files
 from support import ROOT, listening, mien, wait_until, with_other_features
 
 # No pip and no python3-venv: JetPack has neither.
@@ -210,7 +210,7 @@ def test_updates_come_up_or_fall_back(make_board, world, write_kit, start, tmp_p
     for words, file, old, new in [
         ("self-test", "mien/pipeline.py", b"faces.append(face)", b"pass"),
         ("did not stay up", "mien/loop.py", step, b"assert self._feed.now_s() < 8\n"),
-        ("does worse", "mien/publish/link.py", b"self._address.port,", b"1,"),
+        ("does worse", "mien/mqtt/link.py", b"self._address.port,", b"1,"),
     ]:
         write_kit(home / "bad.pyz", file, old, new)
         refused = board.run("mien update /root/bad.pyz")

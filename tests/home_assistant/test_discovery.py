@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.publish.embedded_broker import free_port
+from mien.mqtt.embedded_broker import free_port
 from support import MIEN, ROOT, connected, json_lines, listening, wait_until, write_video
 
 CORE = [ROOT / ".cache/home-assistant/bin/python", Path(__file__).with_name("core.py")]

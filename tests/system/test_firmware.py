@@ -11,9 +11,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cards import AWKWARD_WIFI, write_card, write_device_file
-from mien.device.device_file import Wifi
-from mien.device.provision import provision
-from mien.device.wifi import profile_of
+from mien.deploy.board.wifi import profile_of
+from mien.deploy.device_file import Wifi
+from mien.deploy.host.provision import provision
 from support import ROOT
 
 FIRMWARE = ROOT / "firmware_config"

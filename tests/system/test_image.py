@@ -10,11 +10,11 @@ import zipfile
 import pytest
 
 from cards import AWKWARD_WIFI, CARDS, write_card, write_device_file
-from mien.device.bootstrap import read_manifest
-from mien.device.device_file import read_device_file
-from mien.device.flash import flash, refusal
-from mien.device.provision import HOOK
-from mien.errors import MienError
+from mien.common.errors import MienError
+from mien.deploy.board.bootstrap import read_manifest
+from mien.deploy.device_file import read_device_file
+from mien.deploy.host.flash import flash, refusal
+from mien.deploy.host.provision import HOOK
 from support import ROOT, assert_refused, mien
 
 MIB = 1 << 20
@@ -40,7 +40,7 @@ def stand_in(folder, boot_mib):
     )
     (boot / "overlays").mkdir()
     (boot / "overlays/README").write_text("overlays")
-    drive = ("-i", f"{image}@@{BOOT_AT}")
+    drive = ("-i", f"{image}m{BOOT_AT}")
     run("mformat", *drive, "-F", "-T", boot_mib * 2048, "-v", "bootfs", "::")
     run("mcopy", "-s", *drive, *boot.iterdir(), "::")
     return image
@@ -64,7 +64,7 @@ def test_an_image_is_built_as_downloaded_and_reads_back(tmp_path):
         assert before.seek(520 * MIB) == after.seek(520 * MIB)
         assert before.read() == after.read()
     (boot := tmp_path / "read").mkdir()
-    run("mcopy", "-s", "-i", f"{built}@@{BOOT_AT}", "::*", boot)
+    run("mcopy", "-s", "-i", f"{built}m{BOOT_AT}", "::*", boot)
     assert (boot / "cmdline.txt").read_text() == CARDS["trixie"]["cmdline.txt"]
     assert HOOK in (boot / "user-data").read_text()
     assert (boot / "overlays/README").exists()

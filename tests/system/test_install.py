@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mien.device.provision import FIRST_BOOT_FILES
+from mien.deploy.host.provision import FIRST_BOOT_FILES
 from support import ROOT
 
 OLDEST = (
@@ -30,8 +30,8 @@ def test_an_install_from_git_runs_outside_the_checkout(installed):
     assert run.returncode == 0, run.stderr
     assert run.stdout.index("alert start") < run.stdout.index("alert end")
     assert not [*installed.glob("lib/*/site-packages/torch")]
-    assert [*installed.glob("lib/*/site-packages/mien/face/models/LICENSE")]
-    packaged = installed.glob("lib/*/site-packages/mien/device/firmware_config/*")
+    assert [*installed.glob("lib/*/site-packages/mien/analysis/face/models/LICENSE")]
+    packaged = installed.glob("lib/*/site-packages/mien/deploy/firmware_config/*")
     assert {*FIRST_BOOT_FILES, "mien.service"} < {path.name for path in packaged}
 
 

@@ -10,7 +10,7 @@ import pytest
 from mien.capture.cameras import open_camera
 from mien.capture.frame import CameraError
 from mien.capture.source import LocalCamera
-from mien.config import CameraConfig
+from mien.runtime.config import CameraConfig
 
 # The plugin prints these to standard output for an IMX219, whatever gst-launch is told.
 LAUNCHER = r"""#!/bin/sh

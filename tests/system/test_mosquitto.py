@@ -7,18 +7,18 @@ import time
 import pytest
 
 from cards import write_card
-from mien.address import parse_broker
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
-from mien.config import MqttConfig
-from mien.device.device_file import read_device_file
-from mien.device.doctor import check_broker
-from mien.device.provision import provision
-from mien.errors import MienError
-from mien.publish.inbox import Inbox
-from mien.publish.link import Link
-from mien.publish.outbox import Outbox
-from mien.publish.outputs import STATE_FRESH_S, MqttOutput
+from mien.common.address import parse_broker
+from mien.common.errors import MienError
+from mien.deploy.board.doctor import check_broker
+from mien.deploy.device_file import read_device_file
+from mien.deploy.host.provision import provision
+from mien.mqtt.inbox import Inbox
+from mien.mqtt.link import Link
+from mien.mqtt.outbox import Outbox
+from mien.mqtt.outputs import STATE_FRESH_S, MqttOutput
+from mien.runtime.config import MqttConfig
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess, reel
 from support import MIEN, connected, data_folder, listening, mien, wait_until
 

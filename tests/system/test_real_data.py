@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from mien.capture.files import read_frames
-from mien.errors import MienError
+from mien.common.errors import MienError
 from mien_export.datasets.fer import read_fer_plus
 from mien_export.datasets.table import table_in
 from support import data_folder, json_lines, mien

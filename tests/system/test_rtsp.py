@@ -7,7 +7,7 @@ import numpy as np
 from mien.capture.cameras import open_camera
 from mien.capture.live import LiveFeed
 from mien.capture.source import parse_source
-from mien.config import CameraConfig
+from mien.runtime.config import CameraConfig
 from support import MIEN, listening, wait_until, write_video
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mien.anxiety.grid import Grid
+from mien.analysis.anxiety.grid import Grid
 from mien.capture.files import read_frames
 from mien_export.evaluation.recording import Recorder
 from support import data_folder

@@ -5,12 +5,12 @@ import sys
 import cv2
 import pytest
 
-from mien_export.__main__ import main
+from mien_export.cli import main
 from mien_export.datasets.fer import read_fer_plus
 from mien_export.datasets.ravdess import read_ravdess
 from mien_export.datasets.table import table_in
-from mien_export.recipe import read_recipe
-from mien_export.trained import SHIPPED, read_trained
+from mien_export.packing.trained import SHIPPED, read_trained
+from mien_export.recipes.recipe import read_recipe
 from support import data_folder
 
 
@@ -74,7 +74,7 @@ def cache(tmp_path_factory):
 @pytest.fixture
 def workstation(tmp_path, cache, monkeypatch, caplog):
     """Runs a command in this process, since importing torch takes long. Returns what it logged."""
-    monkeypatch.setattr("mien_export.__main__.log_to_stderr", lambda *_: None)
+    monkeypatch.setattr("mien_export.cli.log_to_stderr", lambda *_: None)
 
     def run(command, *options, recipe=None, status=0):
         if recipe:

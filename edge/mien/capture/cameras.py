@@ -13,7 +13,7 @@ from mien.capture.frame import OPEN_TIMEOUT_S, READ_TIMEOUT_S, CameraError, Pict
 from mien.capture.jetson import csi_pictures
 from mien.capture.picamera import has_pi_camera, pi_pictures
 from mien.capture.source import CameraKind, LiveSource, LocalCamera, RtspStream
-from mien.config import CameraConfig
+from mien.runtime.config import CameraConfig
 
 FIRST_VIDEO_NAME = Path("/sys/class/video4linux/video0/name")
 PORT_LINKS = Path("/dev/v4l/by-path")

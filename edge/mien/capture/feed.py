@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from mien.analysis.records.observation import GRID_S
 from mien.capture.files import read_frames
 from mien.capture.frame import Frame
-from mien.observation import GRID_S
 
 
 class Feed(Protocol):

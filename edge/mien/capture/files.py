@@ -8,7 +8,7 @@ from pathlib import Path
 from mien.capture.frame import Frame
 from mien.capture.images import IMAGE_START, decode_image
 from mien.capture.videos import decode_video
-from mien.errors import MienError
+from mien.common.errors import MienError
 
 IMAGE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp"),

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from mien.arrays import Pixels
+from mien.common.arrays import Pixels
 
 Pictures = Generator[Pixels, None, None]
 OPEN_TIMEOUT_S = 10.0

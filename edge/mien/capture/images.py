@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from mien.capture.frame import Frame
-from mien.errors import MienError
-from mien.limits import MAX_IMAGE_BYTES, TOO_MANY_PIXELS
-from mien.quiet import native_stderr_to
+from mien.common.errors import MienError
+from mien.common.limits import MAX_IMAGE_BYTES, TOO_MANY_PIXELS
+from mien.common.quiet import native_stderr_to
 
 # JPEG, PNG, WebP, BMP, TIFF, PGM and PPM.
 IMAGE_START = re.compile(

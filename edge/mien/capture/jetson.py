@@ -11,9 +11,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mien.arrays import Pixels
 from mien.capture.frame import OPEN_TIMEOUT_S, READ_TIMEOUT_S, CameraError, Pictures, size_like
-from mien.config import CameraConfig
+from mien.common.arrays import Pixels
+from mien.runtime.config import CameraConfig
 
 _LAUNCH = ("gst-launch-1.0", "-q")
 _MODE_LINE = re.compile(rb"GST_ARGUS: (\d+) x (\d+) FR = (\d+[.,]?\d*) fps")

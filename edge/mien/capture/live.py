@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mien.arrays import Pixels
 from mien.capture.frame import OPEN_TIMEOUT_S, READ_TIMEOUT_S, CameraError, Frame, Pictures
-from mien.outage import LONGEST_WAIT_S, Outage
+from mien.common.arrays import Pixels
+from mien.common.outage import LONGEST_WAIT_S, Outage
 
 CLOSE_WITHIN_S = 2.0
 # Past every time-out that a driver is asked to keep. A thread that is later than this is hung.

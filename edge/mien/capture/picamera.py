@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mien.capture.frame import READ_TIMEOUT_S, CameraError, Pictures, size_like
-from mien.config import CameraConfig
+from mien.runtime.config import CameraConfig
 
 _CONTINUOUS_AUTOFOCUS = 2  # libcamera's AfModeEnum.Continuous
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mien.address import Address, parse_rtsp
-from mien.errors import MienError
+from mien.common.address import Address, parse_rtsp
+from mien.common.errors import MienError
 
 SAMPLE_CLIP = Path(__file__).parents[1] / "data" / "sample.mp4"
 CameraKind = Literal["picamera", "csi", "usb"]

@@ -8,8 +8,8 @@ import cv2
 
 from mien.capture.container import is_bare_stream, is_cut_off, is_joinable_stream
 from mien.capture.frame import Frame
-from mien.errors import MienError
-from mien.limits import MAX_PIXELS, TOO_MANY_PIXELS
+from mien.common.errors import MienError
+from mien.common.limits import MAX_PIXELS, TOO_MANY_PIXELS
 
 # OpenCV fails a read on each damaged packet and at the end alike, so only reading on tells which.
 READS_PAST_A_FAILURE = 300

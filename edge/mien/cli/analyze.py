@@ -6,16 +6,16 @@ import os
 import sys
 from argparse import Namespace
 
-from mien.batch import Job, analyse_files, usable_cores
-from mien.bundle import read_bundle
+from mien.analysis.bundle import read_bundle
+from mien.analysis.choice import Side
 from mien.capture.files import media_files_under
 from mien.cli.progress import progress_bar
 from mien.cli.settings import settings_from
 from mien.cli.terminal import Faults, printable
-from mien.errors import MienError
+from mien.common.errors import MienError
+from mien.common.limits import MAX_FACES
 from mien.learning.lessons import Lessons, default_folder
-from mien.limits import MAX_FACES
-from mien.study.choice import Side
+from mien.study.batch import Job, analyse_files, usable_cores
 from mien.study.folder import StudyFolder, is_annotated_copy
 from mien.study.jobs import FolderJob, LinesJob
 from mien.study.settings import Settings, parse_baseline

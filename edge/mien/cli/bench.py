@@ -9,7 +9,7 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from mien.errors import MienError
+from mien.common.errors import MienError
 
 
 def _run_once(source: Path, bundle: Path | None) -> float:
@@ -27,10 +27,10 @@ def _run_once(source: Path, bundle: Path | None) -> float:
 def _time_stages(source: Path, bundle: Path | None) -> None:
     import numpy as np
 
+    from mien.analysis.pipeline import Pipeline
     from mien.capture.files import read_frames
-    from mien.pipeline import Pipeline
-    from mien.profile import STAGES, Stopwatch
-    from mien.publish.health import VERSIONS, temperature_c
+    from mien.runtime.health import VERSIONS, temperature_c
+    from mien.runtime.profile import STAGES, Stopwatch
 
     pipeline, watch, faces, times_ms = Pipeline(bundle), Stopwatch(), [], []
     with watch.watching():

@@ -5,14 +5,14 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from mien.address import LOOPBACK_NAMES, Listener, parse_broker
 from mien.capture.source import SAMPLE_CLIP
 from mien.cli.run import run_device
 from mien.cli.settings import settings_from
 from mien.cli.watch import print_line, watching
-from mien.config import MqttConfig
-from mien.errors import MienError
-from mien.publish.embedded_broker import WITHIN_S, embedded_broker
+from mien.common.address import LOOPBACK_NAMES, Listener, parse_broker
+from mien.common.errors import MienError
+from mien.mqtt.embedded_broker import WITHIN_S, embedded_broker
+from mien.runtime.config import MqttConfig
 
 log = logging.getLogger(__name__)
 

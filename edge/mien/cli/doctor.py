@@ -5,15 +5,16 @@ import os
 from argparse import Namespace
 from collections.abc import Callable
 
-from mien.address import without_credentials
 from mien.cli.settings import settings_from
 from mien.cli.terminal import printable
-from mien.config import default_device_name
-from mien.device import doctor, layout, service
-from mien.device.releases import BUNDLE
-from mien.device.self_test import self_test
-from mien.errors import MienError
-from mien.state_dir import Pause, default_state_dir
+from mien.common.address import without_credentials
+from mien.common.errors import MienError
+from mien.deploy import layout
+from mien.deploy.board import doctor, service
+from mien.deploy.board.releases import BUNDLE
+from mien.deploy.board.self_test import self_test
+from mien.runtime.config import default_device_name
+from mien.runtime.state_dir import Pause, default_state_dir
 
 
 def _check_service() -> str:
@@ -23,7 +24,7 @@ def _check_service() -> str:
 
 
 def main(options: Namespace) -> int:
-    logging.getLogger("mien.outage").setLevel(logging.ERROR)  # the checks say the same
+    logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the checks say the same
     of_service = options.config is None and layout.UNIT.exists()
     if of_service:
         if not os.access(layout.SETTINGS, os.R_OK):

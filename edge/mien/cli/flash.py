@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 
 from mien.cli.terminal import printable
-from mien.device.flash import flash
+from mien.deploy.host.flash import flash
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import logging
 from argparse import Namespace
 
 from mien.cli.settings import device_file_from
-from mien.device.image import build_image
+from mien.deploy.host.image import build_image
 
 log = logging.getLogger(__name__)
 

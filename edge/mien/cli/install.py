@@ -3,13 +3,17 @@
 from argparse import Namespace
 from pathlib import Path
 
-from mien.device.device_file import read_device_file
-from mien.device.root import in_charge
+from mien.deploy.board.root import in_charge
+from mien.deploy.device_file import read_device_file
 
 
 def install_with(device_file: Path | None, may_strand: bool, bundle: Path | None = None) -> None:
     with in_charge():
-        from mien.device.install import configure, install, running_program  # these need Linux
+        from mien.deploy.board.install import (  # these need Linux
+            configure,
+            install,
+            running_program,
+        )
 
         running_program()
         if device_file:

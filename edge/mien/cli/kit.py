@@ -3,10 +3,10 @@
 import logging
 from argparse import Namespace
 
-from mien.device.kit import build_kit
-from mien.device.layout import NUMPY_BY_PYTHON
-from mien.device.self_test import checked_bundle
-from mien.files import write_if_changed
+from mien.common.files import write_if_changed
+from mien.deploy.board.self_test import checked_bundle
+from mien.deploy.host.kit import build_kit
+from mien.deploy.layout import NUMPY_BY_PYTHON
 
 log = logging.getLogger(__name__)
 

@@ -8,19 +8,19 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from mien.bundle import read_bundle
+from mien.analysis.bundle import read_bundle
+from mien.analysis.expression.labels import index_among
+from mien.analysis.pipeline import Pipeline, Reading
+from mien.analysis.settings import Analysis
 from mien.capture.files import media_files_under
 from mien.cli.settings import settings_from
 from mien.cli.terminal import Faults, printable
-from mien.device import layout
-from mien.device.releases import BUNDLE
-from mien.errors import MienError
-from mien.expression.labels import index_among
+from mien.common.errors import MienError
+from mien.common.limits import MAX_EXAMPLES, MAX_FACES
+from mien.deploy import layout
+from mien.deploy.board.releases import BUNDLE
 from mien.learning.faces import faces_in
 from mien.learning.lessons import Lessons, default_folder
-from mien.limits import MAX_EXAMPLES, MAX_FACES
-from mien.pipeline import Pipeline, Reading
-from mien.settings import Analysis
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from typing import NoReturn, TypeAlias
 
 from mien import __version__
 from mien.cli.terminal import log_to_stderr
-from mien.device.layout import NUMPY_BY_PYTHON, STRAND_HELP, STRAND_OPTION
-from mien.errors import MienError
-from mien.limits import MAX_PIXELS
+from mien.common.errors import MienError
+from mien.common.limits import MAX_PIXELS
+from mien.deploy.layout import NUMPY_BY_PYTHON, STRAND_HELP, STRAND_OPTION
 
 log = logging.getLogger(__name__)
 EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 130, 141

@@ -4,8 +4,8 @@ import logging
 from argparse import Namespace
 
 from mien.cli.settings import device_file_from
-from mien.device.layout import CARD_STATUS
-from mien.device.provision import provision
+from mien.deploy.host.provision import provision
+from mien.deploy.layout import CARD_STATUS
 
 log = logging.getLogger(__name__)
 

@@ -8,24 +8,24 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from mien.anxiety.policy import RAISE_LEVELS
+from mien.analysis.anxiety.policy import RAISE_LEVELS
+from mien.analysis.pipeline import Pipeline
 from mien.capture.cameras import open_camera
 from mien.capture.feed import Feed, FileFeed
 from mien.capture.live import LiveFeed
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
-from mien.config import Config, client_id, default_device_name
-from mien.errors import MienError
+from mien.common.errors import MienError
 from mien.learning.follower import LessonFollower
 from mien.learning.lessons import Lessons, default_folder
-from mien.loop import Loop
-from mien.pipeline import Pipeline
-from mien.publish.inbox import Inbox
-from mien.publish.link import Link
-from mien.publish.outbox import Outbox
-from mien.publish.outputs import MqttOutput, Output, PrintedOutput
-from mien.state_dir import Pause, default_state_dir, locked
-from mien.view.board import Board
+from mien.mqtt.inbox import Inbox
+from mien.mqtt.link import Link
+from mien.mqtt.outbox import Outbox
+from mien.mqtt.outputs import MqttOutput, Output, PrintedOutput
+from mien.runtime.config import Config, client_id, default_device_name
+from mien.runtime.loop import Loop
+from mien.runtime.state_dir import Pause, default_state_dir, locked
+from mien.web.live_state import Board
 
 log = logging.getLogger(__name__)
 WAIT_AFTER_FILE_S, WAIT_AFTER_CAMERA_S = 10.0, 2.0
@@ -54,8 +54,8 @@ def _open_feed(config: Config, fast: bool, paused: bool, again: Callable[[], boo
 def _serve_page(
     config: Config, device: str, inbox: Inbox, lessons: Lessons, stack: ExitStack
 ) -> Board:
-    from mien.serving import serving  # Flask is loaded only for those who want the page
-    from mien.view.app import view_app
+    from mien.web.app import view_app
+    from mien.web.serving import serving  # Flask is loaded only for those who want the page
 
     board = Board()
     app = view_app(device, board, inbox, lessons, RAISE_LEVELS[config.analysis.sensitivity])

@@ -3,8 +3,8 @@
 import json
 from argparse import Namespace
 
-from mien.files import write_if_changed
-from mien.publish.schemas import schemas
+from mien.common.files import write_if_changed
+from mien.mqtt.schemas import schemas
 
 
 def main(options: Namespace) -> int:

@@ -5,12 +5,12 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from mien.address import parse_broker, parse_listener
 from mien.capture.source import parse_source
-from mien.config import Config, parse_device_name
-from mien.device.layout import CARD_DEVICE_FILE, firmware_file
-from mien.errors import MienError
-from mien.strict_toml import read_toml
+from mien.common.address import parse_broker, parse_listener
+from mien.common.errors import MienError
+from mien.common.strict_toml import read_toml
+from mien.deploy.layout import CARD_DEVICE_FILE, firmware_file
+from mien.runtime.config import Config, parse_device_name
 
 
 def _parse_path(text: str) -> Path:

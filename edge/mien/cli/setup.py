@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from mien.device.setup import set_up
+from mien.deploy.board.setup import set_up
 
 
 def main(options: Namespace) -> int:

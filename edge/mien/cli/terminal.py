@@ -7,8 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mien.address import without_credentials
-from mien.errors import MienError
+from mien.common.address import without_credentials
+from mien.common.errors import MienError
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 import logging
 from argparse import Namespace
 
-from mien.device.root import in_charge
-from mien.device.uninstall import uninstall
+from mien.deploy.board.root import in_charge
+from mien.deploy.board.uninstall import uninstall
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import os
 from argparse import Namespace
 
 from mien.cli.install import install_with
-from mien.device.bootstrap import read_manifest
-from mien.device.layout import STRAND_OPTION, SYSTEM_PYTHON
-from mien.errors import MienError
+from mien.common.errors import MienError
+from mien.deploy.board.bootstrap import read_manifest
+from mien.deploy.layout import STRAND_OPTION, SYSTEM_PYTHON
 
 
 def main(options: Namespace) -> int:

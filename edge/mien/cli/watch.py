@@ -16,12 +16,12 @@ from rich.live import Live
 
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
-from mien.config import MqttConfig
 from mien.fleet.devices import News
 from mien.fleet.subscriber import Subscriber
 from mien.fleet.table import NEWS_LINES, news_line, screen
-from mien.publish.link import Link
-from mien.publish.payloads import EventPayload, to_json
+from mien.mqtt.link import Link
+from mien.mqtt.payloads import EventPayload, to_json
+from mien.runtime.config import MqttConfig
 
 log = logging.getLogger(__name__)
 REDRAW_S = 0.5
@@ -57,7 +57,7 @@ def watching(config: MqttConfig, tell: Callable[[News], None]) -> Iterator[tuple
 
 
 def _draw(subscriber: Subscriber, link: Link, latest: deque[str], stop: threading.Event) -> None:
-    logging.getLogger("mien.outage").setLevel(logging.ERROR)  # the table says the same
+    logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the table says the same
     with Live(console=Console(), auto_refresh=False, screen=True) as live:
         while not stop.is_set():
             shown = screen(subscriber.devices(), latest.copy(), link.fault, live.console.height)
@@ -78,7 +78,7 @@ def main(options: Namespace) -> int:
         subscriber, link = stack.enter_context(watching(config.mqtt, tell))
         if config.metrics.address:
             from mien.fleet.metrics import metrics_app
-            from mien.serving import serving
+            from mien.web.serving import serving
 
             app = metrics_app(subscriber.devices, lambda: link.fault is None)
             url = stack.enter_context(serving(app, config.metrics, "metrics"))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from mien.clock import seconds_between
-from mien.limits import MAX_WATCHED_DEVICES, MAX_WATCHED_PAYLOAD_BYTES
-from mien.publish.payloads import EventPayload, Health, Summary
+from mien.common.clock import seconds_between
+from mien.common.limits import MAX_WATCHED_DEVICES, MAX_WATCHED_PAYLOAD_BYTES
+from mien.mqtt.payloads import EventPayload, Health, Summary
 
 REMEMBERED_EVENTS = 256
 # A summary may overtake the events that it lists, so those get this long to come by themselves.

@@ -10,11 +10,11 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
+from mien.common.limits import MAX_WATCHED_DEVICES
+from mien.common.outage import SparingLog
 from mien.fleet.devices import Device, Fleet, News
-from mien.limits import MAX_WATCHED_DEVICES
-from mien.outage import SparingLog
-from mien.publish.link import POLL_S
-from mien.publish.payloads import Topic, topic
+from mien.mqtt.link import POLL_S
+from mien.mqtt.payloads import Topic, topic
 
 log = logging.getLogger(__name__)
 # Mosquitto queues 1,000 messages of QoS 1 for a client, which a fleet's retained ones would fill.

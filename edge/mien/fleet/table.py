@@ -9,7 +9,7 @@ from rich.text import Text
 
 from mien.cli.terminal import printable
 from mien.fleet.devices import Device, News
-from mien.publish.payloads import EventPayload
+from mien.mqtt.payloads import EventPayload
 
 LATE_S = 5.0
 NEWS_LINES = 6

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from contextlib import closing
 
+from mien.analysis.choice import FaceChoice, Side
+from mien.analysis.pipeline import Pipeline, Reading
 from mien.capture.files import read_frames
-from mien.errors import MienError
-from mien.limits import MAX_EXAMPLES
-from mien.pipeline import Pipeline, Reading
-from mien.study.choice import FaceChoice, Side
+from mien.common.errors import MienError
+from mien.common.limits import MAX_EXAMPLES
 
 
 def faces_in(pipeline: Pipeline, path: str, cropped: bool, side: Side | None) -> list[Reading]:

@@ -3,9 +3,9 @@
 import math
 import time
 
+from mien.analysis.pipeline import Pipeline
+from mien.common.outage import SparingLog
 from mien.learning.lessons import Lessons
-from mien.outage import SparingLog
-from mien.pipeline import Pipeline
 
 LOOK_EVERY_S = 1.0
 

@@ -11,15 +11,15 @@ import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from mien.arrays import Floats, Pixels
-from mien.bundle import Bundle
-from mien.clock import utc_now
-from mien.errors import MienError
-from mien.expression.examples import Examples
-from mien.expression.labels import index_among
-from mien.face.align import whole_crop
-from mien.files import replacing, sync_folder
-from mien.limits import MAX_EXAMPLES, MAX_LESSON_BYTES
+from mien.analysis.bundle import Bundle
+from mien.analysis.expression.examples import Examples
+from mien.analysis.expression.labels import index_among
+from mien.analysis.face.align import whole_crop
+from mien.common.arrays import Floats, Pixels
+from mien.common.clock import utc_now
+from mien.common.errors import MienError
+from mien.common.files import replacing, sync_folder
+from mien.common.limits import MAX_EXAMPLES, MAX_LESSON_BYTES
 
 log = logging.getLogger(__name__)
 # The same networks, exported or run on another machine, agree far better than this on the probes.

@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from mien.errors import MienError
-from mien.files import sync_folder, write_if_changed
+from mien.common.errors import MienError
+from mien.common.files import sync_folder, write_if_changed
 from mien.study.record import RECORD, Record
 from mien.study.settings import Settings
 from mien.study.tables import csv_header, csv_row

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mien.clock import utc_now
-from mien.pipeline import Pipeline
-from mien.publish.payloads import to_json
+from mien.analysis.pipeline import Pipeline
+from mien.common.clock import utc_now
+from mien.mqtt.payloads import to_json
 from mien.study.folder import StudyFolder, fingerprint
 from mien.study.page import summary_page
 from mien.study.record import RECORD, Record

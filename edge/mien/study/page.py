@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mien.observation import GRID_S, STATE_NAMES
-from mien.result_json import FaceJson
+from mien.analysis.records.observation import GRID_S, STATE_NAMES
+from mien.analysis.records.result_json import FaceJson
+from mien.common.times import clock_text
 from mien.study.record import Record
 from mien.study.recording import Step
 from mien.study.tally import coverage_of, with_lengths
-from mien.times import clock_text
 
 MOST_BINS, MOST_LANES = 450, 6
 # Okabe and Ito's colours, which colour-blind readers can tell apart, after a grey for neutral.

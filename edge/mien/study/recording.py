@@ -11,16 +11,16 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from mien.anxiety.grid import Grid
-from mien.anxiety.policy import Event
-from mien.arrays import Floats
+from mien.analysis.anxiety.grid import Grid
+from mien.analysis.anxiety.policy import Event
+from mien.analysis.choice import FaceChoice
+from mien.analysis.pipeline import Pipeline
+from mien.analysis.records.observation import GRID_S, ROUNDING_S
+from mien.analysis.records.result_json import SCHEMA, FileLine
 from mien.capture.files import read_frames
 from mien.capture.source import is_address
-from mien.errors import MienError
-from mien.observation import GRID_S, ROUNDING_S
-from mien.pipeline import Pipeline
-from mien.result_json import SCHEMA, FileLine
-from mien.study.choice import FaceChoice
+from mien.common.arrays import Floats
+from mien.common.errors import MienError
 from mien.study.settings import BaselineSource, Settings
 
 SHORTEST_BASELINE_S = 5.0

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from mien import __version__
-from mien.bundle import Bundle
-from mien.errors import MienError
-from mien.expression.examples import Examples
-from mien.pipeline import Pipeline
-from mien.settings import Analysis
-from mien.study.choice import Side
-from mien.times import parse_seconds
+from mien.analysis.bundle import Bundle
+from mien.analysis.choice import Side
+from mien.analysis.expression.examples import Examples
+from mien.analysis.pipeline import Pipeline
+from mien.analysis.settings import Analysis
+from mien.common.errors import MienError
+from mien.common.times import parse_seconds
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping
 
-from mien.face.pose import Head
-from mien.observation import STATE_NAMES
-from mien.result_json import FileLine
+from mien.analysis.face.pose import Head
+from mien.analysis.records.observation import STATE_NAMES
+from mien.analysis.records.result_json import FileLine
 
 # Without it Excel takes UTF-8 for the system's code page. pandas and R pass over it.
 BYTE_ORDER_MARK = "\ufeff"

@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from mien.result_json import FileLine
-from mien.study.choice import is_person
+from mien.analysis.choice import is_person
+from mien.analysis.records.result_json import FileLine
 from mien.study.recording import Step
 
 Coverage = Literal["usable", "unknown", "empty"]

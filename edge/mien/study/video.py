@@ -8,11 +8,11 @@ from pathlib import Path
 
 import cv2
 
-from mien.arrays import Pixels
+from mien.analysis.records.result_json import FaceJson, FileLine
 from mien.capture.files import read_frames
 from mien.capture.frame import Frame
-from mien.errors import MienError
-from mien.result_json import FaceJson, FileLine
+from mien.common.arrays import Pixels
+from mien.common.errors import MienError
 from mien.study.recording import Step
 
 ANNOTATED = "annotated"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.errors import MienError
-from mien.expression.labels import EXPRESSIONS
+from mien.analysis.expression.labels import EXPRESSIONS
+from mien.common.errors import MienError
 from mien_export.datasets.folders import Splits
 from mien_export.datasets.listing import Listed
 from mien_export.datasets.table import read_columns, table_in

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mien.arrays import Bools, Floats, Ints, Pixels
-from mien.expression.crop import CropFormat
-from mien_export.cache import array_hash, key_of
+from mien.analysis.imaging.crop import CropFormat
+from mien.common.arrays import Bools, Floats, Ints, Pixels
+from mien_export.common.cache import array_hash, key_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.arrays import Ints, Pixels
-from mien.errors import MienError
-from mien.expression.crop import FER_PX
-from mien.expression.labels import EXPRESSIONS
+from mien.analysis.expression.labels import EXPRESSIONS
+from mien.analysis.imaging.crop import FER_PX
+from mien.common.arrays import Ints, Pixels
+from mien.common.errors import MienError
 from mien_export.datasets.faces import Dataset, Faces
 from mien_export.datasets.table import read_columns, table_in
 

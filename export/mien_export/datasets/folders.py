@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from mien.analysis.expression.labels import index_among, spelling
 from mien.capture.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES, media_files_under
-from mien.errors import MienError
-from mien.expression.labels import index_among, spelling
+from mien.common.errors import MienError
 from mien_export.datasets.listing import Listed, shuffled
 
 Splits = tuple[list[Listed], list[Listed], list[Listed]]

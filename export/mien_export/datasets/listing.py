@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from mien.arrays import Pixels
+from mien.analysis.face.align import aligned_crop, whole_crop
+from mien.analysis.face.track import Tracker
+from mien.analysis.imaging.crop import CropFormat
 from mien.capture.files import read_frames
-from mien.errors import MienError
-from mien.expression.crop import CropFormat
-from mien.face.align import aligned_crop, whole_crop
-from mien.face.track import Tracker
+from mien.common.arrays import Pixels
+from mien.common.errors import MienError
 from mien_export.datasets.faces import Faces
 
 log = logging.getLogger(__name__)

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.errors import MienError
-from mien.expression.crop import CropFormat
-from mien.expression.labels import EXPRESSIONS
+from mien.analysis.expression.labels import EXPRESSIONS
+from mien.analysis.imaging.crop import CropFormat
+from mien.common.errors import MienError
 from mien_export.datasets import affectnet, fer
 from mien_export.datasets.faces import Dataset
 from mien_export.datasets.folders import Splits, list_folders
 from mien_export.datasets.listing import are_crops, capped, load_faces
-from mien_export.datasets.recipe import DataRecipe
 from mien_export.datasets.table import table_in
+from mien_export.recipes.data import DataRecipe
 
 log = logging.getLogger(__name__)
 MIN_FACES_A_CLASS = 5

@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from mien.errors import MienError
+from mien.common.errors import MienError
 
 COMPRESSIONS = (".bz2", ".gz", ".xz", ".zip")
 MAX_LINES_ABOVE_THE_HEADER = 20

@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from mien.anxiety.cascade import Cascade
-from mien.anxiety.grid import Grid
-from mien.anxiety.judgement import Judgement
-from mien.anxiety.windows import WINDOW_SAMPLES
-from mien.arrays import Floats
-from mien.bundle import Bundle
+from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.grid import Grid
+from mien.analysis.anxiety.judgement import Judgement
+from mien.analysis.anxiety.windows import WINDOW_SAMPLES
+from mien.analysis.bundle import Bundle
 from mien.capture.files import read_frames
-from mien_export.cascade.acted import UNTROUBLED, acted_episodes
-from mien_export.cascade.examples import Episode
-from mien_export.cascade.recipe import CascadeRecipe
-from mien_export.clip_samples import ObservedClip
+from mien.common.arrays import Floats
 from mien_export.evaluation.counts import Figures, balanced, share
 from mien_export.evaluation.episodes import standardized, window_scores
 from mien_export.evaluation.expression import pedfe_clips
 from mien_export.evaluation.recording import Recorder
+from mien_export.recipes.cascade import CascadeRecipe
+from mien_export.training.cascade.acted import UNTROUBLED, acted_episodes
+from mien_export.training.cascade.examples import Episode
+from mien_export.training.clip_samples import ObservedClip
 
 CALIBRATION_BINS = 10
 

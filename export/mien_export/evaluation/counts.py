@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import JsonValue
 from scipy.stats import binomtest
 
-from mien.arrays import Bools, Ints
+from mien.common.arrays import Bools, Ints
 
 Figures = dict[str, JsonValue]
 

@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from mien.anxiety.cascade import Cascade
-from mien.anxiety.windows import window_features
-from mien.arrays import Bools, Floats
-from mien_export.cascade.examples import Episode
-from mien_export.cascade.fit import fit_cascade
-from mien_export.cascade.recipe import CascadeRecipe
+from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.windows import window_features
+from mien.common.arrays import Bools, Floats
 from mien_export.evaluation.counts import Figures, balanced, share
+from mien_export.recipes.cascade import CascadeRecipe
+from mien_export.training.cascade.examples import Episode
+from mien_export.training.cascade.fit import fit_cascade
 
 MOST_FOLDS = 8
 

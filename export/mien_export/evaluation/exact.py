@@ -7,9 +7,9 @@ import faiss
 import numpy as np
 from sklearn.svm import SVC, LinearSVC
 
-from mien.arrays import Floats, Ints
-from mien.expression.local_svm import local_decisions
-from mien_export.embeddings import Embeddings, dense, dense_blocks
+from mien.analysis.expression.local_svm import local_decisions
+from mien.common.arrays import Floats, Ints
+from mien_export.packing.embeddings import Embeddings, dense, dense_blocks
 
 CONVERGED_STEPS = 60
 

@@ -6,24 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.arrays import Floats, Ints
-from mien.bundle import Bundle
+from mien.analysis.bundle import Bundle
+from mien.analysis.expression.bank import WholeBank
+from mien.analysis.expression.classifier import softmax
+from mien.analysis.expression.labels import index_among
+from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
-from mien.expression.bank import WholeBank
-from mien.expression.classifier import softmax
-from mien.expression.labels import index_among
-from mien.pipeline import Pipeline
-from mien_export.camera_training import fit_correction, read_clips
-from mien_export.clip_samples import ObservedClip
-from mien_export.compress import all_decisions
+from mien.common.arrays import Floats, Ints
 from mien_export.datasets.faces import Dataset
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS
-from mien_export.embeddings import fused, projected
 from mien_export.evaluation.counts import Figures, balanced, share
 from mien_export.evaluation.head_pose import photos_with_angles
 from mien_export.evaluation.learning import own_examples
 from mien_export.evaluation.outcome import outcome_of
-from mien_export.recipe import CameraRecipe
+from mien_export.packing.compress import all_decisions
+from mien_export.packing.embeddings import fused, projected
+from mien_export.recipes.recipe import CameraRecipe
+from mien_export.training.camera import fit_correction, read_clips
+from mien_export.training.clip_samples import ObservedClip
 
 PEDFE_EMOTIONS = {"p": "fear", "f": "happiness", "r": "anger"}
 FRONTAL_DEG = 15

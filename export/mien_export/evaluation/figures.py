@@ -7,11 +7,8 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from mien.bundle import Bundle
-from mien.errors import MienError
-from mien_export.cascade.acted import acted_episodes
-from mien_export.cascade.fit import fit_cascade
-from mien_export.clip_samples import observe_clips
+from mien.analysis.bundle import Bundle
+from mien.common.errors import MienError
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess
 from mien_export.datasets.read import read_dataset
 from mien_export.evaluation import anxiety, expression, states
@@ -19,7 +16,10 @@ from mien_export.evaluation.episodes import cascades_by_person
 from mien_export.evaluation.head_pose import pointing04
 from mien_export.evaluation.reels import reels
 from mien_export.evaluation.search_speed import search_speed
-from mien_export.recipe import Recipe
+from mien_export.recipes.recipe import Recipe
+from mien_export.training.cascade.acted import acted_episodes
+from mien_export.training.cascade.fit import fit_cascade
+from mien_export.training.clip_samples import observe_clips
 
 log = logging.getLogger(__name__)
 PARTS = ("crops", "camera", "face", "anxiety")

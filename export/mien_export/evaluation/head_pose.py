@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.bundle import Bundle
+from mien.analysis.bundle import Bundle
+from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
-from mien.pipeline import Pipeline
 from mien_export.evaluation.counts import Figures, share
 
 MAX_PAN_DEG = 45

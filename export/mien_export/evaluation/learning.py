@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mien.arrays import Floats, Ints
-from mien.expression.classifier import softmax
-from mien.expression.examples import Examples
-from mien_export.camera_training import ClipReading
-from mien_export.clip_samples import ObservedClip
+from mien.analysis.expression.classifier import softmax
+from mien.analysis.expression.examples import Examples
+from mien.common.arrays import Floats, Ints
 from mien_export.evaluation.counts import Figures, share
+from mien_export.training.camera import ClipReading
+from mien_export.training.clip_samples import ObservedClip
 
 
 def _taught(readings: Sequence[ClipReading], clips: Sequence[ObservedClip]) -> Examples:

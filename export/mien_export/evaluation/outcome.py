@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
-from mien.arrays import Floats, Ints
+from mien.common.arrays import Floats, Ints
 from mien_export.report.model import Outcome
 
 CALIBRATION_BINS = 15

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from mien.arrays import Pixels
-from mien.bundle import Bundle
-from mien.face.observer import Observer
-from mien.face.track import Tracker
-from mien.observation import ROUNDING_S, Observation
+from mien.analysis.bundle import Bundle
+from mien.analysis.face.observer import Observer
+from mien.analysis.face.track import Tracker
+from mien.analysis.records.observation import ROUNDING_S, Observation
+from mien.common.arrays import Pixels
 
 # A time, and each readable face's track and Observation.
 Tick = tuple[float, list[tuple[int, Observation]]]

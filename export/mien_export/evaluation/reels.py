@@ -11,21 +11,21 @@ import numpy as np
 from scipy.stats import chi2
 from tqdm import tqdm
 
-from mien.anxiety.cascade import Cascade
-from mien.anxiety.monitor import Monitor
-from mien.anxiety.policy import RAISE_LEVELS, Sensitivity
-from mien.arrays import Pixels
-from mien.bundle import Bundle
+from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.monitor import Monitor
+from mien.analysis.anxiety.policy import RAISE_LEVELS, Sensitivity
+from mien.analysis.bundle import Bundle
+from mien.analysis.expression.reader import ExpressionReader
+from mien.analysis.records.observation import GRID_S, Gesture, Observation
 from mien.capture.files import read_frames
-from mien.expression.reader import ExpressionReader
-from mien.files import replacing
-from mien.observation import GRID_S, Gesture, Observation
-from mien_export.cache import file_hash, stage_path
-from mien_export.clip_samples import ObservedClip
+from mien.common.arrays import Pixels
+from mien.common.files import replacing
+from mien_export.common.cache import file_hash, stage_path
 from mien_export.datasets.ravdess import Clip, reel
-from mien_export.embeddings import features_identity
 from mien_export.evaluation.counts import Figures, share
 from mien_export.evaluation.recording import Recorder, Tick
+from mien_export.packing.embeddings import features_identity
+from mien_export.training.clip_samples import ObservedClip
 
 OTHER_EMOTIONS = ("surprised", "sad", "angry", "disgust")
 VARIANTS: dict[str, Callable[[Pixels], Pixels]] = {

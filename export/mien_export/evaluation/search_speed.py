@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 from sklearn.svm import SVC
 
-from mien.arrays import Floats
-from mien.bundle import Bundle
-from mien.expression.bank import WholeBank
-from mien.expression.features import unit_length
-from mien_export.compress import make_model
+from mien.analysis.bundle import Bundle
+from mien.analysis.expression.bank import WholeBank
+from mien.analysis.expression.features import unit_length
+from mien.common.arrays import Floats
 from mien_export.datasets.faces import Dataset
-from mien_export.embeddings import bank_examples, dense, fused
 from mien_export.evaluation.counts import Figures
 from mien_export.evaluation.timing import mean_ms
-from mien_export.recipe import Recipe
+from mien_export.packing.compress import make_model
+from mien_export.packing.embeddings import bank_examples, dense, fused
+from mien_export.recipes.recipe import Recipe
 
 QUERIES = 400
 GROWTH = 10

@@ -6,20 +6,20 @@ import cv2
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from mien.arrays import Floats, Pixels
+from mien.analysis.expression.labels import index_among
+from mien.analysis.face.eyes import EyeReader
+from mien.analysis.face.measure import FaceMeasurer
+from mien.analysis.face.mesh import MeshFitter
+from mien.analysis.face.track import Tracker
+from mien.analysis.imaging.crop import CropFormat
+from mien.analysis.imaging.region import Region
+from mien.analysis.records.observation import STATE_NAMES
 from mien.capture.files import read_frames
-from mien.expression.crop import CropFormat
-from mien.expression.labels import index_among
-from mien.face.eyes import EyeReader
-from mien.face.measure import FaceMeasurer
-from mien.face.mesh import MeshFitter
-from mien.face.region import Region
-from mien.face.track import Tracker
-from mien.observation import STATE_NAMES
-from mien_export.clip_samples import ObservedClip
+from mien.common.arrays import Floats, Pixels
 from mien_export.datasets.faces import Dataset
 from mien_export.evaluation.counts import Figures
 from mien_export.evaluation.head_pose import photos_with_angles
+from mien_export.training.clip_samples import ObservedClip
 
 # A state, and the expression that it should tell from neutral, as FER+ and as RAVDESS name it.
 TELLS = {"lip_corner_up": ("happiness", "happy"), "brow_raise": ("surprise", "surprised")}

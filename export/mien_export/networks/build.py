@@ -8,11 +8,11 @@ from unittest.mock import patch
 
 from torch import nn
 
-from mien.errors import MienError
+from mien.common.errors import MienError
 from mien_export.networks import vgg
 from mien_export.networks.network import Network
-from mien_export.networks.recipe import NetworkRecipe
 from mien_export.networks.weights import load_matconvnet, load_state
+from mien_export.recipes.network import NetworkRecipe
 
 # Before the classifier, and the deviation of its first weights where the paper gives one.
 _DROPOUT = {"vgg": 0.2, "vgg13": 0.5, "vgg_f": 0.5, "vgg_face": 0.0, "timm": 0.2, "own": 0.2}

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mien.arrays import Floats, Pixels
-from mien.expression.crop import View
+from mien.analysis.imaging.crop import View
+from mien.common.arrays import Floats, Pixels
 
 PIXELS_A_BATCH = 256 * 48 * 48
 

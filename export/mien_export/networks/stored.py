@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mien.arrays import Arrays
+from mien.common.arrays import Arrays
 
 _HALVED = ":bfloat16"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from mien.expression.crop import View
+from mien.analysis.imaging.crop import View
 
 
 class _Layers:

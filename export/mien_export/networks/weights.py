@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from scipy.io import loadmat
 from torch import nn
 
-from mien.errors import MienError
+from mien.common.errors import MienError
 from mien_export.networks.vgg import ResponseNorm
 
 _WRAPPERS = ("state_dict", "model_state_dict", "model", "net")

@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, JsonValue
 
-from mien.bundle import Description
-from mien_export.cascade.tuning import SwarmRecord
-from mien_export.recipe import Budget
-from mien_export.training.history import History
+from mien.analysis.bundle import Description
+from mien_export.networks.history import History
+from mien_export.recipes.recipe import Budget
+from mien_export.training.cascade.tuning import SwarmRecord
 
 
 class Agreement(BaseModel):

@@ -9,8 +9,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from mien_export.networks.history import MAX_ACCURACY_LOST, SCANNED_SPARSITIES
 from mien_export.report.model import Report
-from mien_export.training.history import MAX_ACCURACY_LOST, SCANNED_SPARSITIES
 
 # Labels are the user's text, in which $ is no formula.
 matplotlib.rcParams.update(

@@ -1,1 +1,1 @@
-"""Dense-sparse-dense training of one network."""
+"""`make train`: the networks, the vocabulary, the camera correction and the cascade."""

@@ -1,0 +1,1 @@
+"""From frames to results and events. Nothing here reads a clock or opens a socket."""

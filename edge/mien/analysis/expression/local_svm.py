@@ -1,0 +1,37 @@
+"""One-versus-all linear SVMs, fitted on one face's neighbours and used for that face alone."""
+
+import numpy as np
+
+from mien.common.arrays import Floats, Ints
+
+MAX_STEPS = 12
+
+
+def local_decisions(
+    neighbours: Floats, labels: Ints, costs: Floats, query: Floats, steps: int = MAX_STEPS
+) -> Floats:
+    """Each class's decision value at `query`: about 1 for "this one", about -1 for "not".
+
+    `neighbours` is (count, dimensions); `costs` is the SVM's C for each class's rows. The loss is
+    the squared hinge, with a free intercept. A class with no neighbour gets -1.
+
+    A step moves the target of every row that is beyond its margin to where the row now is, and
+    solves ridge regression for those targets. That never raises the loss, and one matrix inverse
+    serves every step and every class. Nesterov's momentum shortens the tail.
+    """
+    signs = np.where(labels[:, None] == np.arange(len(costs)), np.float32(1), np.float32(-1))
+    if (labels == labels[0]).all():
+        return np.asarray(signs[0])
+    # With the query at the origin, its decision value is the intercept.
+    rows = np.column_stack([neighbours - query, np.ones(len(labels), neighbours.dtype)])
+    weighted = rows.T * (2 * costs.take(labels))
+    curvature = weighted @ rows
+    penalized = np.arange(len(query))
+    curvature[penalized, penalized] += 1
+    ridge = np.linalg.inv(curvature) @ weighted
+    weights = ahead = ridge @ signs
+    for step in range(steps):
+        previous, weights = weights, ridge @ (signs * np.maximum(signs * (rows @ ahead), 1))
+        ahead = weights + step / (step + 3) * (weights - previous)
+    decisions: Floats = weights[-1]
+    return decisions

@@ -1,0 +1,94 @@
+"""How a tracked face has lately looked, to tell its return from a newcomer's arrival.
+
+This recognizes nobody: it holds for one camera and one light, and is dropped with the track.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from mien.analysis.expression.features import unit_length
+from mien.analysis.face.mesh import LEFT_EYE_OUTER, MARGIN, RIGHT_EYE_OUTER, Mesh
+from mien.analysis.face.pose import Head
+from mien.analysis.imaging.region import Region
+from mien.analysis.imaging.sift import SiftGrid
+from mien.common.arrays import Floats, Pixels
+
+# Either will do: edges outlast a change of light, and colours a grimace.
+ALIKE_EDGES, ALIKE_COLOURS = 0.9, 1.25
+# Seen from further apart than this, one face differs from itself as much as from another.
+COMPARABLE_DEG = 10.0
+KEPT_LOOKS, KEEP_EVERY_S = 40, 0.75
+# A patch of 1.5 faces around the eyes, and its parts.
+_SIDE, _PATCH_PX = 1.5, 66
+_FACE, _FACE_AND_HAIR = np.s_[9:57, 9:57], np.s_[3:55:2, 14:52:2]
+_GRID = SiftGrid(size_px=48, step_px=8, cells_px=[4])
+_SRGB = np.arange(256) / 255
+_LINEAR = np.where(_SRGB > 0.04045, ((_SRGB + 0.055) / 1.055) ** 2.4, _SRGB / 12.92)
+# Relative to D65's white.
+_BGR_TO_XYZ = np.array(
+    [[0.1898, 0.0722, 0.8728], [0.3762, 0.7152, 0.1095], [0.434, 0.2126, 0.0177]]
+)
+_TO_LAB = np.array([[0, 500, 0], [116 * 2.55, -500, 200], [0, 0, -200]])
+_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7])
+_LAB_WEIGHTS = np.array([0.4, 1, 1]) / math.sqrt(3 * len(_QUANTILES))
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    edges: Floats
+    colours: Floats
+    head: Head
+
+    def is_like(self, other: "Look") -> bool:
+        return (
+            float(self.edges @ other.edges) >= ALIKE_EDGES
+            or math.dist(self.colours, other.colours) <= ALIKE_COLOURS
+        )
+
+
+def _lab(bgr: Pixels) -> Floats:
+    """CIELAB on OpenCV's 8-bit scale, without the 4 MB of tables that its conversion builds."""
+    xyz = _LINEAR.take(bgr) @ _BGR_TO_XYZ
+    bent = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
+    return np.asarray(np.rint(bent @ _TO_LAB + (-16 * 2.55, 128, 128)))
+
+
+def look_of(frame: Pixels, mesh: Mesh, head: Head) -> Look:
+    x, y, _ = (mesh.points[LEFT_EYE_OUTER] + mesh.points[RIGHT_EYE_OUTER]) / 2
+    region = Region(x, y, _SIDE * mesh.region.side / MARGIN, mesh.region.angle_rad)
+    patch = region.cut(frame, _PATCH_PX, max_oversampling=2)
+    edges = np.sqrt(_GRID.describe(patch[_FACE])).ravel()
+    ranked = np.sort(_lab(patch[_FACE_AND_HAIR].reshape(-1, 3)), axis=0)
+    colours = ranked[(_QUANTILES * len(ranked)).astype(int)] * _LAB_WEIGHTS
+    return Look(unit_length(edges - edges.mean()), colours.ravel(), head)
+
+
+def _apart_deg(head: Head, other: Head) -> float:
+    """The patch undoes a roll, but hair and shadows still move with it."""
+    return math.hypot(head.yaw - other.yaw, head.pitch - other.pitch, (head.roll - other.roll) / 2)
+
+
+class Looks:
+    def __init__(self) -> None:
+        self._kept: deque[Look] = deque(maxlen=KEPT_LOOKS)
+        self._kept_at_s = -math.inf
+
+    def __bool__(self) -> bool:
+        return bool(self._kept)
+
+    def add(self, look: Look, t: float) -> None:
+        """The newest is always there; older ones are thinned."""
+        if t - self._kept_at_s < KEEP_EVERY_S and len(self._kept) > 1:
+            self._kept.pop()
+        else:
+            self._kept_at_s = t
+        self._kept.append(look)
+
+    def has(self, look: Look) -> bool:
+        return any(map(look.is_like, reversed(self._kept)))
+
+    def can_judge(self, look: Look) -> bool:
+        return any(_apart_deg(look.head, kept.head) <= COMPARABLE_DEG for kept in self._kept)

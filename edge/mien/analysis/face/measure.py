@@ -1,0 +1,69 @@
+"""What is measured on one face in one frame."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from mien.analysis.face.align import aligned_crop
+from mien.analysis.face.eyes import Eyes
+from mien.analysis.face.mesh import Mesh
+from mien.analysis.face.pose import Head, Placement, head_of
+from mien.analysis.face.states import state_lengths_m
+from mien.analysis.imaging.crop import CropFormat
+from mien.analysis.records.observation import Unreadable
+from mien.common.arrays import Floats, Pixels
+
+REFERENCE_PATH = Path(__file__).with_name("reference.json")
+MIN_WIDTH_PX = 40
+MAX_YAW_DEG, MAX_PITCH_DEG = 45.0, 35.0
+# Of the face's bright parts, not its mean, so that dark skin in good light is not taken for night.
+MIN_HIGHLIGHT_LEVEL = 32.0
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """`unreadable` says why, when the face cannot be trusted."""
+
+    box: tuple[int, int, int, int]
+    placement: Placement
+    head: Head
+    crop: Pixels
+    unreadable: Unreadable | None
+
+
+class FaceMeasurer:
+    def __init__(self, crop_format: CropFormat) -> None:
+        self._crop_format = crop_format
+        reference = json.loads(REFERENCE_PATH.read_text(encoding="utf-8"))
+        self._rigid_m = np.array(reference["rigid_points_m"])
+        self._resting_m = np.array(reference["resting_lengths_m"])
+        self._ranges_m = np.array(reference["length_ranges_m"])
+
+    def __call__(self, frame: Pixels, mesh: Mesh) -> Measurement:
+        height_px, width_px = frame.shape[:2]
+        placement = Placement.fit(mesh.points, self._rigid_m)
+        head = head_of(mesh.points, placement, width_px, height_px)
+        crop, box = (
+            aligned_crop(frame, mesh, self._crop_format),
+            mesh.box_within(width_px, height_px),
+        )
+        return Measurement(box, placement, head, crop, _why_unreadable(box, head, crop))
+
+    def states(self, mesh: Mesh, eyes: Eyes, placement: Placement) -> Floats:
+        return np.asarray(
+            np.tanh((state_lengths_m(mesh, eyes, placement) - self._resting_m) / self._ranges_m)
+        )
+
+
+def _why_unreadable(box: tuple[int, int, int, int], head: Head, crop: Pixels) -> Unreadable | None:
+    mean, deviation = cv2.meanStdDev(crop.reshape(len(crop), -1))
+    if mean.item() + 2 * deviation.item() < MIN_HIGHLIGHT_LEVEL:
+        return "too_dark"
+    if min(box[2:]) < MIN_WIDTH_PX:
+        return "too_small"
+    if abs(head.yaw) > MAX_YAW_DEG or abs(head.pitch) > MAX_PITCH_DEG:
+        return "turned_away"
+    return None

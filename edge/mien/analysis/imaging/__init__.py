@@ -1,0 +1,1 @@
+"""Cutting, comparing and describing pictures, and running a model on one."""

@@ -1,0 +1,74 @@
+"""One LiteRT model behind a plain call."""
+
+import ctypes
+import mmap
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from mien.common.arrays import Floats, Pixels
+from mien.common.quiet import native_stderr_silenced
+
+
+def _release_pages(path: Path) -> None:
+    """LiteRT maps a model's file, but XNNPACK works from a copy. A page that is used returns."""
+    if sys.platform == "linux":
+        for line in Path("/proc/self/maps").read_bytes().splitlines():
+            if line.endswith(os.fsencode(path.resolve())) and line.split()[1].startswith(b"r-"):
+                start, end = (int(part, 16) for part in line.split()[0].split(b"-"))
+                size = ctypes.c_size_t(end - start)
+                ctypes.CDLL(None).madvise(ctypes.c_void_p(start), size, mmap.MADV_DONTNEED)
+
+
+class Model:
+    """A model with one input, on one thread, through XNNPACK. Takes and gives real values."""
+
+    def __init__(self, content: bytes | Path) -> None:
+        with native_stderr_silenced():  # LiteRT announces its delegate there
+            if isinstance(content, Path):
+                self.interpreter = Interpreter(model_path=str(content), num_threads=1)
+            else:
+                self.interpreter = Interpreter(model_content=content, num_threads=1)
+            self.interpreter.allocate_tensors()
+        if isinstance(content, Path):
+            _release_pages(content)
+        (given,) = self.interpreter.get_input_details()
+        self._input, self._input_scale = (
+            self.interpreter.tensor(given["index"]),
+            given["quantization"],
+        )
+        self._outputs = [
+            (self.interpreter.tensor(detail["index"]), *detail["quantization"])
+            for detail in self.interpreter.get_output_details()
+        ]
+
+    def __call__(self, values: Floats) -> list[Floats]:
+        """Run on one example; each output comes back flat."""
+        scale, zero_point = self._input_scale
+        row: Any = values.reshape(1, -1)
+        if scale:  # rounds and saturates in one pass
+            row = cv2.addWeighted(row, 1 / scale, row, 0, zero_point, dtype=cv2.CV_8S)
+        self._input().reshape(1, -1)[:] = row
+        return self._run()
+
+    def on_picture(self, patch_bgr: Pixels, black: float = 0.0) -> list[Floats]:
+        """For a float model that takes RGB from `black` to 1. It is written straight into place."""
+        rgb, tensor = cv2.cvtColor(patch_bgr, cv2.COLOR_BGR2RGB), self._input()[0]
+        np.multiply(rgb, np.float32((1 - black) / 255), out=tensor)
+        if black:
+            tensor += black
+        del tensor  # LiteRT will not run while its memory is referred to
+        return self._run()
+
+    def _run(self) -> list[Floats]:
+        self.interpreter.invoke()
+        outputs = []
+        for tensor, scale, zero_point in self._outputs:
+            output = tensor().ravel().astype(np.float32)
+            outputs.append((output - zero_point) * scale if scale else output)
+        return outputs

@@ -1,0 +1,94 @@
+"""A turned square of a frame, which is how every model is given its part of the picture."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from mien.common.arrays import Floats, Pixels
+
+# Warping one pixel's colours takes as long as turning this many grey.
+GREY_FIRST_UP_TO = 16
+
+
+@dataclass(frozen=True)
+class Region:
+    """In pixels, with (0, 0) at the centre of the top left one. The angle is clockwise."""
+
+    x: float
+    y: float
+    side: float
+    angle_rad: float = 0.0
+    mirrored: bool = False
+
+    def _patch_to_frame(self, size_px: int) -> Floats:
+        scale, middle = self.side / size_px, (size_px - 1) / 2
+        cos, sin = scale * math.cos(self.angle_rad), scale * math.sin(self.angle_rad)
+        flip = -1 if self.mirrored else 1
+        return np.array(
+            [
+                [flip * cos, -sin, self.x - middle * (flip * cos - sin)],
+                [flip * sin, cos, self.y - middle * (flip * sin + cos)],
+            ]
+        )
+
+    def cut(
+        self,
+        frame: Pixels,
+        size_px: int,
+        max_oversampling: int = 1,
+        border: int = cv2.BORDER_REPLICATE,
+    ) -> Pixels:
+        """The region as a (size, size, 3) patch. Oversampling keeps a large one from aliasing."""
+        oversampling = min(max(1, math.ceil(self.side / size_px)), max_oversampling)
+        fine_px = size_px * oversampling
+        patch = cv2.warpAffine(
+            frame,
+            self._patch_to_frame(fine_px),
+            (fine_px, fine_px),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=border,
+        )
+        if oversampling > 1:
+            patch = cv2.resize(patch, (size_px, size_px), interpolation=cv2.INTER_AREA)
+        return np.asarray(patch, dtype=np.uint8)
+
+    def cut_grey(self, frame: Pixels, size_px: int, max_oversampling: int) -> Pixels:
+        """As `cut`, but grey. Unless the region is large, only a third as much is then warped."""
+        reach = self.side / 2 * (abs(math.cos(self.angle_rad)) + abs(math.sin(self.angle_rad))) + 2
+        left, top = (max(0, math.floor(centre - reach)) for centre in (self.x, self.y))
+        around = frame[
+            top : max(0, math.ceil(self.y + reach)), left : max(0, math.ceil(self.x + reach))
+        ]
+        if not 0 < around.size <= 3 * GREY_FIRST_UP_TO * (size_px * max_oversampling) ** 2:
+            return _grey(self.cut(frame, size_px, max_oversampling))
+        return replace(self, x=self.x - left, y=self.y - top).cut(
+            _grey(around), size_px, max_oversampling
+        )
+
+    def to_frame(self, points: Floats, size_px: int) -> Floats:
+        """A model's (points, 2) in a patch, counted from the patch's corner, as frame pixels."""
+        matrix = self._patch_to_frame(size_px)
+        placed: Floats = (points - 0.5) @ matrix[:, :2].T + matrix[:, 2]
+        return placed
+
+    def to_space(self, points: Floats, size_px: int) -> Floats:
+        """As `to_frame`, for (points, 3) with a depth."""
+        (xx, xy, x), (yx, yy, y) = self._patch_to_frame(size_px).tolist()
+        rows = [[xx, xy, 0, x - (xx + xy) / 2], [yx, yy, 0, y - (yx + yy) / 2]]
+        matrix = np.array([*rows, [0, 0, self.side / size_px, 0]])
+        return np.asarray(cv2.transform(points.astype(np.float64)[None], matrix)[0], np.float64)
+
+    def mismatch(self, other: "Region") -> float:
+        """How far apart two regions are in place and size, in sides of the larger."""
+        apart = math.hypot(self.x - other.x, self.y - other.y) + abs(self.side - other.side) / 2
+        return apart / max(self.side, other.side)
+
+
+def _grey(picture_bgr: Pixels) -> Pixels:
+    return np.asarray(cv2.cvtColor(picture_bgr, cv2.COLOR_BGR2GRAY), np.uint8)
+
+
+def slope_rad(left: Floats, right: Floats) -> float:
+    return math.atan2(right[1] - left[1], right[0] - left[0])

@@ -1,0 +1,53 @@
+"""The wall clock, which on a board without a battery is wrong until it has been synchronized."""
+
+import ctypes
+import sys
+import time
+from datetime import datetime, timezone
+
+from mien.common.outage import SparingLog
+
+JUMP_S = 5.0
+_TIME_ERROR = 5
+_TIMEX_BYTES = 512  # more than struct timex needs; all zero means "only read"
+
+
+def utc_now() -> str:
+    now = datetime.fromtimestamp(time.time(), timezone.utc)
+    return now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def epoch_s(stamp: str) -> float:
+    return datetime.fromisoformat(stamp.replace("Z", "+00:00")).timestamp()
+
+
+def seconds_since(stamp: str) -> float:
+    return max(0.0, time.time() - epoch_s(stamp))
+
+
+def seconds_between(earlier: str, later: str) -> float:
+    return max(0.0, epoch_s(later) - epoch_s(earlier))
+
+
+def clock_synced() -> bool:
+    """Whether the kernel vouches for the clock. Only Linux is asked."""
+    if sys.platform != "linux":
+        return False
+    state: int = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES))
+    return state not in (-1, _TIME_ERROR)
+
+
+class JumpWatch:
+    """Notices when the wall clock is set. Nothing but the stamps depends on that clock."""
+
+    def __init__(self) -> None:
+        self._offset_s, self._log = time.time() - time.monotonic(), SparingLog()
+        self._last_jump_s: float | None = None
+
+    def last_jump_s(self) -> float | None:
+        offset_s = time.time() - time.monotonic()
+        if abs(jump_s := offset_s - self._offset_s) >= JUMP_S:
+            self._last_jump_s = round(jump_s, 1)
+            self._log.warn(f"the clock jumped by {jump_s:+.0f} s; durations are not affected")
+        self._offset_s = offset_s
+        return self._last_jump_s

@@ -1,0 +1,28 @@
+"""Being the only one who changes the installation. Standard library only."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mien.common.errors import MienError
+from mien.deploy.layout import LOCK
+
+
+@contextmanager
+def in_charge() -> Iterator[None]:
+    if sys.platform != "linux":
+        raise MienError("this is a command for the device; run it there")
+    import fcntl
+
+    if os.geteuid() != 0:
+        raise MienError("this changes the system; run it with sudo")
+    os.umask(0o022)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a dropped SSH session must not end an update
+    with open(LOCK, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise MienError("another installation or update is running; wait for it") from error
+        yield

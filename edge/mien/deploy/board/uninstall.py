@@ -1,0 +1,23 @@
+"""Taking mien off a device. Standard library only."""
+
+import shutil
+
+from mien.deploy import layout
+from mien.deploy.programs import succeeds
+
+
+def uninstall(purge: bool) -> str:
+    """Any part may be gone already. Returns what is left, in words."""
+    for unit in (layout.SETUP_UNIT, layout.UNIT):
+        succeeds("systemctl", "stop", unit.name)
+        succeeds("systemctl", "disable", unit.name)
+    for file in (layout.SETUP_UNIT, layout.UNIT, layout.SETUP_SCRIPT, layout.COMMAND):
+        file.unlink(missing_ok=True)
+    succeeds("systemctl", "daemon-reload")
+    for folder in (layout.HOME, layout.CACHE, *([layout.SETTINGS, layout.STATE] if purge else [])):
+        if folder.exists():
+            shutil.rmtree(folder)
+    if purge:
+        succeeds("userdel", layout.USER)
+        return "removed, with its settings, alerts and examples. Wi-Fi and SSH stay as they are"
+    return f"removed. {layout.SETTINGS} and {layout.STATE} are kept; --purge removes them too"

@@ -1,0 +1,1 @@
+"""What runs on the laptop: making cards, images and kits."""

@@ -1,0 +1,165 @@
+"""The topics, and the JSON that goes to them. docs/mqtt.md describes both."""
+
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_serializer
+
+from mien.analysis.anxiety.policy import Cause, Event
+from mien.analysis.records.result_json import SCHEMA, Status
+from mien.common.clock import clock_synced, epoch_s, seconds_since, utc_now
+from mien.runtime.governor import Shed
+
+Topic = Literal["status", "summary", "alerts", "state", "health", "home", "cmd", "doctor"]
+Mode = Literal["running", "paused", "no_camera"]
+Command = Literal["pause", "resume", "recalibrate"]
+
+
+def topic(device: str, name: Topic) -> str:
+    return f"mien/{device}/{name}"
+
+
+def to_json(payload: Mapping[str, object]) -> str:
+    return json.dumps(payload, allow_nan=False)
+
+
+def _a_real_time(stamp: str) -> str:
+    epoch_s(stamp)
+    return stamp
+
+
+Stamp = Annotated[
+    str, Field(pattern=r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$"), AfterValidator(_a_real_time)
+]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class _Payload(_Part):
+    schema_version: int = Field(default=SCHEMA, alias="schema")
+    device: str
+    time: Stamp
+
+    def as_dict(self) -> dict[str, object]:
+        return self.model_dump(by_alias=True)
+
+
+class EventPayload(_Payload):
+    """An alert's start or end. Only an end has `duration_s` and `cause`."""
+
+    id: str = Field(max_length=64)
+    event: Literal["start", "end"]
+    track: Count
+    score: float
+    reason: str
+    clock_synced: bool
+    delay_s: float = 0.0
+    t: float
+    live: bool
+    duration_s: float | None = None
+    cause: Cause | None = None
+
+    @classmethod
+    def happening_now(cls, event: Event, device: str, live: bool) -> "EventPayload":
+        return cls(
+            id=event.id,
+            event=event.event,
+            device=device,
+            track=event.track,
+            score=round(event.score, 3),
+            reason=event.reason,
+            time=utc_now(),
+            clock_synced=clock_synced(),
+            t=round(event.t, 3),
+            live=live,
+            duration_s=None if event.duration_s is None else round(event.duration_s, 3),
+            cause=event.cause,
+        )
+
+    def ended_by_restart(self) -> "EventPayload":
+        """The end of a start that an earlier run left open. It counts as open until now."""
+        duration_s = seconds_since(self.time)
+        changes = {"event": "end", "cause": "restarted", "duration_s": round(duration_s, 3)}
+        moment = {
+            "time": utc_now(),
+            "clock_synced": clock_synced(),
+            "t": round(self.t + duration_s, 3),
+        }
+        return self.model_copy(update=changes | moment)
+
+    @model_serializer(mode="wrap")
+    def _without_an_ends_keys(self, serialize: Any) -> dict[str, object]:
+        left_out = ("duration_s", "cause") if self.event == "start" else ()
+        return {key: value for key, value in serialize(self).items() if key not in left_out}
+
+
+class Obeyed(_Part):
+    command: Command
+    time: Stamp
+
+
+class Summary(_Payload):
+    """What a late subscriber needs."""
+
+    mode: Mode
+    people: Count
+    status: Status | None
+    last_command: Obeyed | None
+    open_alerts: list[EventPayload]
+    events: list[EventPayload]
+
+
+class Backlog(_Part):
+    waiting: Count
+    dropped: Count
+    was_damaged: bool
+
+
+class Health(_Payload):
+    """How the device is doing."""
+
+    run: str
+    clock_synced: bool
+    uptime_s: float
+    fps: float | None
+    latency_ms: float | None
+    dropped_frames: Count
+    camera_fault: str | None
+    disk_fault: str | None
+    shed: Shed
+    shed_cause: Literal["slow", "hot"] | None
+    name_clash: bool
+    clock_jump_s: float | None
+    temperature_c: float | None
+    outbox: Backlog
+    versions: dict[str, str]
+    bundle_sha256: str
+
+    @property
+    def fault(self) -> str | None:
+        """The worst, in words."""
+        faults = [
+            self.camera_fault and f"the camera {self.camera_fault}",
+            self.disk_fault,
+            self.name_clash and "another device has this name",
+            self.shed_cause and f"the board is too {self.shed_cause}",
+        ]
+        return next((str(fault) for fault in faults if fault), None)
+
+
+class Home(_Payload):
+    """The room, at a pace that suits a home's recorder. `score` is in percent."""
+
+    anxiety: bool
+    presence: bool | None
+    people: int | None
+    score: int | None
+    expression: str | None
+    paused: bool
+    fault: str | None
+    fps: int | None
+    temperature_c: int | None

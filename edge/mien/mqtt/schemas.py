@@ -1,0 +1,33 @@
+"""The JSON Schema of each payload."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
+
+from mien.analysis.records.result_json import FileLine, StateLine
+from mien.mqtt.payloads import EventPayload, Health, Home, Summary
+
+_PAYLOADS = {
+    "alerts": EventPayload,
+    "summary": Summary,
+    "health": Health,
+    "home": Home,
+    "state": StateLine,
+    "analyze": FileLine,
+}
+
+
+class _WithoutTitles(GenerateJsonSchema):
+    """A field's title would only repeat its name."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    return {
+        name: {"$schema": GenerateJsonSchema.schema_dialect}
+        | TypeAdapter(kind).json_schema(schema_generator=_WithoutTitles)
+        for name, kind in _PAYLOADS.items()
+    }

@@ -1,0 +1,1 @@
+"""The schema of a recipe, and how one is read."""

@@ -1,0 +1,252 @@
+"""Stories told to the whole pipeline with the built-in clip."""
+
+import re
+
+import cv2
+import numpy as np
+import pytest
+
+import mien
+from mien.analysis.face.detect import Detector
+from mien.analysis.records.observation import STATE_NAMES
+from mien.capture.files import read_frames
+from mien.capture.source import SAMPLE_CLIP
+from support import ROOT, SAMPLE_FEAR_S
+
+MID_ALERT = 21 * 4
+
+
+def play(pipeline, pictures, from_s=0.0):
+    return [pipeline.step(picture, from_s + i / 4) for i, picture in enumerate(pictures)]
+
+
+def events_of(results):
+    return [event for result in results for event in result.events]
+
+
+def moved(picture, degrees=0.0, scale=1.0, shift=(0, 0)):
+    matrix = cv2.getRotationMatrix2D((320, 180), degrees, scale)
+    matrix[:, 2] += shift
+    return cv2.warpAffine(picture, matrix, (640, 360), borderMode=cv2.BORDER_REPLICATE)
+
+
+def only_face(pipeline, picture):
+    pipeline.close()
+    (face,) = pipeline.step(picture, 0).faces
+    return face
+
+
+def test_the_sample_alerts_during_its_fear_and_calms_after_it(pipeline, sample):
+    results = play(pipeline, sample)
+    start, end = events_of(results)
+    assert SAMPLE_FEAR_S[0] < start.t < SAMPLE_FEAR_S[1] < end.t
+    assert (start.event, end.event, end.cause, end.id) == ("start", "end", "calmed", start.id)
+    assert end.duration_s == end.t - start.t
+    assert "eyes wide" in start.reason
+    statuses = [result.faces[0].anxiety.status for result in results]
+    assert list(dict.fromkeys(statuses)) == ["calibrating", "calm", "elevated", "alert"]
+    assert statuses.index("calm") / 4 <= 15
+    assert {result.faces[0].track for result in results} == {1}
+
+
+def test_the_frame_rate_does_not_move_the_alert(pipeline, sample):
+    slow = events_of(play(pipeline, sample))
+    pipeline.close()
+    fast = events_of(pipeline.step(f.pixels_bgr, f.t) for f in read_frames(SAMPLE_CLIP))
+    assert len(slow) == 2
+    assert [e.t for e in fast] == pytest.approx([e.t for e in slow], abs=0.5)
+
+
+def test_of_two_people_only_the_fearful_one_alerts(pipeline, sample):
+    calm = sample[:48] * 3
+    results = play(
+        pipeline,
+        [np.hstack([a[:, 160:480], b[:, 160:480]]) for a, b in zip(calm, sample, strict=False)],
+    )
+    sides = {(face.track, face.box[0] > 320) for result in results for face in result.faces}
+    assert len(sides) == 2
+    start, _ = events_of(results)
+    assert (start.track, True) in sides
+
+
+@pytest.mark.parametrize(
+    ("afterwards", "cause"),
+    [(lambda p: np.full_like(p, 200), "left"), (lambda p: p // 9, "unreadable")],
+)
+def test_an_alert_ends_when_the_face_can_no_longer_be_read(pipeline, sample, afterwards, cause):
+    _, end = events_of(play(pipeline, sample[:MID_ALERT] + [afterwards(sample[MID_ALERT])] * 70))
+    assert end.cause == cause
+
+
+def test_a_dead_camera_ends_the_alert_and_whoever_comes_next_starts_clean(pipeline, sample):
+    (start,) = events_of(play(pipeline, sample[:MID_ALERT]))
+    assert pipeline.tick(22.0) == []
+    (end,) = pipeline.tick(27.0)
+    assert (end.id, end.cause) == (start.id, "camera_lost")
+    (face,) = pipeline.step(sample[0], 28.0).faces
+    assert (face.track, face.anxiety.status) == (2, "calibrating")
+
+
+def test_closing_ends_an_open_alert_once(pipeline, sample):
+    (start,) = events_of(play(pipeline, sample[:MID_ALERT]))
+    (end,) = pipeline.close("stopped")
+    assert (end.id, end.cause, end.t) == (start.id, "stopped", (MID_ALERT - 1) / 4)
+    assert pipeline.close() == []
+
+
+@pytest.mark.parametrize(("hidden_s", "track"), [(2, 1), (20, 1), (35, 2)])
+def test_a_briefly_hidden_face_keeps_its_track(pipeline, face, hidden_s, track):
+    results = play(pipeline, [face] + [np.zeros_like(face)] * (4 * hidden_s) + [face])
+    assert [f.track for f in results[-1].faces] == [track]
+
+
+def test_only_the_largest_faces_are_followed(bundle, face):
+    pair = np.hstack([moved(face, scale=0.6)[:, 160:480], face[:, 160:480]])
+    both = mien.Pipeline(bundle).step(pair, 0).faces
+    assert [f.box[0] > 320 for f in both] == [True, False]
+    assert (
+        mien.Pipeline(bundle, mien.Analysis(max_faces=1)).step(pair, 0).faces[0].box == both[0].box
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "on_the_right"),
+    [({"ignore": [[0.5, 0, 0.5, 1]]}, False), ({"min_face_px": 120}, True)],
+)
+def test_a_zone_or_a_smallest_size_hides_a_face(bundle, face, settings, on_the_right):
+    pair = np.hstack([moved(face, scale=0.6)[:, 160:480], face[:, 160:480]])
+    results = play(mien.Pipeline(bundle, mien.Analysis(**settings)), [pair] * 6)
+    assert {tuple(f.box[0] > 320 for f in result.faces) for result in results} == {(on_the_right,)}
+
+
+def as_filmed(picture, count):
+    """With noise, a shaking camera and a flickering lamp."""
+    rng = np.random.default_rng(0)
+    for _ in range(count):
+        lit = moved(picture, rng.uniform(-1, 1), shift=rng.uniform(-5, 5, 2)) * rng.uniform(0.6, 1)
+        yield (lit + 4 * rng.standard_normal(lit.shape, np.float32)).clip(0, 255).astype(np.uint8)
+
+
+def test_a_portrait_of_fear_is_a_still_image_and_never_anything_else(pipeline, sample):
+    faces = [result.faces[0] for result in play(pipeline, as_filmed(sample[18 * 4], 60))]
+    assert list(dict.fromkeys(f.anxiety.code or f.anxiety.status for f in faces)) == [
+        *("calibrating", "still_image")
+    ]
+    assert (faces[-1].is_person, faces[-1].expression) == (False, None)
+
+
+def test_a_portrait_takes_no_place_from_a_person(bundle, sample, face):
+    pipeline, wall = mien.Pipeline(bundle, mien.Analysis(max_faces=1)), face[:, 160:480]
+    comers = [np.full_like(face, 255)] * 52 + [moved(p, scale=0.7) for p in sample[:10]]
+    results = play(pipeline, [np.hstack([wall, comer[:, 160:480]]) for comer in comers])
+    assert [f.is_person for f in results[-1].faces] == [False, True]
+
+
+def test_an_unchanged_empty_scene_is_left_alone_and_a_newcomer_is_found(
+    pipeline, face, monkeypatch
+):
+    searches, search = [], Detector.__call__
+    monkeypatch.setattr(Detector, "__call__", lambda *given: searches.append(1) or search(*given))
+    noise = np.random.default_rng(0).integers(0, 10, (3, *face.shape), dtype=np.uint8)
+    for index in range(120):
+        assert not pipeline.step(200 + noise[index % 3], index / 30).faces
+    assert len(searches) == 2
+    assert any(pipeline.step(moved(face, scale=0.4), 4 + i / 30).faces for i in range(9))
+
+
+def test_shedding_work_changes_no_alert(pipeline):
+    def alerts(sparing, skipping):
+        pipeline.close()
+        frames = (f for f in read_frames(SAMPLE_CLIP) if not skipping or pipeline.needs(f.t))
+        return [
+            e.t
+            for e in events_of(pipeline.step(f.pixels_bgr, f.t, sparing=sparing) for f in frames)
+        ]
+
+    assert len(whole := alerts(False, False)) == 2
+    assert alerts(True, False) == whole
+    assert alerts(True, True) == pytest.approx(whole, abs=0.25)
+
+
+def test_walls_and_noise_have_no_face(pipeline):
+    noise = np.random.default_rng(0).integers(0, 256, (8, 360, 640, 3), dtype=np.uint8)
+    pictures = [*noise, np.zeros((360, 640), np.uint8), np.full((1, 1, 3), 255, np.uint8)]
+    assert [result.faces for result in play(pipeline, pictures)] == [()] * 10
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [(lambda p: moved(p, scale=0.22), "too_small"), (lambda p: p // 9, "too_dark")],
+)
+def test_an_unreadable_face_gets_a_code_and_no_label(pipeline, face, change, code):
+    found = only_face(pipeline, change(face))
+    assert (found.anxiety.status, found.anxiety.code) == ("unknown", code)
+    assert (found.expression, found.states, found.anxiety.score) == (None, None, None)
+
+
+def test_a_face_that_fills_the_picture_is_found(pipeline, face):
+    x, y, width, height = only_face(pipeline, face).box
+    assert only_face(pipeline, face[y : y + height, x : x + width]).expression.label == "neutral"
+
+
+def test_a_face_sliding_off_the_edge_keeps_its_box_inside(pipeline, face):
+    results = play(pipeline, [moved(face, shift=(-20 * i, -7 * i)) for i in range(25)])
+    boxes = [f.box for result in results for f in result.faces]
+    assert min(box[0] for box in boxes) == 0
+    assert all(min(box[2:]) > 0 and box[1] >= 0 for box in boxes)
+    assert results[-1].faces == ()
+
+
+def test_head_pose_has_the_documented_signs(pipeline, face):
+    plain = only_face(pipeline, face).head
+    assert only_face(pipeline, moved(face, degrees=-20)).head.roll == pytest.approx(
+        plain.roll + 20, abs=2
+    )
+    away = only_face(pipeline, moved(face, scale=0.5, shift=(150, 60))).head
+    assert away.z == pytest.approx(2 * plain.z, rel=0.08)
+    assert away.x > 0.1
+    assert away.y > 0.03
+
+
+def test_states_follow_the_face_and_not_its_place(pipeline, sample):
+    afraid = sample[(18 * 4)]
+    rest, fear = only_face(pipeline, sample[0]).states, only_face(pipeline, afraid).states
+    assert tuple(rest) == STATE_NAMES
+    assert max(map(abs, rest.values())) < 0.4
+    assert fear["eye_open"] > rest["eye_open"] + 0.15
+    assert fear["lip_open"] > rest["lip_open"] + 0.15
+    turned = only_face(pipeline, moved(afraid, degrees=15, scale=0.8, shift=(60, 0))).states
+    assert turned == pytest.approx(fear, abs=0.25)
+
+
+def test_a_fourth_channel_changes_nothing_and_grey_is_read(pipeline, face):
+    plain = only_face(pipeline, face)
+    assert only_face(pipeline, cv2.cvtColor(face, cv2.COLOR_BGR2BGRA)) == plain
+    grey = only_face(pipeline, cv2.cvtColor(face, cv2.COLOR_BGR2GRAY))
+    assert grey.box == pytest.approx(plain.box, abs=6)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [None, np.zeros((9, 9, 3)), np.zeros((0, 9, 3), np.uint8), np.zeros((9, 9, 2), np.uint8)],
+)
+def test_a_wrong_frame_is_named(pipeline, frame):
+    with pytest.raises(mien.MienError, match="frame: want"):
+        pipeline.step(frame, 0)
+
+
+@pytest.mark.parametrize("t", [1.0, 0.5, float("nan"), float("inf")])
+def test_time_must_rise(pipeline, face, t):
+    pipeline.step(face, 1.0)
+    with pytest.raises(mien.MienError, match="t: want"):
+        pipeline.step(face, t)
+
+
+def test_the_documented_example_runs(story, monkeypatch, capsys):
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
+    )
+    monkeypatch.chdir(story.parent)
+    exec(example.replace("clip.mp4", story.name), {})
+    printed = capsys.readouterr().out
+    assert printed.index("start") < printed.index("end")

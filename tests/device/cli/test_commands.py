@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from mien.capture.source import SAMPLE_CLIP
+from mien.mqtt.embedded_broker import free_port
+from support import MIEN, assert_refused, json_lines, mien, wait_until, write_video
+
+LABELS = ["neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt"]
+
+
+def test_the_demo_prints_a_start_and_an_end():
+    run = mien("demo", "--fast")
+    assert run.returncode == 0, run.stderr
+    assert (
+        run.stdout.index("online") < run.stdout.index("alert start") < run.stdout.index("alert end")
+    )
+    assert run.stdout.endswith("offline\n")
+    assert all(line.startswith("mien: ") for line in run.stderr.splitlines())
+
+
+def test_analyze_gives_the_documented_line(tmp_path, face):
+    cv2.imwrite(str(tmp_path / "a.png"), face)
+    run = mien("analyze", "a.png", cwd=tmp_path)
+    assert (run.returncode, run.stderr) == (0, "")
+    (line,) = json_lines(run.stdout)
+    (found,) = line.pop("faces")
+    assert line == {"schema": 1, "source": "a.png", "frame": 0, "t": 0, "size": [640, 360]}
+    assert list(found) == ["track", "box", "expression", "head", "states", "gesture", "anxiety"]
+    assert list(found["expression"]["scores"]) == LABELS
+    assert list(found["head"]) == ["yaw", "pitch", "roll", "x", "y", "z"]
+    assert found["anxiety"] == {
+        "status": "calibrating",
+        "score": None,
+        "code": None,
+        "reason": None,
+    }
+
+
+def test_cropped_measures_expression_alone_and_a_blank_is_no_face(tmp_path, face):
+    cv2.imwrite(str(tmp_path / "a.png"), face[90:282, 224:416])
+    cv2.imwrite(str(tmp_path / "b.png"), np.zeros((48, 48), np.uint8))
+    crop, blank = json_lines(mien("analyze", "--cropped", tmp_path).stdout)
+    (found,) = crop["faces"]
+    assert found["expression"]["label"] == "neutral"
+    assert (found["head"], found["states"], found["anxiety"], blank["faces"]) == (
+        None,
+        None,
+        None,
+        [],
+    )
+
+
+def test_analyze_streams_and_leaves_quietly_when_the_reader_does():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*MIEN, "analyze", *[SAMPLE_CLIP] * 100], **pipes) as process:
+        assert json.loads(process.stdout.readline())["frame"] == 0
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
+
+
+def test_a_file_gives_the_same_events_in_real_time_and_flat_out(tmp_path, sample):
+    clip = write_video(tmp_path / "short.mp4", sample[: 21 * 4])
+    fast, real = (
+        json_lines(mien("run", "--source", clip, *flag).stdout) for flag in (["--fast"], [])
+    )
+    for key in ("event", "t", "score", "reason", "cause", "duration_s", "live"):
+        assert [event.get(key) for event in fast] == [event.get(key) for event in real]
+    start, end = fast
+    assert (start["live"], end["cause"]) == (False, "stopped")
+    assert set(start) == {
+        *("schema", "id", "event", "device", "track", "score", "reason"),
+        *("time", "clock_synced", "delay_s", "t", "live"),
+    }
+    assert set(end) - set(start) == {"duration_s", "cause"}
+    assert start["device"] != real[0]["device"]
+    assert not (tmp_path / "state").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "COMMAND"),
+        (["run", "--broker", "localhost"], "--broker: the address does not begin with mqtt"),
+        (["run", "--source", "rtsp://me:hunter2@"], "--source: the address has no valid host"),
+        (["run", "--device", "a/#"], "--device"),
+        (["run", "--config", "absent.toml"], "absent.toml: No such file"),
+        (["run", "--source", SAMPLE_CLIP, "--bundle", SAMPLE_CLIP], "not a bundle"),
+        (
+            ["run", "--source", SAMPLE_CLIP, "--state-dir", SAMPLE_CLIP],
+            "cannot be the state folder",
+        ),
+        (["run", "--source", "usb:99", "--fast"], "--fast is for a file"),
+        (["run", "rtsp://me:hunter2@127.0.0.1/a"], "unrecognized"),
+        (["analyze", "rtsp://127.0.0.1/pw=hunter2"], "takes files"),
+        (["rtsp://me:hunter2@127.0.0.1/pw=hunter2"], "invalid choice"),
+        (["run", "--password", "hunter2"], "unrecognized option --password"),
+        (["run", "--source", "me:hunter2@127.0.0.1/a"], "does not begin with rtsp"),
+        (["run", "--config", "~.config/mien.toml"], "No such file"),
+        (["analyze", "two\nlines\x1b[2J.png"], r"two\nlines\x1b[2J.png"),
+        (["watch"], "--broker"),
+    ],
+)
+def test_bad_arguments_get_one_line(arguments, words):
+    run = mien(*arguments)
+    assert_refused(run, words)
+    assert "hunter2" not in run.stderr
+
+
+@pytest.mark.parametrize("source", ["usb:99", "rtsp://me:hunter2@127.0.0.1:{port}/a?key=hunter2"])
+def test_an_absent_camera_is_named_and_tried_again_while_the_folder_stays_locked(start, source):
+    source = source.format(port=free_port())
+    device = start(*MIEN, "run", "--source", source)
+    wait_until(lambda: "cannot be opened" in device.stderr and "keeps trying" in device.stderr)
+    assert_refused(mien("run", "--source", source), "another mien is using")
+    assert device.stop() == 0
+    assert len(device.stderr.splitlines()) == 2
+    assert "hunter2" not in device.stderr
+
+
+def test_the_device_loads_nothing_of_the_workstation():
+    heavy = {"torch", "sklearn", "faiss", "mien_export", "amqtt"}
+    code = f"import sys, mien.cli.run, mien.cli.analyze; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

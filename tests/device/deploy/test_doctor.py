@@ -1,0 +1,78 @@
+import os
+
+import pytest
+
+from mien.common.errors import MienError
+from mien.deploy.board import doctor
+from mien.deploy.board.self_test import self_test
+from mien.mqtt.embedded_broker import free_port
+from mien.runtime.config import Config
+from mien.runtime.supervisor import Condition
+from support import mien
+
+
+def verdicts(*arguments):
+    run = mien("doctor", "--config", os.devnull, *arguments)
+    assert run.stderr == ""
+    lines = [line.split(maxsplit=2) for line in run.stdout.splitlines()]
+    assert run.returncode == any(verdict == "FAULT" for verdict, _, _ in lines)
+    return {name: (verdict, words) for verdict, name, words in lines}
+
+
+def test_what_works_is_passed(broker, story):
+    found = verdicts("--source", story, "--broker", broker)
+    assert [*found] == ["camera", "bundle", "broker", "clock", "disk", "throttling"]
+    assert {found[name][0] for name in ("camera", "bundle", "broker", "disk")} == {"ok"}
+    assert "640×360" in found["camera"][1]
+
+
+def test_each_fault_has_its_remedy_and_hides_no_other(story):
+    url = f"mqtt://me:hunter2@127.0.0.1:{free_port()}"
+    found = verdicts("--source", "usb:99", "--broker", url, "--bundle", story, "--state-dir", story)
+    remedies = {
+        "camera": "the group video",
+        "bundle": "export it again",
+        "broker": "check its address",
+        "disk": "cannot be written",
+    }
+    for name, remedy in remedies.items():
+        assert (found[name][0], remedy in found[name][1]) == ("FAULT", True), found[name]
+    assert "hunter2" not in str(found)
+
+
+def test_a_camera_that_is_paused_or_held_by_the_service_is_left_closed():
+    assert "left closed" in doctor.check_camera(Config(), None, paused=True)
+    with pytest.raises(MienError, match="is frozen"):
+        doctor.check_camera(Config(), Condition("is frozen", "is connected"), paused=False)
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ("throttled=0x50000", "power supply"),
+        ("throttled=0x80008", "heat sink"),
+        ("VCHI initialization failed", "the group video"),
+    ],
+)
+def test_throttling_is_told_apart_by_its_cause(tmp_path, monkeypatch, answer, words):
+    (tmp_path / "vcgencmd").write_text(f"#!/bin/sh\necho {answer}\n")
+    (tmp_path / "vcgencmd").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(MienError, match=words):
+        doctor.check_throttling()
+
+
+def test_an_unset_clock_and_a_nearly_full_disk_are_faults(tmp_path, monkeypatch):
+    monkeypatch.setattr(doctor, "clock_synced", lambda: False)
+    monkeypatch.setattr(doctor, "MIN_FREE_BYTES", 1 << 60)
+    monkeypatch.setattr("sys.platform", "linux")
+    with pytest.raises(MienError, match="timedatectl"):
+        doctor.check_clock()
+    with pytest.raises(MienError, match="MB free"):
+        doctor.check_disk(tmp_path / "not" / "made" / "yet")
+
+
+def test_a_network_that_has_collapsed_fails_the_self_test(monkeypatch):
+    monkeypatch.setattr("mien.analysis.imaging.crop._standardized", lambda values: 0 * values)
+    with pytest.raises(MienError, match="fails the self-test"):
+        self_test(None)

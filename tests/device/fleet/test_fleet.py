@@ -1,0 +1,70 @@
+import io
+import json
+import math
+
+from hypothesis import given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from fleets import alert, encoded, summary
+from mien.fleet.devices import Fleet
+from mien.fleet.metrics import metrics_app
+from mien.fleet.table import news_line, screen
+from mien.mqtt.payloads import EventPayload
+
+TOPICS = st.sampled_from(["status", "summary", "alerts", "health"])
+VALUES = st.one_of(st.text(), st.integers(), st.floats(), st.none(), st.just(10**400))
+
+
+def events_in(news):
+    return [(n.what.id, n.what.event) for n in news if isinstance(n.what, EventPayload)]
+
+
+def drawn(fleet, news=(), height=30):
+    console = Console(file=io.StringIO(), width=100)
+    console.print(screen(fleet.snapshot(), [*map(news_line, news)], None, height))
+    return console.file.getvalue()
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=16, max_size=16))
+def test_each_event_is_told_once_though_the_broker_loses_and_repeats_them(fates):
+    fleet, events = Fleet(), [event for number in range(8) for event in alert(str(number))]
+    news = fleet.hear("hall", "summary", encoded(summary([])), 0)
+    for index, (copies, summary_first) in enumerate(fates):
+        messages = [("alerts", events[index])] * copies
+        messages.insert(0 if summary_first else copies, ("summary", summary(events[: index + 1])))
+        for topic, payload in messages:
+            news += fleet.hear("hall", topic, encoded(payload), index) + fleet.recover(index)
+    told = events_in(news + fleet.recover(math.inf))
+    assert sorted(told) == sorted((event.id, event.event) for event in events)
+    assert all(told.index((id, "start")) < told.index((id, "end")) for id, _ in told)
+
+
+def test_a_late_watcher_is_told_of_open_alerts_and_not_of_history():
+    fleet = Fleet()
+    fleet.hear("hall", "summary", encoded(summary([*alert("over"), alert("open")[0]])), 0)
+    assert events_in(fleet.recover(math.inf)) == [("open", "start")]
+
+
+@given(st.text(max_size=20), TOPICS, st.binary(), st.data())
+def test_no_message_breaks_the_watch_or_reaches_the_terminal_raw(name, topic, junk, data):
+    fleet, start = Fleet(), alert("a", reason="\x1b[2J\x9b[/bold]\u202e")[0].as_dict()
+    bent = start | {data.draw(st.sampled_from([*start])): data.draw(VALUES)}
+    in_summary = summary([]).as_dict() | {"open_alerts": [bent], "people": data.draw(VALUES) or 1}
+    news = fleet.hear(name, "status", b"online", 0) + fleet.hear(name, topic, junk or b"x", 0)
+    for kind, payload in (("alerts", bent), ("summary", in_summary)):
+        news += fleet.hear(name, kind, json.dumps(payload).encode(), 0)
+    assert drawn(fleet, news + fleet.recover(math.inf)).replace("\n", "").isprintable()
+    assert metrics_app(fleet.snapshot, bool).test_client().get("/metrics").status_code == 200
+
+
+def test_the_table_puts_alerts_first_and_counts_what_does_not_fit():
+    fleet = Fleet()
+    for number in range(100):
+        fleet.hear(f"d{number:02}", "status", b"offline" if number == 50 else b"online", 0)
+    fleet.hear("d99", "summary", encoded(summary([alert("a")[0]])), 0)
+    title, _, first, second, *rest = drawn(fleet, height=20).splitlines()
+    assert title.startswith("99 of 100 online, 1 alerting")
+    assert (first.split()[0], second.split()) == ("d99", ["d50", "offline"])
+    assert "eyes wide" in first
+    assert rest[-1].strip() == "and 90 more"

@@ -1,0 +1,188 @@
+import re
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from mien.capture.source import LocalCamera, parse_source
+from mien.common.address import parse_broker, without_credentials
+from mien.common.errors import MienError
+from mien.common.strict_toml import read_toml
+from mien.mqtt.link import Link
+from mien.runtime.config import Config, client_id, default_device_name, parse_device_name
+from support import ROOT
+
+PLAIN = 'device = "hall"\nsource = 0\n[mqtt]\nbroker = "mqtt://hub"\nstate_interval_s = 2\n'
+
+
+def read(folder, text):
+    path = folder / "ré glage 設定.toml"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_toml(path, Config)
+
+
+def test_the_example_holds_every_key_and_the_defaults(tmp_path):
+    example = (ROOT / "firmware_config/mien.example.toml").read_text()
+    assert read(tmp_path, example) == Config()
+    filled = re.sub(r"^# (\w+ = )", r"\1", example, flags=re.MULTILINE)
+    everything = read(tmp_path, filled.replace('token = ""', f'token = "{"a" * 16}"'))
+    sections = ("camera", "analysis", "mqtt", "view", "metrics")
+    for section in (everything, *(getattr(everything, name) for name in sections)):
+        assert section.model_fields_set == set(type(section).model_fields)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + PLAIN.replace("\n", "\r\n"),
+        PLAIN.encode("utf-16"),
+        PLAIN.replace("[mqtt]", "\n\n[MQTT]").replace("device", "Device"),
+        PLAIN.replace("state_interval_s", "state-interval-s"),
+        PLAIN.replace("mqtt://hub", " MQTT://Hub:1883/ ").replace("0\n", '"USB:0"\n'),
+    ],
+)
+def test_a_config_as_people_type_it_means_the_same(tmp_path, text):
+    assert read(tmp_path, text) == read(tmp_path, PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[mqtt]\nbrokr = 1", "mqtt.brokr: unknown key; did you mean broker?"),
+        ("broker = 1", "broker: unknown key; put broker under [mqtt]"),
+        ("[mqtt]\ndevice = 1", "mqtt.device: unknown key; put device at the top"),
+        ("[camera]\nzoom = 1", "camera.zoom: unknown key; the keys here are width, height, fps"),
+        ('[camera]\nwidth = "640"', "camera.width: want a whole number, without quotes"),
+        ("[camera]\nfps = 0", "camera.fps: must be greater than or equal to 1"),
+        ("[camera]\nfps = nan", "camera.fps: must be"),
+        ("[camera]\nrotate = 45", "camera.rotate: must be 0, 90, 180 or 270"),
+        ("[camera]\nflip = true", "camera.flip: must be 'none', 'horizontal' or 'vertical'"),
+        ("mqtt = 1", "mqtt: want a section"),
+        ('device = "a/b"', "device: a device's name is"),
+        ('device = "a"\nDevice = "b"', "device: given twice"),
+        ('bundle = ""', "bundle: want a path"),
+        ('[mqtt]\nbroker = "hub"', "mqtt.broker: the address does not begin with mqtt or mqtts"),
+        ("[mqtt]\npassword = 73519", "mqtt.password: want text in quotes"),
+        ('device =\u00a0"hall"', "invisible character U+00A0"),
+        ("\ndevice = hall", "line 2"),
+        ("# é".encode("cp1252"), "save it as UTF-8"),
+        ("a = " + "[" * 5000, "nested"),
+        ("#" * 70_000, "larger than 64 KB"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_an_error_names_the_key_and_the_remedy(tmp_path, text, message):
+    with pytest.raises(MienError, match=re.escape(message)) as refusal:
+        read(tmp_path, text)
+    assert "73519" not in str(refusal.value)
+
+
+def test_paths_count_from_the_config_file(tmp_path):
+    config = read(tmp_path, 'source = "a.mp4"\nbundle = "b.mien"\n[mqtt]\nca_file = "/ca.pem"')
+    assert (config.source, config.bundle) == (tmp_path / "a.mp4", tmp_path / "b.mien")
+    assert config.mqtt.ca_file == Path("/ca.pem")
+
+
+@pytest.mark.parametrize(
+    ("mqtt", "message"),
+    [
+        ('broker = "mqtt://hub"\nca_file = "ca.pem"', "begin it with mqtts://"),
+        ('broker = "mqtts://hub"\nca_file = "absent.pem"', "mqtt.ca_file: cannot be loaded"),
+        ('broker = "mqtts://hub"\nkey_file = "key.pem"', "set mqtt.cert_file too"),
+        ('broker = "mqtt://hub"\npassword = "x"', "set mqtt.username too"),
+    ],
+)
+def test_settings_that_belong_together_are_checked_before_connecting(tmp_path, mqtt, message):
+    with pytest.raises(MienError, match=message):
+        Link(read(tmp_path, f"[mqtt]\n{mqtt}").mqtt, "test")
+
+
+@pytest.mark.parametrize("name", ["", "a/b", "a+", "#", "..", "$SYS", "a b", "a\n", "x" * 65])
+def test_a_name_that_means_something_in_a_topic_is_refused(name):
+    with pytest.raises(MienError):
+        parse_device_name(name)
+
+
+def test_the_default_name_is_valid_and_steady(monkeypatch):
+    monkeypatch.setattr("socket.gethostname", lambda: "Zoë's pi.local")
+    assert re.fullmatch(r"Zo--s-pi-[0-9a-f]{6}", parse_device_name(default_device_name()))
+    assert default_device_name() == default_device_name()
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        ("auto", LocalCamera("auto")),
+        ("2", LocalCamera("usb", 2)),
+        ("/dev/video1", LocalCamera("usb", 1)),
+        ("picamera:1", LocalCamera("picamera", 1)),
+        ("CSI:1", LocalCamera("csi", 1)),
+        ("0.mp4", Path("0.mp4")),
+    ],
+)
+def test_sources(text, source):
+    assert parse_source(text) == source
+
+
+@pytest.mark.parametrize("text", ["", "usb:x", "csi:x", "rtsp://", "rtsp:/cam", "ftp://cam/a"])
+def test_malformed_sources(text):
+    with pytest.raises(MienError):
+        parse_source(text)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "hub:1883",
+        "mqtt://",
+        "mqtt://hub:0",
+        "mqtt://hub:x",
+        "mqtt://h b",
+        "mqtt://[::1",
+        "mqtt://hub/a",
+        "mqtt://a..b",
+    ],
+)
+def test_malformed_brokers(url):
+    with pytest.raises(MienError, match="write it as mqtt://HOST:PORT"):
+        parse_broker(url)
+
+
+PASSWORDS = st.text(st.sampled_from("@:/?#%[] 1a\\'\n"), max_size=4).map(
+    lambda s: f"{s[:2]}QZ{s[2:]}QZ{s[::-1]}"
+)
+
+
+@given(PASSWORDS)
+def test_an_escaped_password_arrives_whole(password):
+    address = parse_broker(f"mqtts://me:{quote(password, safe='')}@[::1]")
+    assert (address.password, str(address)) == (password, "mqtts://[::1]:8883")
+
+
+@example("P@QZ#1", (parse_source, "rtsp"))
+@given(PASSWORDS, st.sampled_from([(parse_broker, "mqtt"), (parse_source, "rtsp")]))
+def test_a_password_is_never_shown_however_it_is_typed(password, kind):
+    parse, scheme = kind
+    url = f"{scheme}://me:{password}@hub:554"
+    try:
+        shown = f"{parse(url)} {parse(url)!r}"
+    except MienError as error:
+        shown = str(error)
+    assert "qz" not in (shown + without_credentials(f"no file {url}: sorry")).lower()
+
+
+def test_text_that_only_looks_like_a_login_is_left_alone():
+    text = "photos/10:30:00@door.png: the file is empty"
+    assert without_credentials(text) == text
+
+
+def test_two_boards_on_defaults_differ_in_name_and_in_client_id(monkeypatch):
+    seen = []
+    for machine_id in ("1", "2"):
+        monkeypatch.setattr("mien.runtime.config._machine_id", lambda known=machine_id: known)
+        seen += [default_device_name(), client_id("hall", Path("/var/lib/mien"))]
+    assert len(set(seen)) == 4
+    assert client_id("hall", Path("/var/lib/mien")) == seen[-1]

@@ -1,0 +1,187 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.svm import SVC
+
+from mien.analysis.anxiety.windows import WINDOW_FEATURES
+from mien.analysis.bundle import read_bundle
+from mien.capture.files import read_frames
+from mien.common.errors import MienError
+from mien_export.evaluation.episodes import cascades_by_person, standardized
+from mien_export.training.cascade import swarm, tuning
+from mien_export.training.cascade.examples import Episode, Examples
+from mien_export.training.cascade.fit import fit_cascade
+from mien_export.training.cascade.spans import read_spans
+from support import data_folder, json_lines, mien, write_video
+
+QUICK = 'extends = "default"\ncascade = { particles = 4, iterations = 3 }'
+TABLE = """file,start,end,label,person
+a.mp4,0,12.5,calm,Zoë
+a.mp4,12.5,75,anxious,Zoë
+b.mp4,0,12,calm,Bo
+b.mp4,12,20,anxious,Bo
+"""
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 1000))
+def test_the_swarm_finds_a_bowls_bottom_and_never_loses_its_best(seed):
+    rng = np.random.default_rng(seed)
+    bottom, start = rng.uniform(0.1, 0.9, 3), rng.random((12, 3))
+    best, history = swarm.minimize(lambda at: np.square(at - bottom).sum(), start, 40, rng)
+    assert best == pytest.approx(bottom, abs=0.03)
+    assert (np.diff([least for least, _ in history]) <= 0).all()
+
+
+def test_particles_start_at_rest():
+    tried = []
+    swarm.minimize(
+        lambda at: tried.append(at.copy()) or 0, np.full((1, 2), 0.3), 3, np.random.default_rng(0)
+    )
+    assert np.array(tried).tolist() == [[0.3, 0.3]] * 3
+
+
+@pytest.mark.parametrize("fitness", ["folds", "support_vectors"])
+def test_the_swarm_keeps_the_telling_features_and_drops_a_loud_one(recipe, fitness):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(240, 4)) * (0.5, 0.5, 5, 0.1)
+    anxious = features[:, 0] * features[:, 1] > 0
+    examples = Examples(features, anxious, np.ones(240), np.arange(240) % 6, np.arange(240))
+    settings = recipe.cascade.model_copy(
+        update={"fitness": fitness, "particles": 10, "iterations": 6}
+    )
+    first, again = (tuning.by_swarm(examples, settings, seed=1) for _ in range(2))
+    assert first.axes.any(axis=1)[:3].tolist() == [True, True, False]
+    assert first.record == again.record
+
+
+@pytest.fixture(scope="module")
+def episodes():
+    rng, made = np.random.default_rng(0), []
+    for person, anxious in np.ndindex(6, 2):
+        samples = rng.normal(size=(60, 66)) + 0.25 * anxious
+        made.append(Episode(person, bool(anxious), samples, [np.zeros(66)]))
+    return made
+
+
+def test_the_devices_last_stage_is_scikit_learns(recipe, episodes, monkeypatch):
+    fitted, fit = [], SVC.fit
+    monkeypatch.setattr(SVC, "fit", lambda svm, *a, **k: fitted.append(svm) or fit(svm, *a, **k))
+    cascade, _ = fit_cascade(episodes, recipe.cascade, 0, tuning.pca_rbf)
+    windows = np.array(standardized(cascade, episodes[0]) + standardized(cascade, episodes[1]))
+    theirs = fitted[-1].decision_function(windows @ cascade.rbf_axes)
+    assert windows.shape[1] == WINDOW_FEATURES
+    assert np.corrcoef(cascade.last_logits(windows), theirs)[0, 1] > 0.99999
+
+
+def test_nobody_is_judged_by_a_cascade_that_saw_them(episodes):
+    cascades = cascades_by_person(
+        episodes, lambda known: ({e.person for e in known}, None), folds=4
+    )
+    assert sorted(cascades) == [*range(6)]
+    assert all(person not in seen and len(seen) == 4 for person, seen in cascades.items())
+
+
+def spans_in(folder, content):
+    for name in ("a.mp4", "b.mp4"):
+        (folder / name).touch()
+    (folder / "spans.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return [
+        (s.video.name, s.start_s, s.end_s, s.anxious, s.person)
+        for s in read_spans(folder / "spans.csv", folder)
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.replace(",", ";").replace("12.5", "12,5").replace("\n", "\r\n").encode("cp1252"),
+        TABLE.replace(",", "\t").encode("utf-16"),
+        "\ufeffStudy 4,,,,\n,,,,\n" + TABLE.upper().replace("\n", "\n,,,,\n"),
+        TABLE.replace("75", "1:15").replace(",12,", ",0:00:12,").replace("start", "Start time (s)"),
+        TABLE.replace(",", ", ").replace("anxious", "Fear").replace("\n", "\r"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+    assert spans_in(tmp_path, content) == spans_in(tmp_path, TABLE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("12.5,75", "12,75", "row 3: overlaps row 2"),
+        ("12,20", "20,12", "row 5: its end is not after"),
+        ("b.mp4,12", "c.mp4,12", "row 5: no file 'c.mp4'"),
+        ("75", "soon", "row 3: 'soon' is no time"),
+        ("12.5,75", "12,5,75", "line 3 has more cells"),
+        ("20,anxious", "20,meh", "row 5: unknown label 'meh'"),
+        ("anxious", "calm", "has no anxious span"),
+        ("Bo", "zoë", "only one person"),
+        ("calm,Bo", "calm,Al", "bo has no calm span"),
+        (",person", ",who", "no column 'person'"),
+        ("file,", "PK\x03\x04", "save its sheet as CSV"),
+    ],
+)
+def test_a_faulty_table_names_the_row_or_the_cause(tmp_path, old, new, message):
+    with pytest.raises(MienError, match=message):
+        spans_in(tmp_path, TABLE.replace(old, new))
+
+
+@pytest.fixture(scope="module")
+def videos(tmp_path_factory):
+    """Each has 12 s of calm, then 12 s of fear. Actors 3 and 4 share one, and 3 stays calm."""
+    folder = tmp_path_factory.mktemp("videos")
+
+    def acted(actor, *codes):
+        found = (
+            sorted(data_folder().glob(f"ravdess/**/02-01-0{c}-*-{actor:02}.mp4"))[-4:]
+            for c in codes
+        )
+        return [
+            p
+            for paths in found
+            for p in [f.pixels_bgr for path in paths for f in read_frames(path)][:48]
+        ]
+
+    for actor in (1, 2):
+        write_video(folder / f"{actor}.mp4", acted(actor, 1, 6))
+    write_video(
+        folder / "pair.mp4", map(np.hstack, zip(acted(3, 1, 2), acted(4, 1, 6), strict=True))
+    )
+    rows = [f"{n}.mp4,0,12,calm,p{n},\n{n}.mp4,12,24,anxious,p{n},\n" for n in (1, 2)]
+    rows += [
+        "pair.mp4,0,24,calm,p3,left\npair.mp4,0,12,calm,p4,right\npair.mp4,12,24,anxious,p4,2\n"
+    ]
+    return folder, "file,start,end,label,person,face\n" + "".join(rows)
+
+
+def test_a_users_own_spans_give_a_bundle_that_alerts(workstation, videos, tmp_path, story):
+    (tmp_path / "study.csv").write_text(videos[1])
+    workstation("cascade", "--data", videos[0], "--spans", tmp_path / "study.csv", recipe=QUICK)
+    figures = json.loads((tmp_path / "dist/study-cascade.json").read_text())
+    assert [*figures["by person"]] == ["p1", "p2", "p3", "p4"]
+    assert figures["all"]["AUC"] > 0.7  # each fold learns fear from two people
+    about = read_bundle(path := tmp_path / "dist/study-cascade.mien").description
+    assert "p1" not in about.model_dump_json()
+    assert "own labelled spans, of 4 people" in about.provenance[-1]
+    run = mien("run", "--bundle", path, "--source", story, "--fast")
+    assert [event["event"] for event in json_lines(run.stdout)] == ["start", "end"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("1.mp4,12,24", "1.mp4,12,40", "row 3: ends at 40 s, past the end of 1.mp4"),
+        ("p3,left", "p3,", "row 6: 2 faces are in view"),
+    ],
+)
+def test_a_span_that_does_not_fit_its_video_is_named(
+    workstation, videos, tmp_path, old, new, message
+):
+    (tmp_path / "study.csv").write_text(videos[1].replace(old, new))
+    options = ("--data", videos[0], "--spans", tmp_path / "study.csv")
+    assert message in workstation("cascade", *options, recipe=QUICK, status=1)
+    assert not (tmp_path / "dist").exists()
