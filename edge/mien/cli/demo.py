@@ -11,8 +11,8 @@ from mien.cli.settings import settings_from
 from mien.cli.watch import print_line, watching
 from mien.common.address import LOOPBACK_NAMES, Listener, parse_broker
 from mien.common.errors import MienError
+from mien.mqtt.config import MqttConfig
 from mien.mqtt.embedded_broker import WITHIN_S, embedded_broker
-from mien.runtime.config import MqttConfig
 
 log = logging.getLogger(__name__)
 

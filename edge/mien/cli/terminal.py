@@ -9,13 +9,9 @@ from contextlib import contextmanager
 
 from mien.common.address import without_credentials
 from mien.common.errors import MienError
+from mien.common.text import printable
 
 log = logging.getLogger(__name__)
-
-
-def printable(text: str) -> str:
-    """One line, with nothing that a terminal would act on."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 class _SafeFormatter(logging.Formatter):

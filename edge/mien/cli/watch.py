@@ -19,9 +19,9 @@ from mien.cli.terminal import stop_on_signal
 from mien.fleet.devices import News
 from mien.fleet.subscriber import Subscriber
 from mien.fleet.table import NEWS_LINES, news_line, screen
+from mien.mqtt.config import MqttConfig
 from mien.mqtt.link import Link
 from mien.mqtt.payloads import EventPayload, to_json
-from mien.runtime.config import MqttConfig
 
 log = logging.getLogger(__name__)
 REDRAW_S = 0.5

@@ -5,7 +5,7 @@ import sys
 import time
 from datetime import datetime, timezone
 
-from mien.common.outage import SparingLog
+from mien.common.outage import ThrottledLog
 
 JUMP_S = 5.0
 _TIME_ERROR = 5
@@ -41,7 +41,7 @@ class JumpWatch:
     """Notices when the wall clock is set. Nothing but the stamps depends on that clock."""
 
     def __init__(self) -> None:
-        self._offset_s, self._log = time.time() - time.monotonic(), SparingLog()
+        self._offset_s, self._log = time.time() - time.monotonic(), ThrottledLog()
         self._last_jump_s: float | None = None
 
     def last_jump_s(self) -> float | None:

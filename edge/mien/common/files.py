@@ -1,4 +1,8 @@
-"""Writing a file so that a crash or a power cut leaves the old one or the new one, never a part."""
+"""Writing a file so that a crash or a power cut leaves the old one or the new one, never a part.
+
+Most of what mien writes is personal data, so only its owner can read it. For anything else, pass
+`mode=PUBLIC`.
+"""
 
 import glob
 import os
@@ -6,6 +10,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+PRIVATE = 0o600
+PUBLIC = 0o644
+PRIVATE_FOLDER = 0o700
+
+
+def make_private_folder(folder: Path) -> None:
+    """A folder that exists already keeps its permissions: the user may have chosen them."""
+    folder.mkdir(mode=PRIVATE_FOLDER, parents=True, exist_ok=True)
 
 
 def sync_folder(folder: Path) -> None:
@@ -20,7 +33,8 @@ def sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = PRIVATE) -> Iterator[BinaryIO]:
+    """Yields a draft, which takes the place of `path` if the block ends without an error."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -33,7 +47,8 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_if_changed(path: Path, content: bytes, mode: int = 0o644) -> bool:
+def write_if_changed(path: Path, content: bytes, mode: int = PRIVATE) -> bool:
+    """Returns whether it wrote. Missing folders are made."""
     if path.is_file() and path.read_bytes() == content:
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +58,7 @@ def write_if_changed(path: Path, content: bytes, mode: int = 0o644) -> bool:
 
 
 def remove_drafts(path: Path) -> None:
-    """Those that a crash left behind. Only for a file that no other process writes."""
+    """Remove those that a crash left behind. Only for a file that no other process writes."""
     for draft in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
         with suppress(OSError):
             draft.unlink()

@@ -13,7 +13,7 @@ MAX_DISTINCT_WARNINGS = 5
 STEADY_AFTER_S = 10.0
 
 
-class SparingLog:
+class ThrottledLog:
     """Logs each distinct warning once in ten minutes, and only a few distinct ones."""
 
     def __init__(self) -> None:
@@ -34,12 +34,15 @@ class SparingLog:
         return True
 
 
+SparingLog = ThrottledLog  # TEMPORARY
+
+
 class Outage:
     """Holds the present `fault` of `subject`, and logs it sparingly, with the recovery."""
 
     def __init__(self, subject: str) -> None:
         self.fault: str | None = None
-        self._subject, self._log = subject, SparingLog()
+        self._subject, self._log = subject, ThrottledLog()
         self._wait_s = FIRST_WAIT_S
         self._working_since_s: float | None = None
         self._owes_good_news = True

@@ -31,6 +31,25 @@ class Section(BaseModel):
 SectionT = TypeVar("SectionT", bound=Section)
 
 
+def as_text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("want text in quotes")
+    return value
+
+
+def as_text_or_digits(value: object) -> str:
+    """For a key such as a port, which people write with quotes or without."""
+    return str(value) if type(value) is int else as_text(value)
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+# For a key whose value is one of a few words.
+IN_ANY_CASE = BeforeValidator(_lower_case)
+
+
 def _beside_the_file(value: object, info: ValidationInfo) -> Path:
     if not isinstance(value, str | Path) or value == "" or "\0" in str(value):
         raise ValueError("want a path in quotes")

@@ -11,7 +11,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
 from mien.common.limits import MAX_WATCHED_DEVICES
-from mien.common.outage import SparingLog
+from mien.common.outage import ThrottledLog
 from mien.fleet.devices import Device, Fleet, News
 from mien.mqtt.link import POLL_S
 from mien.mqtt.payloads import Topic, topic
@@ -27,7 +27,7 @@ class Subscriber:
     def __init__(self, tell: Callable[[News], None]) -> None:
         self.subscribed, self.device_left = threading.Event(), threading.Event()
         self._tell, self._fleet, self._lock = tell, Fleet(), threading.Lock()
-        self._log, self._recovered_at_s = SparingLog(), 0.0
+        self._log, self._recovered_at_s = ThrottledLog(), 0.0
 
     def devices(self) -> list[Device]:
         with self._lock:

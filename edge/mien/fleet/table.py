@@ -7,7 +7,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from mien.cli.terminal import printable
+from mien.common.text import printable
 from mien.fleet.devices import Device, News
 from mien.mqtt.payloads import EventPayload
 

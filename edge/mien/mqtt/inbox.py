@@ -9,7 +9,7 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 
 from mien.common.limits import MAX_COMMANDS_PER_S, MAX_WATCHED_PAYLOAD_BYTES
-from mien.common.outage import SparingLog
+from mien.common.outage import ThrottledLog
 from mien.mqtt.payloads import Command
 
 COMMANDS: dict[bytes, Command] = {name.encode(): name for name in get_args(Command)}
@@ -27,7 +27,7 @@ class Inbox:
         self.run = secrets.token_hex(4)
         self._commands: deque[Command] = deque(maxlen=len(COMMANDS))
         self._taken_at_s = self._twin_heard_at_s = -math.inf
-        self._command_log, self._clash_log = SparingLog(), SparingLog()
+        self._command_log, self._clash_log = ThrottledLog(), ThrottledLog()
 
     @property
     def name_clash(self) -> bool:

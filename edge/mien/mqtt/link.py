@@ -11,7 +11,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from mien.common.errors import MienError
 from mien.common.outage import Outage
-from mien.runtime.config import MqttConfig
+from mien.mqtt.config import MqttConfig
 
 KEEPALIVE_S = 15
 ANSWER_WITHIN_S = 5.0

@@ -1,7 +1,5 @@
 """The topics, and the JSON that goes to them. docs/mqtt.md describes both."""
 
-import json
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_serializer
@@ -9,19 +7,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_seriali
 from mien.analysis.anxiety.policy import Cause, Event
 from mien.analysis.records.result_json import SCHEMA, Status
 from mien.common.clock import clock_synced, epoch_s, seconds_since, utc_now
-from mien.runtime.governor import Shed
+from mien.common.control import Command, Mode, Shed
+from mien.common.text import to_json as to_json
 
 Topic = Literal["status", "summary", "alerts", "state", "health", "home", "cmd", "doctor"]
-Mode = Literal["running", "paused", "no_camera"]
-Command = Literal["pause", "resume", "recalibrate"]
 
 
 def topic(device: str, name: Topic) -> str:
     return f"mien/{device}/{name}"
-
-
-def to_json(payload: Mapping[str, object]) -> str:
-    return json.dumps(payload, allow_nan=False)
 
 
 def _a_real_time(stamp: str) -> str:

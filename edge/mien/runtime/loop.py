@@ -11,10 +11,10 @@ from mien.capture.feed import Feed
 from mien.capture.frame import Frame
 from mien.common.errors import MienError
 from mien.learning.follower import LessonFollower
+from mien.mqtt.config import MqttConfig
 from mien.mqtt.outbox import Outbox
 from mien.mqtt.outputs import Output
 from mien.mqtt.payloads import Command, EventPayload, Mode
-from mien.runtime.config import MqttConfig
 from mien.runtime.governor import Governor
 from mien.runtime.health import temperature_c
 from mien.runtime.reporter import Reporter

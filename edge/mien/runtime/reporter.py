@@ -8,11 +8,11 @@ from mien.analysis.records.result_json import Status
 from mien.analysis.records.results import Face, Result
 from mien.capture.feed import Feed
 from mien.common.clock import JumpWatch, clock_synced, utc_now
+from mien.mqtt.config import MqttConfig
 from mien.mqtt.home import Room, RoomWatch
 from mien.mqtt.outbox import Outbox
 from mien.mqtt.outputs import Output
 from mien.mqtt.payloads import Backlog, Command, Health, Home, Mode, Obeyed, Summary
-from mien.runtime.config import MqttConfig
 from mien.runtime.governor import Governor
 from mien.runtime.health import VERSIONS, FrameMeter, temperature_c
 

@@ -1,0 +1,30 @@
+"""The `[view]` and `[metrics]` sections of the config file. docs/configuration.md has each key."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, PlainValidator
+
+from mien.common.address import LOOPBACK_NAMES, Listener, parse_listener
+from mien.common.strict_toml import Section, as_text_or_digits
+
+
+def _listener(value: object) -> Listener:
+    return parse_listener(as_text_or_digits(value))
+
+
+def _token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]{16,256}", text):
+        raise ValueError("want 16 or more ASCII letters, digits or signs, with no space")
+    return text
+
+
+class ServerConfig(Section):
+    """With no `address`, nothing is served."""
+
+    address: Annotated[Listener | None, PlainValidator(_listener)] = None
+    token: Annotated[str, AfterValidator(_token)] | None = Field(default=None, repr=False)
+
+    @property
+    def lacks_token(self) -> bool:
+        return bool(self.address and self.address.host not in LOOPBACK_NAMES and not self.token)
