@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 __all__ = ["Analysis", "MienError", "Pipeline"]
 __version__ = "0.1.0"
 
+# Loaded on demand, so that the command line can set OpenCV up before it loads, or do without it.
+_MODULE_OF = {"Analysis": "mien.analysis.settings", "Pipeline": "mien.analysis.pipeline"}
+
 
 def __getattr__(name: str) -> object:
-    # On demand, so that the command line can set OpenCV up before it loads, or do without it.
-    if module := {"Analysis": "mien.analysis.settings", "Pipeline": "mien.analysis.pipeline"}.get(
-        name
-    ):
-        return getattr(importlib.import_module(module), name)
-    raise AttributeError(f"module 'mien' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'mien' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULE_OF[name]), name)

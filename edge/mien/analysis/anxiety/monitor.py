@@ -10,8 +10,9 @@ from mien.analysis.anxiety.baseline import REACH_DEG, Baselines, turn_deg
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.anxiety.grid import Grid
 from mien.analysis.anxiety.judgement import Judgement, is_covered
-from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy, Cause, Event, Sensitivity
+from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy, Sensitivity
 from mien.analysis.anxiety.windows import WINDOW_SAMPLES
+from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.observation import Observation
 from mien.analysis.records.results import Anxiety
 from mien.common.arrays import Floats
@@ -55,7 +56,7 @@ class Monitor:
         events = []
         for at_s, sample in self._grid.add(observation, t):
             self._window.append(sample)
-            self._eases.append(observation.ease)
+            self._eases.append(observation.calm_share)
             if len(self._window) == WINDOW_SAMPLES:
                 events += self._judge(np.array(self._window), at_s)
         return events

@@ -2,14 +2,12 @@
 
 import math
 import uuid
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
+from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.observation import GRID_S
 
-Cause = Literal[
-    "calmed", "left", "unreadable", "camera_lost", "paused", "stopped", "restarted", "timeout"
-]
 SMOOTHING_S = 2.0
 Sensitivity = Literal["low", "normal", "high"]
 RAISE_LEVELS: dict[Sensitivity, float] = {"low": 0.85, "normal": 0.73, "high": 0.58}
@@ -19,20 +17,6 @@ CLEAR_LEVEL, CLEAR_HOLD_S = 0.35, 3.0
 UNREADABLE_S = 15.0
 TIMEOUT_S = 600.0
 _SMOOTHING_SHARE = 1 - math.exp(-GRID_S / SMOOTHING_S)
-
-
-@dataclass(frozen=True)
-class Event:
-    """A start, or its end, which shares its `id` and has the alert's highest `score`."""
-
-    id: str
-    event: Literal["start", "end"]
-    track: int
-    score: float
-    reason: str
-    t: float
-    duration_s: float | None = None
-    cause: Cause | None = None
 
 
 class AlertPolicy:

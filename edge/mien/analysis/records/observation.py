@@ -30,12 +30,12 @@ class Gesture(NamedTuple):
 class Observation:
     """One readable face: `states` is (10,), `features` (dimensions,), and `head` (6,) as in Head.
 
-    The camera's own motion has been taken out of `head`. `ease` is the expression's share of
-    neutral and happy.
+    The camera's own motion has been taken out of `head`. `calm_share` is the expression's share
+    of neutral and happy.
     """
 
     states: Floats
     head: Floats
     features: Floats
     gesture: Gesture = Gesture()
-    ease: float = 0.0
+    calm_share: float = 0.0

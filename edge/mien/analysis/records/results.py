@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mien.analysis.anxiety.policy import Event
-from mien.analysis.face.pose import Head
+from mien.analysis.records.events import Event
+from mien.analysis.records.head import Box, Head
 from mien.analysis.records.observation import Gesture, Unreadable
 from mien.analysis.records.result_json import (
     SCHEMA,
@@ -57,7 +57,7 @@ class Face:
     """What was not measured is None."""
 
     track: int
-    box: tuple[int, int, int, int]
+    box: Box
     expression: Expression | None = None
     head: Head | None = None
     states: dict[str, float] | None = None

@@ -1,0 +1,105 @@
+"""The second half of the analysis: observations in, statuses and events out.
+
+It sees no pixel and reads no clock, so frames that were observed once can be judged again.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.monitor import Monitor
+from mien.analysis.anxiety.policy import Sensitivity
+from mien.analysis.records.events import Cause, Event
+from mien.analysis.records.frames import ObservedFace, ObservedFrame
+from mien.analysis.records.results import Anxiety, Face, Result
+from mien.common.arrays import Floats
+
+CAMERA_LOST_S = 5.0
+
+
+class Judge:
+    """Keeps a Monitor for each track. With no `cascade`, it raises no alert.
+
+    A `resting` sample is the baseline of every track until `close`.
+    """
+
+    def __init__(self, cascade: Cascade | None, sensitivity: Sensitivity = "normal") -> None:
+        self._cascade = cascade
+        self._sensitivity = sensitivity
+        self._monitors: dict[int, Monitor] = {}
+        self._in_view: set[int] = set()
+        self._now_s = -math.inf
+        self.last_frame_s = -math.inf
+        self.resting: Floats | None = None
+
+    def has_lost_camera(self, t: float) -> bool:
+        return t - self.last_frame_s >= CAMERA_LOST_S
+
+    def step(self, frame: ObservedFrame) -> Result:
+        events = self.tick(frame.t)
+        self.last_frame_s = frame.t
+
+        faces = []
+        for observed in frame.faces:
+            events += self._observe(observed, frame.t)
+            faces.append(replace(observed.face, anxiety=self._anxiety(observed)))
+        self._in_view = {face.track for face in faces}
+
+        for track in self._monitors.keys() - frame.remembered:
+            events += self._monitors.pop(track).end("left", frame.t)
+
+        faces.sort(key=_area_px, reverse=True)
+        return Result(frame.t, frame.size, tuple(faces), tuple(events))
+
+    def replay(self, frames: Iterable[ObservedFrame]) -> Iterator[Result]:
+        return map(self.step, frames)
+
+    def tick(self, t: float) -> list[Event]:
+        """Let time pass with no frame, so that a dead camera ends its alerts."""
+        self._now_s = max(self._now_s, t)
+        if self.has_lost_camera(t):
+            return self._end_all("camera_lost")
+        events = []
+        for track, monitor in self._monitors.items():
+            events += monitor.expire(t, in_view=track in self._in_view)
+        return events
+
+    def close(self, cause: Cause = "stopped") -> list[Event]:
+        """End every open alert. The next `step` begins a new recording, with any `t`."""
+        events = self._end_all(cause)
+        self.resting = None
+        self._now_s = -math.inf
+        self.last_frame_s = -math.inf
+        return events
+
+    def _observe(self, observed: ObservedFace, t: float) -> list[Event]:
+        if self._cascade is None or observed.unreadable:
+            return []
+        track = observed.face.track
+        if track not in self._monitors:
+            self._monitors[track] = Monitor(self._cascade, track, self._sensitivity, self.resting)
+        if observed.observation is None:
+            return []
+        return self._monitors[track].observe(observed.observation, t)
+
+    def _anxiety(self, observed: ObservedFace) -> Anxiety | None:
+        if observed.unreadable:
+            return Anxiety("unknown", code=observed.unreadable)
+        if self._cascade is None:
+            return None
+        if not observed.settled:
+            return Anxiety("calibrating")
+        return self._monitors[observed.face.track].anxiety
+
+    def _end_all(self, cause: Cause) -> list[Event]:
+        events = []
+        for monitor in self._monitors.values():
+            events += monitor.end(cause, self._now_s)
+        self._monitors = {}
+        return events
+
+
+def _area_px(face: Face) -> int:
+    _, _, width_px, height_px = face.box
+    return width_px * height_px

@@ -1,0 +1,22 @@
+"""The start and the end of an alert."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Cause = Literal[
+    "calmed", "left", "unreadable", "camera_lost", "paused", "stopped", "restarted", "timeout"
+]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A start, or its end, which shares its `id` and has the alert's highest `score`."""
+
+    id: str
+    event: Literal["start", "end"]
+    track: int
+    score: float
+    reason: str
+    t: float
+    duration_s: float | None = None
+    cause: Cause | None = None
