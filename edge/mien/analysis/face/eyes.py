@@ -1,4 +1,4 @@
-"""Eyelids and gaze, from the iris model: the mesh alone barely sees a blink."""
+"""Reads eyelids and gaze with the iris model, since the mesh alone barely sees a blink."""
 
 from typing import NamedTuple
 
@@ -17,9 +17,13 @@ from mien.analysis.imaging.region import Region, slope_rad
 from mien.common.arrays import Floats, Pixels
 
 INPUT_PX = 64
+# The model's patch, in widths of the eye.
 MARGIN = 2.3
-_OUTER_CORNER, _INNER_CORNER = 0, 8
-_LOWER_LID, _UPPER_LID = slice(3, 6), slice(11, 14)
+# Points of the contour that the model gives.
+_OUTER_CORNER = 0
+_INNER_CORNER = 8
+_LOWER_LID = slice(3, 6)
+_UPPER_LID = slice(11, 14)
 
 
 class Eyes(NamedTuple):
@@ -41,14 +45,15 @@ class EyeReader:
         right = self._read(frame, points[RIGHT_EYE_INNER], points[RIGHT_EYE_OUTER], mirrored=True)
         return Eyes(*((left + right) / (2 * placement.px_per_m)))
 
-    def _read(self, frame: Pixels, left: Floats, right: Floats, mirrored: bool) -> Floats:
+    def _read(self, frame: Pixels, left: Floats, right: Floats, *, mirrored: bool) -> Floats:
+        """The values of `Eyes` in pixels, for the one eye between two corners."""
         x, y, _ = (left + right) / 2
         side = MARGIN * float(np.linalg.norm(right - left))
-        region = Region(x, y, side, slope_rad(left, right), mirrored)
-        flat_contour, iris = self.model.on_picture(region.cut(frame, INPUT_PX, 2))
-        contour = flat_contour.reshape(-1, 3)
+        region = Region(x, y, side, slope_rad(left, right), mirrored=mirrored)
+        contour, iris = self.model.on_picture(region.cut(frame, INPUT_PX, max_oversampling=2))
+        contour = contour.reshape(-1, 3)
         opening = (contour[_LOWER_LID, 1] - contour[_UPPER_LID, 1]).sum() / 3
-        outward, up, _ = (contour[_OUTER_CORNER] + contour[_INNER_CORNER]) / 2 - iris[:3]
-        return np.asarray(
-            np.array([opening, -outward if mirrored else outward, up]) * (side / INPUT_PX)
-        )
+        eye_centre = (contour[_OUTER_CORNER] + contour[_INNER_CORNER]) / 2
+        outward, up, _ = eye_centre - iris[:3]
+        leftward = -outward if mirrored else outward
+        return np.asarray(np.array([opening, leftward, up]) * (side / INPUT_PX))

@@ -1,31 +1,40 @@
-"""Whether a hand is at a face, from the palm detector."""
+"""Tells whether a hand is at a face, with the palm detector."""
+
+import math
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from mien.analysis.face.mesh import MARGIN
+from mien.analysis.face.mesh import face_size_px
 from mien.analysis.face.model_files import PALM, load_face_model
 from mien.analysis.imaging.region import Region
-from mien.common.arrays import Pixels
+from mien.common.arrays import Floats, Pixels
 
 INPUT_PX = 192
 MIN_LOGIT = 0.5
-# Lengths are in faces, from the face's centre.
-VIEW_SIDE, VIEW_DROP = 3.0, 0.4
+# So that a search comes at every other tick, even if the last one was a frame late.
+MIN_SEARCH_INTERVAL_S = 0.4
+# Lengths in faces, from the face's centre.
+VIEW_SIDE = 3.0
+VIEW_DROP = 0.4
 AT_THE_FACE = 0.7
 SMALLEST_PALM = 0.3
 # Fingers reach this many palms' lengths from the wrist.
 FINGERTIPS = 1.8
-_SIZE, _WRIST, _MIDDLE_KNUCKLE = 1, 2, 4
-_ANCHORS_PX = np.array(
-    [
-        ((x + 0.5) * stride, (y + 0.5) * stride)
-        for stride, each in ((8, 2), (16, 6))
-        for y in range(INPUT_PX // stride)
-        for x in range(INPUT_PX // stride)
-        for _ in range(each)
-    ]
-)
+# A row of the model's output is a centre, a size, then seven points, all from the row's anchor.
+_SIZE = 1
+_WRIST = 2
+_MIDDLE_KNUCKLE = 4
+
+
+def _anchors_px(stride_px: int, per_cell: int) -> Floats:
+    centres = (np.arange(INPUT_PX // stride_px) + 0.5) * stride_px
+    cells = np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2)
+    return np.repeat(cells, per_cell, axis=0)
+
+
+_ANCHORS_PX = np.vstack([_anchors_px(8, per_cell=2), _anchors_px(16, per_cell=6)])
 
 
 class HandFinder:
@@ -33,14 +42,37 @@ class HandFinder:
         self.model = load_face_model(PALM)
 
     def __call__(self, frame: Pixels, face: Region) -> bool:
-        face_px = face.side / MARGIN
+        """Whether a knuckle or a fingertip lies on or beside the face."""
+        face_px = face_size_px(face)
         view = Region(face.x, face.y + VIEW_DROP * face_px, VIEW_SIDE * face_px)
-        boxes, logits = self.model.on_picture(view.cut(frame, INPUT_PX, 1, cv2.BORDER_CONSTANT))
-        # A row: centre, size, then seven points, all from its anchor.
+        patch = view.cut(frame, INPUT_PX, border=cv2.BORDER_CONSTANT)
+        boxes, logits = self.model.on_picture(patch)
         rows = boxes.reshape(len(logits), -1, 2)
-        hits = (logits > MIN_LOGIT) & (rows[:, _SIZE, 0] > SMALLEST_PALM * INPUT_PX / VIEW_SIDE)
-        wrists, knuckles = (rows[hits, i] + _ANCHORS_PX[hits] for i in (_WRIST, _MIDDLE_KNUCKLE))
-        points = view.to_frame(
-            np.vstack([knuckles, wrists + FINGERTIPS * (knuckles - wrists)]), INPUT_PX
-        )
-        return bool((np.hypot(*(points - (face.x, face.y)).T) < AT_THE_FACE * face_px).any())
+        is_large = rows[:, _SIZE, 0] > SMALLEST_PALM * INPUT_PX / VIEW_SIDE
+        hits = (logits > MIN_LOGIT) & is_large
+        wrists = rows[hits, _WRIST] + _ANCHORS_PX[hits]
+        knuckles = rows[hits, _MIDDLE_KNUCKLE] + _ANCHORS_PX[hits]
+        fingertips = wrists + FINGERTIPS * (knuckles - wrists)
+        points = view.to_frame(np.vstack([knuckles, fingertips]), INPUT_PX)
+        distances_px = np.linalg.norm(points - (face.x, face.y), axis=1)
+        return bool((distances_px < AT_THE_FACE * face_px).any())
+
+
+@dataclass
+class HandWatch:
+    """The last answer for one face, and when to ask again.
+
+    The palm detector is the slowest model, and no hand comes or goes without a stir.
+    """
+
+    at_face: bool = False
+    may_have_changed: bool = False
+    searched_at_s: float = -math.inf
+
+    def is_due(self, t: float) -> bool:
+        return self.may_have_changed and t - self.searched_at_s >= MIN_SEARCH_INTERVAL_S
+
+    def record(self, t: float, *, at_face: bool) -> None:
+        self.at_face = at_face
+        self.may_have_changed = False
+        self.searched_at_s = t

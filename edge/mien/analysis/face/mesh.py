@@ -1,4 +1,4 @@
-"""The 468 points of a face. Left and right always mean the picture's."""
+"""Fits the 468 points of a face. Left and right always mean the picture's."""
 
 import math
 from dataclasses import dataclass
@@ -16,13 +16,25 @@ MIN_PRESENCE_LOGIT = 0.0
 SETTLED_MISMATCH = 0.05
 MAX_PASSES = 3
 
-LEFT_EYE_OUTER, LEFT_EYE_INNER, RIGHT_EYE_INNER, RIGHT_EYE_OUTER = 33, 133, 362, 263
-LEFT_MOUTH_CORNER, RIGHT_MOUTH_CORNER = 61, 291
+LEFT_EYE_OUTER = 33
+LEFT_EYE_INNER = 133
+RIGHT_EYE_INNER = 362
+RIGHT_EYE_OUTER = 263
+LEFT_MOUTH_CORNER = 61
+RIGHT_MOUTH_CORNER = 291
+
+
+def face_size_px(region: Region) -> float:
+    """The longer side of the face that a region frames for the mesh model."""
+    return region.side / MARGIN
 
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """`points` is (468, 3) in frame pixels, z away from the camera; `region` frames them."""
+    """`points` is (468, 3) in frame pixels, with z away from the camera.
+
+    `region` frames them for the model. `bounds` is their left, top, right and bottom.
+    """
 
     points: Floats
     region: Region
@@ -32,17 +44,22 @@ class Mesh:
     def around(cls, points: Floats) -> "Mesh":
         angle_rad = slope_rad(points[LEFT_EYE_OUTER], points[RIGHT_EYE_OUTER])
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
-        spans = np.array([[cos, sin, 0], [-sin, cos, 0], [1, 0, 0], [0, 1, 0]]) @ points.T
-        low, high = spans.min(axis=1).tolist(), spans.max(axis=1).tolist()
-        across, down = (low[0] + high[0]) / 2, (low[1] + high[1]) / 2
-        side = MARGIN * max(high[0] - low[0], high[1] - low[1])
+        # Across the face, down the face, then the picture's x and y.
+        axes = np.array([[cos, sin, 0], [-sin, cos, 0], [1, 0, 0], [0, 1, 0]])
+        along_axes = axes @ points.T
+        min_across, min_down, left, top = along_axes.min(axis=1).tolist()
+        max_across, max_down, right, bottom = along_axes.max(axis=1).tolist()
+        across = (min_across + max_across) / 2
+        down = (min_down + max_down) / 2
+        side = MARGIN * max(max_across - min_across, max_down - min_down)
         region = Region(cos * across - sin * down, sin * across + cos * down, side, angle_rad)
-        return cls(points, region, (low[2], low[3], high[2], high[3]))
+        return cls(points, region, (left, top, right, bottom))
 
     def box_within(self, width_px: int, height_px: int) -> tuple[int, int, int, int]:
+        """The left, top, width and height of what lies inside a picture of this size."""
+        limits = (width_px, height_px, width_px, height_px)
         left, top, right, bottom = (
-            min(max(round(edge), 0), limit)
-            for edge, limit in zip(self.bounds, (width_px, height_px) * 2, strict=True)
+            min(max(round(edge), 0), limit) for edge, limit in zip(self.bounds, limits, strict=True)
         )
         return left, top, right - left, bottom - top
 
@@ -58,10 +75,10 @@ class MeshFitter:
         them the same at a low frame rate, where the face has moved far, as at a high one.
         """
         for _ in range(MAX_PASSES):
-            flat, presence = self.model.on_picture(region.cut(frame, INPUT_PX))
+            points, presence = self.model.on_picture(region.cut(frame, INPUT_PX))
             if presence[0] < MIN_PRESENCE_LOGIT:
                 return None
-            mesh = Mesh.around(region.to_space(flat.reshape(-1, 3), INPUT_PX))
+            mesh = Mesh.around(region.to_space(points.reshape(-1, 3), INPUT_PX))
             if mesh.region.mismatch(region) < SETTLED_MISMATCH:
                 break
             region = mesh.region

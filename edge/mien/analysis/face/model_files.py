@@ -1,4 +1,4 @@
-"""Google's face models, which the build hook packs beside this file."""
+"""Loads Google's face models, which the build hook packs beside this file."""
 
 import hashlib
 from pathlib import Path
@@ -23,7 +23,6 @@ _SHA256 = {
 
 def load_face_model(name: str) -> Model:
     path = FOLDER / name
-    content = path.read_bytes() if path.is_file() else b""
-    if hashlib.sha256(content).hexdigest() != _SHA256[name]:
+    if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != _SHA256[name]:
         raise MienError(f"{path}: this face model is missing or damaged; install mien again")
     return Model(path)

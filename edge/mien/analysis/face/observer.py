@@ -1,4 +1,4 @@
-"""From frames to what is seen of each person, before any bundle is involved.
+"""Turns frames into what is seen of each person. No bundle is involved yet.
 
 The mesh and the crop are fresh in every frame. All that only anxiety needs is done at ticks: the
 first frame of each quarter of a second.
@@ -10,29 +10,29 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mien.analysis.face.body import Body
+from mien.analysis.face.appearance import appearance_of
+from mien.analysis.face.body import BodyMotion
 from mien.analysis.face.eyes import EyeReader, Eyes
-from mien.analysis.face.hands import HandFinder
-from mien.analysis.face.looks import look_of
+from mien.analysis.face.hands import HandFinder, HandWatch
 from mien.analysis.face.measure import FaceMeasurer, Measurement
 from mien.analysis.face.mesh import Mesh
-from mien.analysis.face.roster import DOUBT_S, Roster, Seat
+from mien.analysis.face.reidentify import Assignment, Reidentifier
 from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S, ROUNDING_S, Gesture
 from mien.common.arrays import Floats, Pixels
 
-HANDS_EVERY_S = 0.5
 # From the forehead to the chin.
-FACE_M = 0.17
-# With frames this close, slow work can wait for one that is not a tick.
+FACE_HEIGHT_M = 0.17
+# With frames this close together, slow work can wait for one that is not a tick.
 SPARE_FRAMES_S = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """`steady_head` is the head less the camera's motion, at ticks where anxiety can be judged.
+    """One person in one frame.
 
+    `steady_head` is the head less the camera's motion, at ticks where anxiety can be judged.
     A face is not `settled` while it may be somebody else's, or has yet to show any life.
     """
 
@@ -44,15 +44,35 @@ class Sighting:
     settled: bool = False
 
 
+@dataclass(frozen=True)
+class _Moment:
+    """A frame and its time. In a `busy` one, work that can wait is left to the next frame."""
+
+    frame: Pixels
+    t: float
+    is_tick: bool
+    busy: bool
+
+
 @dataclass(eq=False)
-class _Place:
-    seat: Seat
-    body: Body = field(default_factory=Body)
+class _Followed:
+    """What is kept from frame to frame about one of the tracker's tracklets."""
+
+    assignment: Assignment
+    body: BodyMotion = field(default_factory=BodyMotion)
+    hand: HandWatch = field(default_factory=HandWatch)
     eyes: Eyes | None = None
     ticked_at_s: float = -math.inf
-    hand_at_face: bool = False
-    hands_wanted: bool = False
-    hands_sought_at_s: float = -math.inf
+
+    def was_lost_before(self, t: float) -> bool:
+        return t - self.ticked_at_s > MAX_GAP_S
+
+    def restart(self, t: float) -> None:
+        """Nothing from before the gap can be compared with now, and it may be somebody else."""
+        self.body = BodyMotion()
+        self.eyes = None
+        self.ticked_at_s = t - GRID_S
+        self.assignment.distrust()
 
 
 def tick_number(t: float) -> float:
@@ -60,91 +80,135 @@ def tick_number(t: float) -> float:
 
 
 class Observer:
-    def __init__(self, tracker: Tracker, crop_format: CropFormat, hands: bool = True) -> None:
-        self._tracker, self._measure = tracker, FaceMeasurer(crop_format)
-        self._read_eyes, self._find_hand = EyeReader(), HandFinder() if hands else None
+    """Follows the people in one recording. Without `hands`, no hand is ever seen at a face."""
+
+    def __init__(self, tracker: Tracker, crop_format: CropFormat, *, hands: bool = True) -> None:
+        self._tracker = tracker
+        self._measure = FaceMeasurer(crop_format)
+        self._read_eyes = EyeReader()
+        self._find_hand = HandFinder() if hands else None
         self.reset()
 
     def reset(self) -> None:
         """Start on another recording."""
-        self._roster, self._frame_t = Roster(), math.nan
+        self._reidentifier = Reidentifier()
+        self._frame_t = math.nan
         self.forget()
 
     def forget(self) -> None:
         """Drop every track. Their numbers are not used again."""
-        self._places: dict[int, _Place] = {}
-        self._roster.occupants.clear()
+        self._followed: dict[int, _Followed] = {}
+        self._reidentifier.people.clear()
         self._tracker.reset()
 
     @property
     def remembered(self) -> set[int]:
         """The tracks that are in view, or may yet return."""
-        return {someone.track for someone in self._roster.occupants}
+        return {person.track for person in self._reidentifier.people}
 
     def is_tick(self, t: float) -> bool:
+        """Whether a frame at `t` would be the first of its quarter of a second."""
         return tick_number(t) != tick_number(self._frame_t)
 
     def step(self, frame: Pixels, t: float, thorough: bool = False) -> list[Sighting]:
+        """Everyone in a BGR frame, largest first. `thorough` searches a photo for small faces."""
         is_tick = self.is_tick(t)
-        busy, self._frame_t = is_tick and t - self._frame_t < SPARE_FRAMES_S, t
-        portraits = sum(p.seat.occupant.life.is_still_image for p in self._places.values())
-        meshes = self._tracker.step(frame, t, thorough, busy, portraits)
-        self._keep_places(meshes, t)
-        return [self._sight(self._places[n], frame, m, t, is_tick, busy) for n, m in meshes.items()]
+        has_spare_frames = t - self._frame_t < SPARE_FRAMES_S
+        moment = _Moment(frame, t, is_tick, busy=is_tick and has_spare_frames)
+        self._frame_t = t
+        meshes = self._tracker.step(
+            frame, t, thorough=thorough, busy=moment.busy, portraits=self._count_portraits()
+        )
+        self._assign_people(meshes.keys(), t)
+        return [
+            self._sight(self._followed[number], mesh, moment) for number, mesh in meshes.items()
+        ]
 
-    def _keep_places(self, in_view: Collection[int], t: float) -> None:
-        """A place is kept while its occupant is remembered, and has not turned up elsewhere."""
-        roster, places, taken = self._roster, {}, set[object]()
-        for number, place in sorted(self._places.items(), key=lambda item: -item[1].ticked_at_s):
-            occupant = place.seat.occupant
-            if number in self._tracker.remembered and occupant in {*roster.occupants} - taken:
-                places[number] = place
-                taken.add(occupant)
-        self._places = places | {
-            n: _Place(Seat(roster.newcomer(t))) for n in in_view if n not in places
-        }
-        roster.keep_up([self._places[number].seat for number in in_view], t)
+    def _count_portraits(self) -> int:
+        people = (followed.assignment.person for followed in self._followed.values())
+        return sum(person.liveness.is_still_image for person in people)
 
-    def _sight(
-        self, place: _Place, frame: Pixels, mesh: Mesh, t: float, is_tick: bool, busy: bool
+    def _assign_people(self, in_view: Collection[int], t: float) -> None:
+        self._drop_stale_tracklets()
+        for number in in_view:
+            if number not in self._followed:
+                self._followed[number] = _Followed(Assignment(self._reidentifier.add_person(t)))
+        present = [self._followed[number].assignment.person for number in in_view]
+        self._reidentifier.mark_present(present, t)
+
+    def _drop_stale_tracklets(self) -> None:
+        """A tracklet is kept while its person is remembered, and has not turned up elsewhere."""
+        unclaimed = set(self._reidentifier.people)
+        newest_first = sorted(self._followed.items(), key=lambda item: -item[1].ticked_at_s)
+        self._followed = {}
+        for number, followed in newest_first:
+            person = followed.assignment.person
+            if number in self._tracker.remembered and person in unclaimed:
+                self._followed[number] = followed
+                unclaimed.remove(person)
+
+    def _sight(self, followed: _Followed, mesh: Mesh, moment: _Moment) -> Sighting:
+        face = self._measure(moment.frame, mesh)
+        if followed.was_lost_before(moment.t):
+            followed.restart(moment.t)
+            moment = replace(moment, is_tick=True)
+        self._watch_gesture(followed, mesh, moment)
+        if moment.is_tick:
+            self._check_person(followed, mesh, face, moment)
+        return self._describe(followed, mesh, face, moment)
+
+    def _watch_gesture(self, followed: _Followed, mesh: Mesh, moment: _Moment) -> None:
+        if moment.is_tick:
+            followed.body.update(moment.frame, mesh.region)
+            if followed.body.stirring or followed.hand.at_face:
+                followed.hand.may_have_changed = True
+        if self._find_hand and not moment.busy and followed.hand.is_due(moment.t):
+            followed.hand.record(moment.t, at_face=self._find_hand(moment.frame, mesh.region))
+
+    def _check_person(
+        self, followed: _Followed, mesh: Mesh, face: Measurement, moment: _Moment
+    ) -> None:
+        """Whose face this is, and whether it is alive."""
+        elapsed_s = moment.t - followed.ticked_at_s
+        followed.ticked_at_s = moment.t
+        if not face.unreadable:
+            is_hidden = followed.hand.at_face
+            appearance = None if is_hidden else appearance_of(moment.frame, mesh, face.head)
+            self._reidentifier.update(followed.assignment, appearance, moment.t, elapsed_s)
+        followed.assignment.person.liveness.update(moment.frame, mesh.region, moment.t, elapsed_s)
+
+    def _describe(
+        self, followed: _Followed, mesh: Mesh, face: Measurement, moment: _Moment
     ) -> Sighting:
-        face, gap_s = self._measure(frame, mesh), t - place.ticked_at_s
-        if gap_s > MAX_GAP_S:
-            place.body, place.eyes, gap_s, is_tick = Body(), None, GRID_S, True
-            place.seat.unlike_s = DOUBT_S  # whoever is there now gets no benefit of the doubt
-        if is_tick:
-            place.ticked_at_s = t
-            place.body.look(frame, mesh.region)
-            place.hands_wanted |= place.body.stirring or place.hand_at_face
-        if not busy:
-            self._seek_hands(place, frame, mesh, t)
-        if is_tick and not face.unreadable:
-            look = None if place.hand_at_face else look_of(frame, mesh, face.head)
-            self._roster.see(place.seat, look, t, gap_s)
-        occupant, gesture = place.seat.occupant, Gesture(place.hand_at_face, place.body.restless)
-        if is_tick:
-            occupant.life.look(frame, mesh.region, t, gap_s)
-        if occupant.life.is_still_image:
-            return Sighting(occupant.track, replace(face, unreadable="still_image"))
+        person = followed.assignment.person
+        gesture = Gesture(followed.hand.at_face, followed.body.restless)
+        if person.liveness.is_still_image:
+            return Sighting(person.track, replace(face, unreadable="still_image"))
         if face.unreadable:
-            place.eyes = None
-            return Sighting(occupant.track, face, gesture=gesture)
-        if is_tick or place.eyes is None:
-            place.eyes = self._read_eyes(frame, mesh, face.placement)
-        states = self._measure.states(mesh, place.eyes, face.placement)
-        steady = _steadied(face, place.body.drift) if is_tick and not place.seat.in_doubt else None
-        settled = occupant.life.shown and not place.seat.in_doubt
-        return Sighting(occupant.track, face, states, gesture, steady, settled)
-
-    def _seek_hands(self, place: _Place, frame: Pixels, mesh: Mesh, t: float) -> None:
-        """The palm detector is the slowest model, and no hand comes or goes without a stir."""
-        is_due = t - place.hands_sought_at_s >= HANDS_EVERY_S - SPARE_FRAMES_S
-        if self._find_hand and place.hands_wanted and is_due:
-            place.hand_at_face = self._find_hand(frame, mesh.region)
-            place.hands_wanted, place.hands_sought_at_s = False, t
+            followed.eyes = None
+            return Sighting(person.track, face, gesture=gesture)
+        if moment.is_tick or followed.eyes is None:
+            followed.eyes = self._read_eyes(moment.frame, mesh, face.placement)
+        is_trusted = not followed.assignment.in_doubt
+        can_be_judged = moment.is_tick and is_trusted
+        return Sighting(
+            person.track,
+            face,
+            states=self._measure.states(mesh, followed.eyes, face.placement),
+            gesture=gesture,
+            steady_head=_steadied(face, followed.body.drift) if can_be_judged else None,
+            settled=is_trusted and person.liveness.has_moved,
+        )
 
 
 def _steadied(face: Measurement, drift: Floats) -> Floats:
-    head = np.array(face.head)
-    head[2:5] -= drift * (1, FACE_M, FACE_M)
-    return head
+    """The head, with the camera's motion taken out of its roll, x and y."""
+    roll_deg, x_faces, y_faces = drift
+    return np.array(face.head) - (
+        0,
+        0,
+        roll_deg,
+        x_faces * FACE_HEIGHT_M,
+        y_faces * FACE_HEIGHT_M,
+        0,
+    )

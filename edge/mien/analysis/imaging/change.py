@@ -1,4 +1,4 @@
-"""What has changed between two views of one place, other than the camera's aim and the light."""
+"""Finds what has changed between two views of one place, besides the camera's aim and the light."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,9 +11,13 @@ from mien.common.arrays import Bools, Floats, Pixels
 
 # Added before the logarithm, so that noise in the shadows stays small.
 BLACK_LEVEL = 16.0
+# An edge may lie this far off without counting as a change.
 SLACK_PX = 0.5
 NOISE_DEVIATIONS = 5.0
-MAX_STEPS, SETTLED_PX = 7, 0.06
+# For normal noise, the standard deviation is this many times the median size.
+DEVIATION_PER_MEDIAN = 1.5
+MAX_STEPS = 7
+SETTLED_PX = 0.06
 # Holds a blank wall, or a single straight edge, where it is.
 DAMPING = 0.002
 # Each is one way to move, as the change of a 2×3 map on coordinates from -1 to 1.
@@ -45,7 +49,8 @@ class Patch:
 @cache
 def _coordinates(size_px: int) -> Floats:
     """(3, pixels): x and y from -1 to 1, and 1."""
-    ys, xs = np.meshgrid(*[np.linspace(-1, 1, size_px, dtype=np.float32)] * 2, indexing="ij")
+    steps = np.linspace(-1, 1, size_px, dtype=np.float32)
+    xs, ys = np.meshgrid(steps, steps)
     return np.array([xs.ravel(), ys.ravel(), np.ones_like(xs).ravel()])
 
 
@@ -61,33 +66,65 @@ class Change:
 def compare(
     before: Patch, after: Patch, judged_by: Bools, ways: Floats, least_step: float
 ) -> Change:
-    """Lucas and Kanade's alignment on the pixels `judged_by`, with the light among the unknowns."""
-    old, size = before.levels, before.levels.shape
-    grid, half = _coordinates(size[0]), (size[0] - 1) / 2
-    slopes = np.array([cv2.Sobel(old, cv2.CV_32F, d, 1 - d, scale=1 / 8).ravel() for d in (1, 0)])
-    motions = ways.reshape(len(ways), 6) @ (slopes[:, None] * grid).reshape(6, -1)
-    causes = np.vstack([motions, grid, old.ravel() - old.mean()])
-    to_grid = np.array([[1 / half, 0, -1], [0, 1 / half, -1], [0, 0, 1]])
-    weights = (judged_by & before.inside & after.inside).ravel().astype(np.float32)
-    moved, flags = np.eye(2, 3), cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    trusted, damping = weights, DAMPING * np.eye(len(causes))
-    for _ in range(MAX_STEPS):
-        new = cv2.warpAffine(
-            after.levels, moved, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
-        gap, weighted = (new - old).ravel(), causes * trusted
-        found = np.linalg.solve(weighted @ causes.T + damping, weighted @ gap).astype(np.float32)
-        unexplained = np.abs(gap - found @ causes)
-        moved = moved - np.tensordot(found[: len(ways)], ways, 1) @ to_grid
-        if np.abs(found[: len(ways)]).max() < SETTLED_PX:
-            break
-        trusted = weights / (1 + np.square(unexplained / least_step))  # a waving arm is no guide
-    shown = cv2.warpAffine(after.inside.view(np.uint8), moved, size, flags=cv2.WARP_INVERSE_MAP)
-    compared = before.inside & (cv2.erode(shown, _KERNEL, borderValue=0) > 0)
+    """Align two patches on the pixels `judged_by`, and find where they still differ.
+
+    `ways` is AFFINE or RIGID. A difference under `least_step`, in log brightness, never counts.
+    """
+    usable = judged_by & before.inside & after.inside
+    moved, unexplained = _align(before.levels, after.levels, usable, ways, least_step)
+    still_inside = cv2.warpAffine(
+        after.inside.view(np.uint8), moved, after.inside.shape, flags=cv2.WARP_INVERSE_MAP
+    )
+    compared = before.inside & (cv2.erode(still_inside, _KERNEL, borderValue=0) > 0)
     if not compared.any():
         return Change(moved, compared, compared)
-    unexplained = unexplained.reshape(size)
-    noise = 1.5 * float(np.median(unexplained[compared][::3]))
-    edges = cv2.morphologyEx(old, cv2.MORPH_GRADIENT, _KERNEL) / 2
+    noise = DEVIATION_PER_MEDIAN * float(np.median(unexplained[compared][::3]))
+    edges = cv2.morphologyEx(before.levels, cv2.MORPH_GRADIENT, _KERNEL) / 2
     allowed = max(least_step, NOISE_DEVIATIONS * noise) + SLACK_PX * edges
     return Change(moved, (unexplained > allowed) & compared, compared)
+
+
+def _align(
+    old: Floats, new: Floats, usable: Bools, ways: Floats, least_step: float
+) -> tuple[Floats, Floats]:
+    """Lucas and Kanade's alignment, with the light among the unknowns.
+
+    Gives the (2, 3) map from `old` to `new`, and the size of the difference that it leaves.
+    """
+    causes = _causes_of_change(old, ways)
+    half_px = (len(old) - 1) / 2
+    to_coordinates = np.array([[1 / half_px, 0, -1], [0, 1 / half_px, -1], [0, 0, 1]])
+    damping = DAMPING * np.eye(len(causes))
+    full_weights = usable.ravel().astype(np.float32)
+    weights = full_weights
+    moved = np.eye(2, 3)
+    for _ in range(MAX_STEPS):
+        difference = (_warped(new, moved) - old).ravel()
+        weighted = causes * weights
+        amounts = np.linalg.solve(weighted @ causes.T + damping, weighted @ difference)
+        amounts = amounts.astype(np.float32)
+        unexplained = np.abs(difference - amounts @ causes)
+        motion_px = amounts[: len(ways)]
+        moved = moved - np.tensordot(motion_px, ways, 1) @ to_coordinates
+        if np.abs(motion_px).max() < SETTLED_PX:
+            break
+        # A waving arm is no guide to the camera's motion.
+        weights = full_weights / (1 + np.square(unexplained / least_step))
+    return moved, unexplained.reshape(old.shape)
+
+
+def _causes_of_change(levels: Floats, ways: Floats) -> Floats:
+    """(causes, pixels): each way to move, then the light's two slopes, its level and contrast."""
+    coordinates = _coordinates(len(levels))
+    across = cv2.Sobel(levels, cv2.CV_32F, 1, 0, scale=1 / 8).ravel()
+    down = cv2.Sobel(levels, cv2.CV_32F, 0, 1, scale=1 / 8).ravel()
+    motions = ways.reshape(len(ways), -1) @ np.vstack([across * coordinates, down * coordinates])
+    return np.vstack([motions, coordinates, levels.ravel() - levels.mean()])
+
+
+def _warped(levels: Floats, moved: Floats) -> Floats:
+    flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    warped = cv2.warpAffine(
+        levels, moved, levels.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.asarray(warped, np.float32)

@@ -1,4 +1,4 @@
-"""One LiteRT model behind a plain call."""
+"""Runs one LiteRT model behind a plain call."""
 
 import ctypes
 import mmap
@@ -17,12 +17,15 @@ from mien.common.quiet import native_stderr_silenced
 
 def _release_pages(path: Path) -> None:
     """LiteRT maps a model's file, but XNNPACK works from a copy. A page that is used returns."""
-    if sys.platform == "linux":
-        for line in Path("/proc/self/maps").read_bytes().splitlines():
-            if line.endswith(os.fsencode(path.resolve())) and line.split()[1].startswith(b"r-"):
-                start, end = (int(part, 16) for part in line.split()[0].split(b"-"))
-                size = ctypes.c_size_t(end - start)
-                ctypes.CDLL(None).madvise(ctypes.c_void_p(start), size, mmap.MADV_DONTNEED)
+    if sys.platform != "linux":
+        return
+    name = os.fsencode(path.resolve())
+    for mapping in Path("/proc/self/maps").read_bytes().splitlines():
+        addresses, permissions = mapping.split()[:2]
+        if mapping.endswith(name) and permissions.startswith(b"r-"):
+            start, end = (int(address, 16) for address in addresses.split(b"-"))
+            size = ctypes.c_size_t(end - start)
+            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), size, mmap.MADV_DONTNEED)
 
 
 class Model:
@@ -38,10 +41,8 @@ class Model:
         if isinstance(content, Path):
             _release_pages(content)
         (given,) = self.interpreter.get_input_details()
-        self._input, self._input_scale = (
-            self.interpreter.tensor(given["index"]),
-            given["quantization"],
-        )
+        self._input = self.interpreter.tensor(given["index"])
+        self._input_quantization = given["quantization"]
         self._outputs = [
             (self.interpreter.tensor(detail["index"]), *detail["quantization"])
             for detail in self.interpreter.get_output_details()
@@ -49,16 +50,17 @@ class Model:
 
     def __call__(self, values: Floats) -> list[Floats]:
         """Run on one example; each output comes back flat."""
-        scale, zero_point = self._input_scale
+        scale, zero_point = self._input_quantization
         row: Any = values.reshape(1, -1)
         if scale:  # rounds and saturates in one pass
             row = cv2.addWeighted(row, 1 / scale, row, 0, zero_point, dtype=cv2.CV_8S)
         self._input().reshape(1, -1)[:] = row
         return self._run()
 
-    def on_picture(self, patch_bgr: Pixels, black: float = 0.0) -> list[Floats]:
+    def on_picture(self, patch_bgr: Pixels, *, black: float = 0.0) -> list[Floats]:
         """For a float model that takes RGB from `black` to 1. It is written straight into place."""
-        rgb, tensor = cv2.cvtColor(patch_bgr, cv2.COLOR_BGR2RGB), self._input()[0]
+        rgb = cv2.cvtColor(patch_bgr, cv2.COLOR_BGR2RGB)
+        tensor = self._input()[0]
         np.multiply(rgb, np.float32((1 - black) / 255), out=tensor)
         if black:
             tensor += black

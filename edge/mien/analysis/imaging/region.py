@@ -1,4 +1,4 @@
-"""A turned square of a frame, which is how every model is given its part of the picture."""
+"""Cuts a turned square out of a frame: how every model is given its part of the picture."""
 
 import math
 from dataclasses import dataclass, replace
@@ -23,7 +23,9 @@ class Region:
     mirrored: bool = False
 
     def _patch_to_frame(self, size_px: int) -> Floats:
-        scale, middle = self.side / size_px, (size_px - 1) / 2
+        """The (2, 3) affine map from a patch's pixels to the frame's."""
+        scale = self.side / size_px
+        middle = (size_px - 1) / 2
         cos, sin = scale * math.cos(self.angle_rad), scale * math.sin(self.angle_rad)
         flip = -1 if self.mirrored else 1
         return np.array(
@@ -56,16 +58,22 @@ class Region:
 
     def cut_grey(self, frame: Pixels, size_px: int, max_oversampling: int) -> Pixels:
         """As `cut`, but grey. Unless the region is large, only a third as much is then warped."""
-        reach = self.side / 2 * (abs(math.cos(self.angle_rad)) + abs(math.sin(self.angle_rad))) + 2
-        left, top = (max(0, math.floor(centre - reach)) for centre in (self.x, self.y))
-        around = frame[
-            top : max(0, math.ceil(self.y + reach)), left : max(0, math.ceil(self.x + reach))
-        ]
-        if not 0 < around.size <= 3 * GREY_FIRST_UP_TO * (size_px * max_oversampling) ** 2:
+        rows, columns = self._surrounding_slices()
+        around = frame[rows, columns]
+        area_px = around.shape[0] * around.shape[1]
+        if not 0 < area_px <= GREY_FIRST_UP_TO * (size_px * max_oversampling) ** 2:
             return _grey(self.cut(frame, size_px, max_oversampling))
-        return replace(self, x=self.x - left, y=self.y - top).cut(
-            _grey(around), size_px, max_oversampling
+        shifted = replace(self, x=self.x - columns.start, y=self.y - rows.start)
+        return shifted.cut(_grey(around), size_px, max_oversampling)
+
+    def _surrounding_slices(self) -> tuple[slice, slice]:
+        """The rows and columns that a cut reads, with two to spare for its interpolation."""
+        reach = self.side / 2 * (abs(math.cos(self.angle_rad)) + abs(math.sin(self.angle_rad))) + 2
+        rows, columns = (
+            slice(max(0, math.floor(centre - reach)), max(0, math.ceil(centre + reach)))
+            for centre in (self.y, self.x)
         )
+        return rows, columns
 
     def to_frame(self, points: Floats, size_px: int) -> Floats:
         """A model's (points, 2) in a patch, counted from the patch's corner, as frame pixels."""
@@ -76,13 +84,21 @@ class Region:
     def to_space(self, points: Floats, size_px: int) -> Floats:
         """As `to_frame`, for (points, 3) with a depth."""
         (xx, xy, x), (yx, yy, y) = self._patch_to_frame(size_px).tolist()
-        rows = [[xx, xy, 0, x - (xx + xy) / 2], [yx, yy, 0, y - (yx + yy) / 2]]
-        matrix = np.array([*rows, [0, 0, self.side / size_px, 0]])
+        matrix = np.array(
+            [
+                [xx, xy, 0, x - (xx + xy) / 2],
+                [yx, yy, 0, y - (yx + yy) / 2],
+                [0, 0, self.side / size_px, 0],
+            ]
+        )
         return np.asarray(cv2.transform(points.astype(np.float64)[None], matrix)[0], np.float64)
+
+    def distance_px(self, other: "Region") -> float:
+        return math.hypot(self.x - other.x, self.y - other.y)
 
     def mismatch(self, other: "Region") -> float:
         """How far apart two regions are in place and size, in sides of the larger."""
-        apart = math.hypot(self.x - other.x, self.y - other.y) + abs(self.side - other.side) / 2
+        apart = self.distance_px(other) + abs(self.side - other.side) / 2
         return apart / max(self.side, other.side)
 
 

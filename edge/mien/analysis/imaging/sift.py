@@ -1,5 +1,6 @@
-"""SIFT descriptors on a dense grid at several scales. OpenCV's do one point at a time."""
+"""Computes SIFT descriptors on a dense grid at several scales. OpenCV's do one point at a time."""
 
+import itertools
 import math
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from mien.analysis.imaging.crop import FER_PX, SizePx, View
 from mien.common.arrays import Floats, Ints, Pixels
 from mien.common.strict_toml import Section
 
-ORIENTATIONS, CELLS = 8, 4
+ORIENTATIONS = 8
+# Along each side of a descriptor.
+CELLS = 4
 DESCRIPTOR_LENGTH = ORIENTATIONS * CELLS * CELLS
 # Lowe's limit on any one gradient's part in a descriptor.
 MAX_SHARE = 0.2
@@ -39,18 +42,25 @@ class SiftGrid(Section):
 
     def places(self) -> Floats:
         """Each descriptor's centre as (y, x), from 0 to 1."""
-        sides = [(self._cell_centres(c).mean(axis=1) + 0.5) / self.size_px for c in self.cells_px]
-        return np.array([(y, x) for side in sides for y in side for x in side])
+        places: list[tuple[float, float]] = []
+        for cell_px in self.cells_px:
+            centres = (self._cell_centres(cell_px).mean(axis=1) + 0.5) / self.size_px
+            places += itertools.product(centres, centres)
+        return np.array(places)
 
     def describe(self, crop: Pixels) -> Floats:
         """(descriptors, 128), each of unit length, or 0 where the crop is flat."""
-        picture, found = View(size_px=self.size_px)(crop), []
-        for cell_px in self.cells_px:
-            centres = self._cell_centres(cell_px)
-            pixels = centres[:, None, :, None] * self.size_px + centres[None, :, None, :]
-            cells = _cell_histograms(picture, cell_px).take(pixels.ravel(), axis=0)
-            found.append(cells.reshape(-1, DESCRIPTOR_LENGTH))
-        return _normalized(np.minimum(_normalized(np.concatenate(found)), MAX_SHARE))
+        picture = View(size_px=self.size_px)(crop)
+        scales = [self._describe_at(picture, cell_px) for cell_px in self.cells_px]
+        descriptors = _normalized(np.concatenate(scales))
+        return _normalized(np.minimum(descriptors, MAX_SHARE))
+
+    def _describe_at(self, picture: Floats, cell_px: int) -> Floats:
+        centres = self._cell_centres(cell_px)
+        # Pixel numbers, by the descriptor's row and column, then the cell's row and column.
+        pixels = centres[:, None, :, None] * self.size_px + centres[None, :, None, :]
+        cells = _cell_histograms(picture, cell_px).take(pixels.ravel(), axis=0)
+        return cells.reshape(-1, DESCRIPTOR_LENGTH)
 
 
 def _normalized(rows: Floats) -> Floats:
@@ -60,14 +70,21 @@ def _normalized(rows: Floats) -> Floats:
 def _cell_histograms(picture: Floats, cell_px: int) -> Floats:
     """(pixels, ORIENTATIONS): the gradients of a cell centred on each pixel."""
     smooth = cv2.GaussianBlur(picture, (0, 0), BLUR_PER_CELL * cell_px)
-    across, down = (cv2.Sobel(smooth, cv2.CV_32F, dx, 1 - dx, ksize=1) for dx in (1, 0))
-    strength, angle_rad = (values.ravel() for values in cv2.cartToPolar(across, -down))
-    part, lower = np.modf(angle_rad * np.float32(ORIENTATIONS / math.tau))
-    votes, pixels = np.zeros((smooth.size, ORIENTATIONS), np.float32), np.arange(smooth.size)
-    votes[pixels, lower.astype(np.intp) % ORIENTATIONS] = strength * (1 - part)
-    votes[pixels, (lower.astype(np.intp) + 1) % ORIENTATIONS] = strength * part
+    votes = _orientation_votes(np.asarray(smooth, np.float32))
     tent = 1 - np.abs(np.arange(1 - cell_px, cell_px, dtype=np.float32)) / cell_px
-    summed = cv2.sepFilter2D(
-        votes.reshape(*smooth.shape, -1), -1, tent, tent, borderType=cv2.BORDER_CONSTANT
-    )
-    return np.asarray(summed, np.float32).reshape(votes.shape)
+    summed = cv2.sepFilter2D(votes, -1, tent, tent, borderType=cv2.BORDER_CONSTANT)
+    return np.asarray(summed, np.float32).reshape(-1, ORIENTATIONS)
+
+
+def _orientation_votes(picture: Floats) -> Floats:
+    """(height, width, ORIENTATIONS): each gradient, shared between its two nearest directions."""
+    across = cv2.Sobel(picture, cv2.CV_32F, 1, 0, ksize=1)
+    down = cv2.Sobel(picture, cv2.CV_32F, 0, 1, ksize=1)
+    strength, angle_rad = (values.ravel() for values in cv2.cartToPolar(across, -down))
+    upper_share, whole_bins = np.modf(angle_rad * np.float32(ORIENTATIONS / math.tau))
+    lower_bin = whole_bins.astype(np.intp)
+    pixels = np.arange(picture.size)
+    votes = np.zeros((picture.size, ORIENTATIONS), np.float32)
+    votes[pixels, lower_bin % ORIENTATIONS] = strength * (1 - upper_share)
+    votes[pixels, (lower_bin + 1) % ORIENTATIONS] = strength * upper_share
+    return votes.reshape(*picture.shape, ORIENTATIONS)

@@ -1,4 +1,4 @@
-"""Whether a scene has changed enough to be worth a search for faces."""
+"""Tells whether a scene has changed enough to be worth a search for faces."""
 
 import cv2
 import numpy as np
@@ -6,12 +6,15 @@ import numpy as np
 from mien.common.arrays import Pixels
 
 # A cell is a third of the smallest face that the detector finds, and averages 16 pixels' noise.
-CELLS, SAMPLES_A_CELL = 48, 4
+CELLS = 48
+SAMPLES_A_CELL = 4
+# In grey levels.
 LEAST_CHANGE = 8
 
 
 def thumbnail(frame: Pixels) -> Pixels:
-    fine = cv2.resize(frame, (CELLS * SAMPLES_A_CELL,) * 2, interpolation=cv2.INTER_NEAREST)
+    fine_px = CELLS * SAMPLES_A_CELL
+    fine = cv2.resize(frame, (fine_px, fine_px), interpolation=cv2.INTER_NEAREST)
     return np.asarray(cv2.resize(fine, (CELLS, CELLS), interpolation=cv2.INTER_AREA), np.uint8)
 
 
