@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.analysis.expression.camera import RecentFace
-from mien.analysis.expression.features import unit_length
 from mien.analysis.expression.local_svm import local_decisions
 from mien.analysis.face.align import whole_crop
 from mien.analysis.imaging.crop import View
 from mien.analysis.imaging.region import Region
 from mien.analysis.records.results import Expression
+from mien.common.arrays import unit_length
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The training faces' features: product-quantized in inverted lists, or whole."""
+"""The training faces' features, stored small and searched for a face's nearest neighbours."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +8,17 @@ import numpy as np
 from mien.common.arrays import Floats, Ints
 from mien.common.shapes import check_shapes
 
+# Decoding the whole bank at once would take more memory than the rest of mien.
+_ROWS_DECODED_AT_ONCE = 2048
+
 
 @dataclass(frozen=True, eq=False)
 class Bank:
-    """A row is its list's centroid plus one codeword for each part. Rows are sorted by list."""
+    """Product-quantized rows, in inverted lists.
+
+    A row is its list's centroid plus one codeword for each part of the vector. Rows are sorted by
+    list. Distances are compared as |row|² / 2 - row · query, which orders them as the true ones.
+    """
 
     centroids: Floats
     list_sizes: Ints
@@ -27,40 +34,18 @@ class Bank:
             codes=(self.codes, "u", "rows parts"),
             labels=(self.labels, "u", "rows"),
         )
-        if (
-            sizes["parts"] * sizes["part_dimensions"] != sizes["dimensions"]
-            or self.list_sizes.sum() != sizes["rows"]
-            or self.codes.max() >= sizes["codewords"]
-        ):
+        parts_make_a_row = sizes["parts"] * sizes["part_dimensions"] == sizes["dimensions"]
+        lists_hold_every_row = self.list_sizes.sum() == sizes["rows"]
+        codes_have_codewords = self.codes.max() < sizes["codewords"]
+        if not (parts_make_a_row and lists_hold_every_row and codes_have_codewords):
             raise ValueError("the bank's codes, codebooks and lists do not fit together")
 
-    @cached_property
-    def _sizes(self) -> Ints:
-        return self.list_sizes.astype(np.intp)
-
-    @cached_property
-    def _ends(self) -> Ints:
-        return np.cumsum(self._sizes)
-
-    @cached_property
-    def _part_starts(self) -> Ints:
-        """Where each part's codewords begin, with all laid end to end."""
-        parts, codewords, _ = self.codebooks.shape
-        return np.arange(0, parts * codewords, codewords)
-
-    @cached_property
-    def _centroid_half_squares(self) -> Floats:
-        return np.asarray(np.square(self.centroids).sum(axis=1) / 2)
-
-    @cached_property
-    def _row_half_squares(self) -> Floats:
-        blocks = np.array_split(np.arange(len(self.codes)), 1 + len(self.codes) // 2048)
-        return np.concatenate([np.square(self.decode(rows)).sum(axis=1) / 2 for rows in blocks])
-
     def decode(self, rows: Ints) -> Floats:
+        """The features of these rows, as (rows, dimensions)."""
         codewords = self.codebooks.reshape(-1, self.codebooks.shape[2])
-        residuals = codewords.take(self.codes.take(rows, axis=0) + self._part_starts, axis=0)
-        centroids = self.centroids.take(self._ends.searchsorted(rows, side="right"), axis=0)
+        residuals = codewords.take(self._codewords_of(rows), axis=0)
+        lists = self._list_ends.searchsorted(rows, side="right")
+        centroids = self.centroids.take(lists, axis=0)
         return centroids + residuals.reshape(centroids.shape)
 
     def search(self, query: Floats, count: int, scanned: int) -> Ints:
@@ -69,20 +54,56 @@ class Bank:
         The nearest lists are read until they have given `scanned` rows.
         """
         centroid_products = self.centroids @ query
-        lists = (self._centroid_half_squares - centroid_products).argsort()
-        totals = self._sizes.take(lists).cumsum()
-        lists = lists[: totals.searchsorted(max(scanned, count)) + 1]
-        sizes, totals = self._sizes.take(lists), totals[: len(lists)]
-        rows = np.arange(totals[-1]) + (self._ends.take(lists) - totals).repeat(sizes)
+        lists = self._nearest_lists(centroid_products, max(scanned, count))
+        sizes = self._list_sizes.take(lists)
+        rows = _ranges(self._list_ends.take(lists), sizes)
         if len(rows) <= count:
-            return np.asarray(rows)
-        parts = len(self.codebooks)
-        table = (self.codebooks @ query.reshape(parts, -1, 1)).ravel()
-        looked_up = table.take(self.codes.take(rows, axis=0) + self._part_starts)
-        products = looked_up @ np.ones(parts, table.dtype)
+            return rows
+        products = self._residual_products(rows, query)
         products += centroid_products.take(lists).repeat(sizes)
-        nearest = (self._row_half_squares.take(rows) - products).argpartition(count)[:count]
-        return np.asarray(rows.take(nearest))
+        distances = self._row_half_squares.take(rows) - products
+        return rows.take(distances.argpartition(count)[:count])
+
+    def _nearest_lists(self, centroid_products: Floats, rows_wanted: int) -> Ints:
+        lists = (self._centroid_half_squares - centroid_products).argsort()
+        rows_so_far = self._list_sizes.take(lists).cumsum()
+        return lists[: rows_so_far.searchsorted(rows_wanted) + 1]
+
+    def _residual_products(self, rows: Ints, query: Floats) -> Floats:
+        """The query's product with each row less its centroid, looked up part by part."""
+        parts = len(self.codebooks)
+        codeword_products = (self.codebooks @ query.reshape(parts, -1, 1)).ravel()
+        looked_up = codeword_products.take(self._codewords_of(rows))
+        # A product with ones adds up short rows far faster than `sum` does.
+        products: Floats = looked_up @ np.ones(parts, looked_up.dtype)
+        return products
+
+    def _codewords_of(self, rows: Ints) -> Ints:
+        """(rows, parts): the places of the rows' codewords, with all codebooks laid end to end."""
+        return self.codes.take(rows, axis=0) + self._codebook_starts
+
+    @cached_property
+    def _list_sizes(self) -> Ints:
+        return self.list_sizes.astype(np.intp)
+
+    @cached_property
+    def _list_ends(self) -> Ints:
+        return np.cumsum(self._list_sizes)
+
+    @cached_property
+    def _codebook_starts(self) -> Ints:
+        parts, codewords, _ = self.codebooks.shape
+        return np.arange(0, parts * codewords, codewords)
+
+    @cached_property
+    def _centroid_half_squares(self) -> Floats:
+        return _half_squares(self.centroids)
+
+    @cached_property
+    def _row_half_squares(self) -> Floats:
+        rows = np.arange(len(self.codes))
+        blocks = np.array_split(rows, 1 + len(rows) // _ROWS_DECODED_AT_ONCE)
+        return np.concatenate([_half_squares(self.decode(block)) for block in blocks])
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,15 +115,30 @@ class WholeBank:
 
     def __post_init__(self) -> None:
         check_shapes(
-            features=(self.features, "f", "rows dimensions"), labels=(self.labels, "u", "rows")
+            features=(self.features, "f", "rows dimensions"),
+            labels=(self.labels, "u", "rows"),
         )
-
-    @cached_property
-    def _rows(self) -> Floats:
-        return self.features.astype(np.float32)
 
     def decode(self, rows: Ints) -> Floats:
         return self._rows.take(rows, axis=0)
 
     def search(self, query: Floats, count: int, scanned: int) -> Ints:
-        return (self._rows @ -query).argpartition(min(count, len(self.labels)) - 1)[:count]
+        """As `Bank.search`, but exact, so that `scanned` has no effect."""
+        distances = self._rows @ -query
+        last_wanted = min(count, len(self.labels)) - 1
+        return distances.argpartition(last_wanted)[:count]
+
+    @cached_property
+    def _rows(self) -> Floats:
+        return self.features.astype(np.float32)
+
+
+def _half_squares(rows: Floats) -> Floats:
+    return np.asarray(np.square(rows).sum(axis=1) / 2)
+
+
+def _ranges(ends: Ints, sizes: Ints) -> Ints:
+    """The numbers from each end less its size up to that end, one range after another."""
+    ends_in_result = sizes.cumsum()
+    shifts: Ints = (ends - ends_in_result).repeat(sizes)
+    return np.arange(len(shifts)) + shifts

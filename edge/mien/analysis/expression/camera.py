@@ -9,26 +9,31 @@ from mien.analysis.records.observation import STATE_NAMES
 from mien.common.arrays import Floats
 from mien.common.shapes import check_shapes
 
-AVERAGE_S, MOVEMENT_S = 0.5, 1.0
-# The weight of a track's first frame, as time.
+AVERAGE_S = 0.5
+MOVEMENT_S = 1.0
+# The weight of a track's first frame, and the least weight of any frame, as time.
 FIRST_FRAME_S = 0.25
+SHORTEST_FRAME_S = 1e-3
 # The deviation of lip_open in plain speech.
 TALKING = 0.1
 STATES_WEIGHT = 0.5
-_ONE = np.ones(1)
+_BIAS = np.ones(1)
 _LIP_OPEN = STATE_NAMES.index("lip_open")
 
 
-class _Average:
-    """Fades with time, not with frames."""
+class _FadingAverage:
+    """An average in which old values fade with time, not with frames."""
 
     def __init__(self, fade_s: float) -> None:
-        self._fade_s, self._weight = fade_s, 0.0
+        self._fade_s = fade_s
         self._sum: Floats | float = 0.0
+        self._weight = 0.0
 
     def add(self, values: Floats, elapsed_s: float) -> Floats:
+        """Takes in `values`, and gives the new average."""
         kept = math.exp(-elapsed_s / self._fade_s)
-        self._sum = total = kept * self._sum + (1 - kept) * values
+        total = kept * self._sum + (1 - kept) * values
+        self._sum = total
         self._weight = kept * self._weight + 1 - kept
         return total / self._weight
 
@@ -36,29 +41,43 @@ class _Average:
 def correction_inputs(features: Floats, states: Floats, movement: Floats) -> Floats:
     """Speech changes what a mouth's shape means, so a talking face gets weights of its own."""
     talking = min(float(movement[_LIP_OPEN]) / TALKING, 1.0)
-    spoken = talking * np.concatenate([features, STATES_WEIGHT * states, _ONE])
-    return np.concatenate([features, movement, spoken, _ONE])
+    while_talking = talking * np.concatenate([features, STATES_WEIGHT * states, _BIAS])
+    return np.concatenate([features, movement, while_talking, _BIAS])
 
 
 class RecentFace:
     """One track's last second or so."""
 
     def __init__(self) -> None:
-        self._looks, self._moments = _Average(AVERAGE_S), _Average(MOVEMENT_S)
-        self._last_s: float | None = None
+        self._average = _FadingAverage(AVERAGE_S)
+        self._state_moments = _FadingAverage(MOVEMENT_S)
+        self._last_t: float | None = None
 
     def add(
         self, logits: Floats, features: Floats, states: Floats, t: float
     ) -> tuple[Floats, Floats]:
         """The averaged logits, and the inputs of their correction."""
-        elapsed_s = FIRST_FRAME_S if self._last_s is None else max(t - self._last_s, 1e-3)
-        self._last_s = t
-        looks = self._looks.add(np.concatenate([logits, features, states]), elapsed_s)
-        mean, mean_square = self._moments.add(np.array([states, states * states]), elapsed_s)
-        movement = np.sqrt(np.maximum(mean_square - mean * mean, 0))
-        labels, lengths = len(logits), len(states)
-        inputs = correction_inputs(looks[labels:-lengths], looks[-lengths:], movement)
-        return looks[:labels], inputs
+        elapsed_s = self._advance_to(t)
+        averaged = self._average.add(np.concatenate([logits, features, states]), elapsed_s)
+        mean_logits = averaged[: len(logits)]
+        mean_features = averaged[len(logits) : -len(states)]
+        mean_states = averaged[-len(states) :]
+        movement = self._movement(states, elapsed_s)
+        return mean_logits, correction_inputs(mean_features, mean_states, movement)
+
+    def _advance_to(self, t: float) -> float:
+        """The time that a frame at `t` stands for."""
+        last_t = self._last_t
+        self._last_t = t
+        if last_t is None:
+            return FIRST_FRAME_S
+        return max(t - last_t, SHORTEST_FRAME_S)
+
+    def _movement(self, states: Floats, elapsed_s: float) -> Floats:
+        """Each state's standard deviation of late."""
+        moments = np.array([states, states * states])
+        mean, mean_square = self._state_moments.add(moments, elapsed_s)
+        return np.asarray(np.sqrt(np.maximum(mean_square - mean * mean, 0)))
 
 
 @dataclass(frozen=True, eq=False)

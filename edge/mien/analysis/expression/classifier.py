@@ -17,6 +17,8 @@ _LEAST_VOTE_SHARE = 0.01
 
 
 class Search(Section):
+    """How many `neighbours` are found among `scanned_rows`, and the `rule` by which they decide."""
+
     rule: Literal["svm", "vote"]
     neighbours: int = Field(ge=1, le=5000)
     scanned_rows: int = Field(ge=1)
@@ -24,7 +26,10 @@ class Search(Section):
 
 @dataclass(frozen=True, eq=False)
 class LocalModel:
-    """`costs` weighs each label's rows: as the SVM's C, or as their votes."""
+    """Decides each face by its nearest training faces.
+
+    `costs` weighs each label's rows: as the SVM's C, or as their votes.
+    """
 
     bank: Bank | WholeBank
     costs: Floats
@@ -32,7 +37,8 @@ class LocalModel:
 
     def __post_init__(self) -> None:
         check_shapes(costs=(self.costs, "f", "labels"))
-        if self.bank.labels.max() >= len(self.costs) or not (self.costs > 0).all():
+        every_label_has_a_cost = self.bank.labels.max() < len(self.costs)
+        if not every_label_has_a_cost or self.costs.min() <= 0:
             raise ValueError("the bank and the costs do not fit together")
 
     def decisions(self, features: Floats) -> Floats:
@@ -53,7 +59,8 @@ class GlobalModel:
 
     def __post_init__(self) -> None:
         check_shapes(
-            weights=(self.weights, "f", "dimensions labels"), biases=(self.biases, "f", "labels")
+            weights=(self.weights, "f", "dimensions labels"),
+            biases=(self.biases, "f", "labels"),
         )
 
     def decisions(self, features: Floats) -> Floats:
@@ -62,6 +69,8 @@ class GlobalModel:
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
+    """`temperature` scales the model's decision values so that their softmax is calibrated."""
+
     labels: tuple[str, ...]
     model: LocalModel | GlobalModel
     temperature: float
@@ -71,6 +80,7 @@ class Classifier:
 
 
 def softmax(logits: Floats) -> Floats:
+    """Scores that sum to 1 along the last axis."""
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=np.float64)
     shares: Floats = odds / odds.sum(axis=-1, keepdims=True)
     return shares

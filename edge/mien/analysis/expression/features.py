@@ -1,6 +1,5 @@
 """From a crop to its feature vector: each extractor's embedding, fused, then projected."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,22 +8,16 @@ import numpy as np
 from mien.analysis.expression.bovw import BagOfWords, BovwSettings, Vocabulary
 from mien.analysis.imaging.crop import CropFormat, View
 from mien.analysis.imaging.inference import Model
-from mien.common.arrays import Floats, Pixels
+from mien.common.arrays import Floats, Pixels, unit_length
 from mien.common.shapes import check_shapes
 
 Embed = Callable[[Pixels], Floats]
 
 
-def unit_length(vectors: Floats) -> Floats:
-    if vectors.ndim == 1:  # the device's case, in a fifth of the time
-        return vectors / math.sqrt(float(vectors @ vectors) + 1e-18)
-    squares = np.einsum("...i,...i", vectors, vectors)[..., None]
-    scaled: Floats = vectors / np.sqrt(squares + np.float32(1e-18))
-    return scaled
-
-
 @dataclass(frozen=True, eq=False)
 class NetworkPart:
+    """A network whose first output is the embedding."""
+
     name: str
     view: View
     tflite: bytes
@@ -36,6 +29,8 @@ class NetworkPart:
 
 @dataclass(frozen=True, eq=False)
 class WordsPart:
+    """A bag of visual words, used as an embedding."""
+
     vocabulary: Vocabulary
     settings: BovwSettings
     name: str = "bovw"
@@ -48,7 +43,11 @@ Part = NetworkPart | WordsPart
 
 
 def embedding(embed: Embed, crop: Pixels, with_mirror: bool) -> Floats:
-    return unit_length(embed(crop) + embed(crop[:, ::-1]) if with_mirror else embed(crop))
+    """One part's embedding of a crop, at unit length so that no part outweighs another."""
+    vector = embed(crop)
+    if with_mirror:
+        vector = vector + embed(crop[:, ::-1])
+    return unit_length(vector)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,8 @@ class Projection:
 
     def __post_init__(self) -> None:
         check_shapes(
-            mean=(self.mean, "f", "embedding"), axes=(self.axes, "f", "embedding features")
+            mean=(self.mean, "f", "embedding"),
+            axes=(self.axes, "f", "embedding features"),
         )
 
     def __call__(self, embeddings: Floats) -> Floats:
@@ -77,12 +77,45 @@ class Features:
     with_mirror: bool
     projection: Projection
 
-    def start(self) -> Embed:
-        """Loads the models. What it returns is for one thread."""
-        embedders = [part.start() for part in self.parts]
+    def start(self) -> "FeatureExtractor":
+        return FeatureExtractor(self)
 
-        def features(crop: Pixels) -> Floats:
-            embeddings = [embedding(embed, crop, self.with_mirror) for embed in embedders]
-            return self.projection(np.concatenate(embeddings))
 
-        return features
+class FeatureExtractor:
+    """The loaded models of a bundle's `Features`. It is for one thread."""
+
+    def __init__(self, features: Features) -> None:
+        self._embedders = [part.start() for part in features.parts]
+        self._with_mirror = features.with_mirror
+        self.project = features.projection
+
+    def __call__(self, crop: Pixels) -> Floats:
+        """The features of a crop, from every part."""
+        embeddings = [self.first_embedding(crop), *self.other_embeddings(crop)]
+        return self.project(np.concatenate(embeddings))
+
+    def first_embedding(self, crop: Pixels) -> Floats:
+        return embedding(self._embedders[0], crop, with_mirror=self._with_mirror)
+
+    def other_embeddings(self, crop: Pixels) -> list[Floats]:
+        others = self._embedders[1:]
+        return [embedding(embed, crop, with_mirror=self._with_mirror) for embed in others]
+
+
+class TrackFeatures:
+    """One track's features, frame after frame.
+
+    The first part runs in every frame. The others run at ticks, and their embeddings are carried
+    to the next one: scores are averaged over half a second, so that little is lost by it.
+    """
+
+    def __init__(self, extractor: FeatureExtractor) -> None:
+        self._extractor = extractor
+        self._carried: list[Floats] | None = None
+
+    def __call__(self, crop: Pixels, *, is_tick: bool) -> Floats:
+        """At a tick, and the first time, these are exactly the extractor's features."""
+        if is_tick or self._carried is None:
+            self._carried = self._extractor.other_embeddings(crop)
+        fresh = self._extractor.first_embedding(crop)
+        return self._extractor.project(np.concatenate([fresh, *self._carried]))

@@ -19,19 +19,31 @@ def local_decisions(
     solves ridge regression for those targets. That never raises the loss, and one matrix inverse
     serves every step and every class. Nesterov's momentum shortens the tail.
     """
-    signs = np.where(labels[:, None] == np.arange(len(costs)), np.float32(1), np.float32(-1))
+    is_of_class = labels[:, None] == np.arange(len(costs))
+    signs = np.where(is_of_class, np.float32(1), np.float32(-1))
     if (labels == labels[0]).all():
         return np.asarray(signs[0])
-    # With the query at the origin, its decision value is the intercept.
+
+    # With the query at the origin, its decision value is the intercept: the last weight.
     rows = np.column_stack([neighbours - query, np.ones(len(labels), neighbours.dtype)])
-    weighted = rows.T * (2 * costs.take(labels))
-    curvature = weighted @ rows
-    penalized = np.arange(len(query))
-    curvature[penalized, penalized] += 1
-    ridge = np.linalg.inv(curvature) @ weighted
-    weights = ahead = ridge @ signs
+    ridge = _ridge_solver(rows, costs.take(labels))
+    weights = ridge @ signs
+    ahead = weights
     for step in range(steps):
-        previous, weights = weights, ridge @ (signs * np.maximum(signs * (rows @ ahead), 1))
-        ahead = weights + step / (step + 3) * (weights - previous)
+        targets = signs * np.maximum(signs * (rows @ ahead), 1)
+        previous = weights
+        weights = ridge @ targets
+        momentum = step / (step + 3)
+        ahead = weights + momentum * (weights - previous)
     decisions: Floats = weights[-1]
     return decisions
+
+
+def _ridge_solver(rows: Floats, row_costs: Floats) -> Floats:
+    """The matrix that takes the rows' targets to weights, of which the last is not penalized."""
+    weighted = rows.T * (2 * row_costs)
+    curvature = weighted @ rows
+    penalized = np.arange(len(curvature) - 1)
+    curvature[penalized, penalized] += 1
+    solver: Floats = np.linalg.inv(curvature) @ weighted
+    return solver

@@ -11,36 +11,50 @@ from mien.analysis.imaging.crop import FER_PX, CropFormat
 from mien.analysis.imaging.region import Region
 from mien.common.arrays import Pixels
 
-# Where FER's faces have their eyes and mouth on average, as x + iy from the crop's centre.
-_TEMPLATE = np.array([-8.95 - 5.3j, 8.95 - 5.3j, 13.6j])
-_CORNERS = np.array(
-    [
-        [landmarks.LEFT_EYE_OUTER, landmarks.LEFT_EYE_INNER],
-        [landmarks.RIGHT_EYE_INNER, landmarks.RIGHT_EYE_OUTER],
-        [landmarks.LEFT_MOUTH_CORNER, landmarks.RIGHT_MOUTH_CORNER],
-    ]
-)
-_FIT = np.linalg.pinv(np.column_stack([_TEMPLATE, np.ones(3)]).repeat(2, axis=0))
-_XY_AS_COMPLEX = np.array([1, 1j, 0])
 MAX_OVERSAMPLING = 6
+
+# Points of a picture are complex numbers here, x + iy, so that one product both turns and scales.
+_XY_AS_COMPLEX = np.array([1, 1j, 0])
+# Where FER's faces have their eyes and mouth on average, in pixels from the crop's centre.
+_LEFT_EYE = -8.95 - 5.3j
+_RIGHT_EYE = 8.95 - 5.3j
+_MOUTH = 13.6j
+# Both corners of an eye or the mouth aim at its middle.
+_TEMPLATE = {
+    landmarks.LEFT_EYE_OUTER: _LEFT_EYE,
+    landmarks.LEFT_EYE_INNER: _LEFT_EYE,
+    landmarks.RIGHT_EYE_INNER: _RIGHT_EYE,
+    landmarks.RIGHT_EYE_OUTER: _RIGHT_EYE,
+    landmarks.LEFT_MOUTH_CORNER: _MOUTH,
+    landmarks.RIGHT_MOUTH_CORNER: _MOUTH,
+}
+_CORNERS = np.array(list(_TEMPLATE))
+# Solves corners = turn_and_scale × template + centre, by least squares.
+_LEAST_SQUARES = np.linalg.pinv(np.array([[place, 1] for place in _TEMPLATE.values()]))
+
+
+def crop_region(mesh: Mesh) -> Region:
+    """The square of the frame in which this face's eyes and mouth lie nearest to FER's."""
+    corners = mesh.points.take(_CORNERS, axis=0) @ _XY_AS_COMPLEX
+    turn_and_scale, centre = (_LEAST_SQUARES @ corners).tolist()
+    side_px = FER_PX * abs(turn_and_scale)
+    angle_rad = math.atan2(turn_and_scale.imag, turn_and_scale.real)
+    return Region(centre.real, centre.imag, side_px, angle_rad)
 
 
 def aligned_crop(frame: Pixels, mesh: Mesh, crop_format: CropFormat) -> Pixels:
-    """By the least-squares shift, turn and scale onto the template."""
-    stretch, centre = (
-        _FIT @ (mesh.points.take(_CORNERS.ravel(), axis=0) @ _XY_AS_COMPLEX)
-    ).tolist()
-    angle_rad = math.atan2(stretch.imag, stretch.real)
-    region = Region(centre.real, centre.imag, FER_PX * abs(stretch), angle_rad)
-    cut = region.cut if crop_format.colour else region.cut_grey
-    return cut(frame, crop_format.size_px, MAX_OVERSAMPLING)
+    region = crop_region(mesh)
+    if crop_format.colour:
+        return region.cut(frame, crop_format.size_px, MAX_OVERSAMPLING)
+    return region.cut_grey(frame, crop_format.size_px, MAX_OVERSAMPLING)
 
 
 def whole_crop(picture: Pixels, crop_format: CropFormat) -> Pixels:
-    """The crop of a picture that is already one face and nothing else."""
-    size = crop_format.size_px
-    way = cv2.INTER_AREA if min(picture.shape[:2]) >= size else cv2.INTER_LINEAR
-    resized = cv2.resize(picture, (size, size), interpolation=way)
-    return np.asarray(
-        resized if crop_format.colour else cv2.cvtColor(resized, cv2.COLOR_BGR2GRAY), np.uint8
-    )
+    """The crop of a BGR picture that is already one face and nothing else."""
+    size_px = crop_format.size_px
+    shrinks = min(picture.shape[:2]) >= size_px
+    interpolation = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
+    crop = cv2.resize(picture, (size_px, size_px), interpolation=interpolation)
+    if not crop_format.colour:
+        crop = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
+    return np.asarray(crop, np.uint8)

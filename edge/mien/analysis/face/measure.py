@@ -10,15 +10,17 @@ import numpy as np
 from mien.analysis.face.align import aligned_crop
 from mien.analysis.face.eyes import Eyes
 from mien.analysis.face.mesh import Mesh
-from mien.analysis.face.pose import Head, Placement, head_of
+from mien.analysis.face.pose import Placement, head_of
 from mien.analysis.face.states import state_lengths_m
 from mien.analysis.imaging.crop import CropFormat
-from mien.analysis.records.observation import Unreadable
+from mien.analysis.records.head import Box, Head
+from mien.analysis.records.quality import Unreadable
 from mien.common.arrays import Floats, Pixels
 
 REFERENCE_PATH = Path(__file__).with_name("reference.json")
 MIN_WIDTH_PX = 40
-MAX_YAW_DEG, MAX_PITCH_DEG = 45.0, 35.0
+MAX_YAW_DEG = 45.0
+MAX_PITCH_DEG = 35.0
 # Of the face's bright parts, not its mean, so that dark skin in good light is not taken for night.
 MIN_HIGHLIGHT_LEVEL = 32.0
 
@@ -27,7 +29,7 @@ MIN_HIGHLIGHT_LEVEL = 32.0
 class Measurement:
     """`unreadable` says why, when the face cannot be trusted."""
 
-    box: tuple[int, int, int, int]
+    box: Box
     placement: Placement
     head: Head
     crop: Pixels
@@ -35,6 +37,8 @@ class Measurement:
 
 
 class FaceMeasurer:
+    """Measures faces against the average resting face."""
+
     def __init__(self, crop_format: CropFormat) -> None:
         self._crop_format = crop_format
         reference = json.loads(REFERENCE_PATH.read_text(encoding="utf-8"))
@@ -44,25 +48,25 @@ class FaceMeasurer:
 
     def __call__(self, frame: Pixels, mesh: Mesh) -> Measurement:
         height_px, width_px = frame.shape[:2]
+        box = mesh.box_within(width_px, height_px)
         placement = Placement.fit(mesh.points, self._rigid_m)
         head = head_of(mesh.points, placement, width_px, height_px)
-        crop, box = (
-            aligned_crop(frame, mesh, self._crop_format),
-            mesh.box_within(width_px, height_px),
-        )
+        crop = aligned_crop(frame, mesh, self._crop_format)
         return Measurement(box, placement, head, crop, _why_unreadable(box, head, crop))
 
     def states(self, mesh: Mesh, eyes: Eyes, placement: Placement) -> Floats:
-        return np.asarray(
-            np.tanh((state_lengths_m(mesh, eyes, placement) - self._resting_m) / self._ranges_m)
-        )
+        """One value for each of STATE_NAMES, from -1 to 1. The average resting face has 0."""
+        from_rest_m = state_lengths_m(mesh, eyes, placement) - self._resting_m
+        return np.asarray(np.tanh(from_rest_m / self._ranges_m))
 
 
-def _why_unreadable(box: tuple[int, int, int, int], head: Head, crop: Pixels) -> Unreadable | None:
+def _why_unreadable(box: Box, head: Head, crop: Pixels) -> Unreadable | None:
     mean, deviation = cv2.meanStdDev(crop.reshape(len(crop), -1))
-    if mean.item() + 2 * deviation.item() < MIN_HIGHLIGHT_LEVEL:
+    highlight_level = mean.item() + 2 * deviation.item()
+    if highlight_level < MIN_HIGHLIGHT_LEVEL:
         return "too_dark"
-    if min(box[2:]) < MIN_WIDTH_PX:
+    _, _, width_px, height_px = box
+    if min(width_px, height_px) < MIN_WIDTH_PX:
         return "too_small"
     if abs(head.yaw) > MAX_YAW_DEG or abs(head.pitch) > MAX_PITCH_DEG:
         return "turned_away"
