@@ -2,10 +2,11 @@
 
 import logging
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from mien.capture.source import SAMPLE_CLIP
+from mien.cli.options import add_bundle, add_playing, add_source
 from mien.cli.run import run_device
 from mien.cli.settings import settings_from
 from mien.cli.watch import print_line, watching
@@ -15,6 +16,12 @@ from mien.mqtt.config import MqttConfig
 from mien.mqtt.embedded_broker import WITHIN_S, embedded_broker
 
 log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_source(parser, default="the sample")
+    add_bundle(parser)
+    add_playing(parser)
 
 
 def main(options: Namespace) -> int:

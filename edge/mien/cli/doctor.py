@@ -2,18 +2,19 @@
 
 import logging
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
+from mien.cli.options import add_device_settings
 from mien.cli.settings import settings_from
-from mien.cli.terminal import printable
 from mien.common.address import without_credentials
 from mien.common.errors import MienError
+from mien.common.text import printable
 from mien.deploy import layout
 from mien.deploy.board import doctor, service
 from mien.deploy.board.releases import BUNDLE
 from mien.deploy.board.self_test import self_test
-from mien.runtime.config import default_device_name
+from mien.runtime.names import default_device_name
 from mien.runtime.state_dir import Pause, default_state_dir
 
 
@@ -23,13 +24,17 @@ def _check_service() -> str:
     return f"is running: {condition}"
 
 
+def add_arguments(parser: ArgumentParser) -> None:
+    add_device_settings(parser)
+
+
 def main(options: Namespace) -> int:
     logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the checks say the same
     of_service = options.config is None and layout.UNIT.exists()
     if of_service:
         if not os.access(layout.SETTINGS, os.R_OK):
             raise MienError(f"{layout.CONFIG} holds passwords, so use `sudo mien doctor`")
-        options.config = str(layout.CONFIG)
+        options.config = layout.CONFIG
     config = settings_from(options)
     device = config.device or default_device_name()
     bundle = config.bundle or (layout.HOME / "current" / BUNDLE if of_service else None)

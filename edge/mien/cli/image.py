@@ -1,12 +1,19 @@
 """`mien image`: a downloaded image of Raspberry Pi OS, with mien added."""
 
 import logging
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from mien.cli.settings import device_file_from
+from mien.cli.options import path
+from mien.cli.provision import add_card_contents, device_file_from
 from mien.deploy.host.image import build_image
 
 log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("base", type=path, metavar="BASE", help="the image, as downloaded")
+    parser.add_argument("--out", type=path, default="mien.img", metavar="FILE")
+    add_card_contents(parser)
 
 
 def main(options: Namespace) -> int:

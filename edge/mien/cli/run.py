@@ -3,7 +3,7 @@
 import logging
 import secrets
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -13,6 +13,7 @@ from mien.analysis.pipeline import Pipeline
 from mien.capture.cameras import open_camera
 from mien.capture.feed import Feed, FileFeed
 from mien.capture.live import LiveFeed
+from mien.cli.options import add_device_settings, add_examples, add_playing
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
 from mien.common.errors import MienError
@@ -22,13 +23,20 @@ from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
 from mien.mqtt.outbox import Outbox
 from mien.mqtt.outputs import MqttOutput, Output, PrintedOutput
-from mien.runtime.config import Config, client_id, default_device_name
+from mien.runtime.config import Config
 from mien.runtime.loop import Loop
+from mien.runtime.names import client_id, default_device_name
 from mien.runtime.state_dir import Pause, default_state_dir, locked
 from mien.web.live_state import Board
 
 log = logging.getLogger(__name__)
 WAIT_AFTER_FILE_S, WAIT_AFTER_CAMERA_S = 10.0, 2.0
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_device_settings(parser)
+    add_examples(parser)
+    add_playing(parser)
 
 
 def main(options: Namespace) -> int:

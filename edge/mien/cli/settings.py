@@ -1,62 +1,56 @@
 """The config file, with the command line's options laid over it."""
 
-import os
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from mien.capture.source import parse_source
 from mien.common.address import parse_broker, parse_listener
 from mien.common.errors import MienError
 from mien.common.strict_toml import read_toml
-from mien.deploy.layout import CARD_DEVICE_FILE, firmware_file
-from mien.runtime.config import Config, parse_device_name
+from mien.runtime.config import Config
+from mien.runtime.names import parse_device_name
 
 
-def _parse_path(text: str) -> Path:
-    if not text:
-        raise MienError("want a path")
-    return Path(os.path.expanduser(text))
+class _Override(NamedTuple):
+    """How an option is read, and the key that it sets: in a section, or at the top."""
+
+    parse: Callable[[Any], object]
+    key: str
+    section: str | None = None
 
 
-_PARSERS: dict[str, Callable[[str], object]] = {
-    "config": _parse_path,
-    "source": parse_source,
-    "device": parse_device_name,
-    "bundle": _parse_path,
-    "state_dir": _parse_path,
-    "examples": _parse_path,
-    "broker": parse_broker,
-    "view": parse_listener,
-    "metrics": parse_listener,
+# Read here, since argparse would repeat a malformed value, and with it a password.
+_OVERRIDES = {
+    "source": _Override(parse_source, "source"),
+    "device": _Override(parse_device_name, "device"),
+    "bundle": _Override(Path, "bundle"),
+    "state_dir": _Override(Path, "state_dir"),
+    "examples": _Override(Path, "examples"),
+    "broker": _Override(parse_broker, "broker", section="mqtt"),
+    "view": _Override(parse_listener, "address", section="view"),
+    "metrics": _Override(parse_listener, "address", section="metrics"),
 }
-# The options that set a key inside a section.
-_NESTED = {
-    "broker": ("mqtt", "broker"),
-    "view": ("view", "address"),
-    "metrics": ("metrics", "address"),
-}
-
-
-def device_file_from(options: Namespace) -> Path:
-    path: Path = options.device_file or Path(CARD_DEVICE_FILE)
-    if not path.exists():
-        example = firmware_file("mien-device.example.toml")
-        raise MienError(f"{path}: no such device file; copy {example} there, and fill it in")
-    return path
 
 
 def settings_from(options: Namespace) -> Config:
-    given = {}
-    for name, parse in _PARSERS.items():
-        if (text := getattr(options, name, None)) is not None:
-            try:
-                given[name] = parse(text)
-            except MienError as error:
-                raise MienError(f"--{name.replace('_', '-')}: {error}") from error
-    path = given.pop("config", None)
-    config = read_toml(path, Config) if isinstance(path, Path) else Config()
-    for option, (section, key) in _NESTED.items():
-        if option in given:
-            given[section] = getattr(config, section).model_copy(update={key: given.pop(option)})
-    return config.model_copy(update=given)
+    file = getattr(options, "config", None)
+    config = read_toml(file, Config) if file else Config()
+    for option, override in _OVERRIDES.items():
+        given = getattr(options, option, None)
+        if given is None:
+            continue
+        try:
+            config = _overridden(config, override, given)
+        except MienError as error:
+            raise MienError(f"--{option}: {error}") from error
+    return config
+
+
+def _overridden(config: Config, override: _Override, given: object) -> Config:
+    change = {override.key: override.parse(given)}
+    if override.section:
+        section = getattr(config, override.section)
+        change = {override.section: section.model_copy(update=change)}
+    return config.model_copy(update=change)

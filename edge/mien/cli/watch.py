@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -14,6 +14,7 @@ from contextlib import ExitStack, closing, contextmanager
 from rich.console import Console
 from rich.live import Live
 
+from mien.cli.options import add_broker, add_config
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
 from mien.fleet.devices import News
@@ -63,6 +64,13 @@ def _draw(subscriber: Subscriber, link: Link, latest: deque[str], stop: threadin
             shown = screen(subscriber.devices(), latest.copy(), link.fault, live.console.height)
             live.update(shown, refresh=True)
             time.sleep(REDRAW_S)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config(parser)
+    add_broker(parser)
+    parser.add_argument("--json", action="store_true", help="each event once, as a line of JSON")
+    parser.add_argument("--metrics", metavar="[HOST:]PORT", help="serve Prometheus metrics there")
 
 
 def main(options: Namespace) -> int:

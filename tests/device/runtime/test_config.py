@@ -11,7 +11,8 @@ from mien.common.address import parse_broker, without_credentials
 from mien.common.errors import MienError
 from mien.common.strict_toml import read_toml
 from mien.mqtt.link import Link
-from mien.runtime.config import Config, client_id, default_device_name, parse_device_name
+from mien.runtime.config import Config
+from mien.runtime.names import client_id, default_device_name, parse_device_name
 from support import ROOT
 
 PLAIN = 'device = "hall"\nsource = 0\n[mqtt]\nbroker = "mqtt://hub"\nstate_interval_s = 2\n'
@@ -182,7 +183,7 @@ def test_text_that_only_looks_like_a_login_is_left_alone():
 def test_two_boards_on_defaults_differ_in_name_and_in_client_id(monkeypatch):
     seen = []
     for machine_id in ("1", "2"):
-        monkeypatch.setattr("mien.runtime.config._machine_id", lambda known=machine_id: known)
+        monkeypatch.setattr("mien.runtime.names._machine_id", lambda known=machine_id: known)
         seen += [default_device_name(), client_id("hall", Path("/var/lib/mien"))]
     assert len(set(seen)) == 4
     assert client_id("hall", Path("/var/lib/mien")) == seen[-1]

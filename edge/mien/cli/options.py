@@ -1,0 +1,98 @@
+"""The options that several commands share. `settings_from` reads those that set the config."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+_SOURCES = "auto, picamera:0, csi:0, usb:0 or plain 0, an rtsp:// address, or a file"
+
+
+def path(text: str) -> Path:
+    """An argument's `type`. A shell leaves the ~ in `--out=~/results` as it is."""
+    if not text:
+        raise ArgumentTypeError("want a path")
+    return Path(os.path.expanduser(text))
+
+
+def add_config(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", type=path, metavar="FILE", help="a TOML file; options override it"
+    )
+
+
+def add_bundle(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--bundle", type=path, metavar="FILE", help="from `make export` (default: built in)"
+    )
+
+
+def add_examples(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--examples", type=path, metavar="FOLDER", help="where `mien learn` keeps faces"
+    )
+
+
+def add_face_choice(parser: ArgumentParser) -> None:
+    parser.add_argument("--cropped", action="store_true", help="each image is one face crop")
+    parser.add_argument(
+        "--face", type=str.lower, choices=["largest", "left", "right"], help="only this person"
+    )
+
+
+def add_broker(parser: ArgumentParser) -> None:
+    parser.add_argument("--broker", metavar="URL", help="mqtt://HOST:PORT, or mqtts:// for TLS")
+
+
+def add_source(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument("--source", help=f"{_SOURCES} (default: {default})")
+
+
+def add_device_settings(parser: ArgumentParser) -> None:
+    """All that makes a device: for `mien run`, and for `mien doctor`, which checks the same."""
+    add_config(parser)
+    add_source(parser, default="auto")
+    add_broker(parser)
+    parser.add_argument("--device", metavar="NAME", help="this device's name in the topics")
+    parser.add_argument("--state-dir", type=path, metavar="FOLDER", help="keeps undelivered alerts")
+    add_bundle(parser)
+
+
+def add_playing(parser: ArgumentParser) -> None:
+    parser.add_argument("--fast", action="store_true", help="play a file flat out")
+    parser.add_argument(
+        "--view",
+        nargs="?",
+        const="8765",
+        metavar="[HOST:]PORT",
+        help="serve the live page (default: 127.0.0.1:8765)",
+    )
+
+
+def _analyze(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH")
+    parser.add_argument("--csv", action="store_true")
+    parser.add_argument("--out", type=path)
+    parser.add_argument("--video", action="store_true")
+    parser.add_argument("--fps", type=float)
+    parser.add_argument("--baseline")
+    parser.add_argument("--jobs", type=int)
+    for add in (add_config, add_bundle, add_examples, add_face_choice):
+        add(parser)
+
+
+def _learn(parser: ArgumentParser) -> None:
+    parser.add_argument("label", nargs="?")
+    parser.add_argument("paths", nargs="*")
+    parser.add_argument("--keep-pictures", action="store_true")
+    parser.add_argument("--list", action="store_true")
+    parser.add_argument("--remove", nargs="+")
+    for add in (add_config, add_bundle, add_examples, add_face_choice):
+        add(parser)
+
+
+def _bench(parser: ArgumentParser) -> None:
+    parser.add_argument("--source")
+    parser.add_argument("--bundle")
+
+
+TEMPORARY = {"analyze": _analyze, "learn": _learn, "bench": _bench}
