@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mien.analysis.pipeline import Pipeline
 from mien.common.clock import utc_now
-from mien.mqtt.payloads import to_json
+from mien.common.text import to_json
 from mien.study.folder import StudyFolder, fingerprint
 from mien.study.page import summary_page
 from mien.study.record import RECORD, Record

@@ -3,19 +3,16 @@
 import json
 import math
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from typing import Any, TypedDict
 
-import numpy as np
-
-from mien.analysis.anxiety.grid import Grid
-from mien.analysis.anxiety.policy import Event
+from mien.analysis.anxiety.resting import RestingFaces
 from mien.analysis.choice import FaceChoice
 from mien.analysis.pipeline import Pipeline
-from mien.analysis.records.observation import GRID_S, ROUNDING_S
+from mien.analysis.records.events import Event
+from mien.analysis.records.observation import ROUNDING_S
 from mien.analysis.records.result_json import SCHEMA, FileLine
 from mien.capture.files import read_frames
 from mien.capture.source import is_address
@@ -38,27 +35,26 @@ class Step(TypedDict):
 
 def _resting(pipeline: Pipeline, path: str, settings: Settings, source: BaselineSource) -> Floats:
     """The chosen face's mean sample."""
-    choice, grids = FaceChoice(settings.face or "largest"), defaultdict[int, Grid](Grid)
-    samples: dict[int, list[Floats]] = defaultdict(list)
+    choice = FaceChoice(settings.face or "largest")
+    resting = RestingFaces()
     try:
         with closing(read_frames(source.file_for(path))) as frames:
             for frame in frames:
                 if frame.t > (source.end_s or math.inf):
                     break
                 if frame.t >= source.start_s and pipeline.needs(frame.t):
-                    choice.see(pipeline.step(frame.pixels_bgr, frame.t).measured())
-                    for track, reading in pipeline.readings.items():
-                        if seen := reading.observation:
-                            samples[track] += [row for _, row in grids[track].add(seen, frame.t)]
+                    observed = pipeline.observe(frame.pixels_bgr, frame.t)
+                    choice.see(pipeline.judge.step(observed).measured())
+                    resting.add(observed)
     except MienError as error:
         raise MienError(f"{path}: for its baseline, {error}") from error
-    rows = [row for track in sorted(choice.tracks()) for row in samples[track]]
-    if len(rows) * GRID_S < SHORTEST_BASELINE_S:
+    readable_s = resting.duration_s(choice.tracks())
+    if readable_s < SHORTEST_BASELINE_S:
         raise MienError(
-            f"{path}: the baseline {source} shows {len(rows) * GRID_S:g} s of a readable face;"
+            f"{path}: the baseline {source} shows {readable_s:g} s of a readable face;"
             f" want at least {SHORTEST_BASELINE_S:g} s"
         )
-    return np.asarray(np.mean(rows, axis=0))
+    return resting.mean(choice.tracks())
 
 
 def _as_dicts(events: list[Event] | tuple[Event, ...]) -> list[dict[str, Any]]:
@@ -73,7 +69,7 @@ def all_steps(pipeline: Pipeline, path: str, settings: Settings, done: Progress)
     if settings.baseline:
         resting = _resting(pipeline, path, settings, settings.baseline)
         pipeline.close()
-        pipeline.resting = resting
+        pipeline.judge.resting = resting
     last_slot = None
     for frame in read_frames(path):
         slot = math.floor((frame.t + ROUNDING_S) * settings.fps) if settings.fps else frame.index

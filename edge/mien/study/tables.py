@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping
 
-from mien.analysis.face.pose import Head
+from mien.analysis.records.head import Head
 from mien.analysis.records.observation import STATE_NAMES
 from mien.analysis.records.result_json import FileLine
 
