@@ -1,19 +1,32 @@
-"""Frames as the loop takes them: a camera's newest, or a file's next."""
+"""Frames as the loop takes them: what every feed offers, and the feed of a file."""
 
-import itertools
+import math
 import time
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from mien.analysis.face.observer import tick_number
 from mien.analysis.records.observation import GRID_S
 from mien.capture.files import read_frames
 from mien.capture.frame import Frame
 
 
+class FeedEnded(Exception):
+    """A file has given its last frame."""
+
+
 class Feed(Protocol):
+    """While the loop sets `ticks_only`, a feed gives the first frame of each tick and no other.
+
+    Those are the frames that alerts depend on. The rest are skipped before they are converted. They
+    count in a frame's `index`, but not in `dropped`, which is for those that the loop was too slow
+    to take.
+    """
+
     live: bool
+    ticks_only: bool
     dropped: int
 
     @property
@@ -24,7 +37,7 @@ class Feed(Protocol):
         """Whether a driver holds the camera so that only the end of the process can free it."""
 
     def next_frame(self, timeout_s: float) -> Frame | None:
-        """None if no frame is due within the time. Raises StopIteration at a file's end."""
+        """None if no frame is due within the time. Raises FeedEnded at a file's end."""
 
     def now_s(self) -> float:
         """The present, on the frames' own time line."""
@@ -37,52 +50,90 @@ class Feed(Protocol):
     def close(self) -> None: ...
 
 
-def _played(path: Path, again: Callable[[], bool]) -> Generator[Frame, None, None]:
-    """Time and the count of frames go on rising through each repeat."""
-    indices, start_s, t = itertools.count(), 0.0, 0.0
-    while True:
-        for frame in read_frames(path, threads=1):  # each further one holds frames of its own
-            yield replace(frame, index=next(indices), t=(t := start_s + frame.t))
-        if not again():
-            return
-        start_s = t + GRID_S
-
-
 class FileFeed:
-    """Gives every frame, at its own time or at once, so that speed never changes the events."""
+    """Gives a file's frames at their own time, or at once if `fast`. It waits for a slow loop.
 
-    live = wedged = False
+    So speed never changes the events. At the file's end, `again` says whether to play it once more.
+    """
+
+    live = False
+    wedged = False
     dropped = 0
     fault: str | None = None
 
-    def __init__(self, path: Path, fast: bool, paused: bool, again: Callable[[], bool]) -> None:
-        self._frames = _played(path, again)
-        self._waiting: Frame | None = next(self._frames)  # a bad file fails before anything starts
-        self._fast, self._paused, self._t = fast, paused, 0.0
-        self._started_s: float | None = None
+    def __init__(
+        self,
+        path: Path,
+        *,
+        fast: bool = False,
+        paused: bool = False,
+        again: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.ticks_only = False
+        self._fast = fast
+        self._paused = paused
+        self._given_t = 0.0
+        self._clock_at_zero_s: float | None = None
+
+        # Of the frames read so far, wanted or not. Both go on rising when the file is played again.
+        self._read_count = 0
+        self._read_t = -math.inf
+        self._frames = self._play(path, again)
+        # Read now, so that a bad file fails before anything else starts.
+        self._waiting = next(self._frames, None)
 
     def next_frame(self, timeout_s: float) -> Frame | None:
         if self._paused:
             time.sleep(timeout_s)
             return None
-        frame = self._waiting = self._waiting or next(self._frames)
-        self._started_s = self._started_s or time.monotonic() - self._t
-        early_s = 0.0 if self._fast else self._started_s + frame.t - time.monotonic()
-        if early_s > 0:
-            time.sleep(min(early_s, timeout_s))
-        if early_s > timeout_s:
+        frame = self._waiting or next(self._frames, None)
+        if frame is None:
+            self._given_t = self._read_t
+            raise FeedEnded
+        if not (self._fast or self._wait_until_due(frame, timeout_s)):
+            self._waiting = frame
             return None
-        self._waiting, self._t = None, frame.t
+        self._waiting = None
+        self._given_t = frame.t
         return frame
 
     def now_s(self) -> float:
-        return self._t
+        return self._given_t
 
     def pause(self) -> None:
-        self._paused, self._started_s = True, None
+        self._paused = True
+        self._clock_at_zero_s = None
 
     def resume(self) -> None:
         self._paused = False
 
     def close(self) -> None:
         self._frames.close()
+
+    def _wait_until_due(self, frame: Frame, timeout_s: float) -> bool:
+        """Returns whether it became due within the time."""
+        if self._clock_at_zero_s is None:
+            self._clock_at_zero_s = time.monotonic() - self._given_t
+        early_s = self._clock_at_zero_s + frame.t - time.monotonic()
+        if early_s > 0:
+            time.sleep(min(early_s, timeout_s))
+        return early_s <= timeout_s
+
+    def _play(self, path: Path, again: Callable[[], bool]) -> Generator[Frame, None, None]:
+        yield from self._play_once(path, start_s=0.0)
+        while again():
+            yield from self._play_once(path, start_s=self._read_t + GRID_S)
+
+    def _play_once(self, path: Path, start_s: float) -> Generator[Frame, None, None]:
+        def is_wanted(file_t: float) -> bool:
+            t = start_s + file_t
+            begins_tick = tick_number(t) != tick_number(self._read_t)
+            self._read_t = t
+            self._read_count += 1
+            return begins_tick or not self.ticks_only
+
+        first_index = self._read_count
+        # Each further decoding thread holds frames of its own in memory.
+        for frame in read_frames(path, threads=1):
+            if is_wanted(frame.t):
+                yield replace(frame, index=first_index + frame.index, t=start_s + frame.t)

@@ -1,4 +1,4 @@
-"""What a source's name means."""
+"""What the name of a source means: a camera on this machine, a network camera or a file."""
 
 import os
 import re
@@ -11,7 +11,12 @@ from mien.common.errors import MienError
 
 SAMPLE_CLIP = Path(__file__).parents[1] / "data" / "sample.mp4"
 CameraKind = Literal["picamera", "csi", "usb"]
-_PREFIXES: dict[str, CameraKind] = {"picamera:": "picamera", "csi:": "csi", "usb:": "usb"}
+
+_KINDS_BY_PREFIX: dict[str, CameraKind] = {"picamera:": "picamera", "csi:": "csi", "usb:": "usb"}
+_OTHER_USB_PREFIXES = ("/dev/video", "")
+_PREFIX_AND_INDEX = re.compile(r"(?P<prefix>[^0-9]*)(?P<index>[0-9]{1,3})")
+# rtsp: with any number of slashes, any other scheme, or a login with the scheme left out.
+_ADDRESS_START = re.compile(r"\s*(rtsps?:|\w+://|[^/:]+:[^/]*@)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class LocalCamera:
 
 @dataclass(frozen=True)
 class RtspStream:
+    """`url` may hold a password. `address` is safe to show."""
+
     address: Address
     url: str = field(repr=False)
 
@@ -38,20 +45,37 @@ Source = LiveSource | Path
 
 def is_address(text: str) -> bool:
     """Also one whose scheme was left out, so that its password is not repeated as a file's name."""
-    looks_so = re.match(r"\s*(rtsps?:|\w+://|[^/:]+:[^/]*@)", text, re.IGNORECASE)
-    return bool(looks_so) and not os.path.exists(text)
+    return bool(_ADDRESS_START.match(text)) and not os.path.exists(text)
 
 
 def parse_source(text: str) -> Source:
     name = text.strip().lower()
-    if name == "auto":
-        return LocalCamera("auto")
-    if match := re.fullmatch(r"(picamera:|csi:|usb:|/dev/video|)([0-9]{1,3})", name):
-        return LocalCamera(_PREFIXES.get(match[1], "usb"), int(match[2]))
+    camera = _local_camera(name)
+    if camera:
+        return camera
     if is_address(text):
-        address = parse_rtsp(text)
-        # FFmpeg wants the scheme in lower case.
-        return RtspStream(address, address.scheme + text.strip()[len(address.scheme) :])
-    if not name or "\0" in name or name.startswith(tuple(_PREFIXES)):
+        return _rtsp_stream(text)
+    is_misspelt_camera = name.startswith(tuple(_KINDS_BY_PREFIX))
+    if not name or "\0" in name or is_misspelt_camera:
         raise MienError("want auto, picamera:0, csi:0, usb:0, an rtsp:// address or a file")
     return Path(os.path.expanduser(text))
+
+
+def _local_camera(name: str) -> LocalCamera | None:
+    if name == "auto":
+        return LocalCamera("auto")
+    match = _PREFIX_AND_INDEX.fullmatch(name)
+    if match is None:
+        return None
+    if match["prefix"] in _KINDS_BY_PREFIX:
+        return LocalCamera(_KINDS_BY_PREFIX[match["prefix"]], int(match["index"]))
+    if match["prefix"] in _OTHER_USB_PREFIXES:
+        return LocalCamera("usb", int(match["index"]))
+    return None
+
+
+def _rtsp_stream(text: str) -> RtspStream:
+    address = parse_rtsp(text)
+    # FFmpeg wants the scheme in lower case.
+    after_scheme = text.strip()[len(address.scheme) :]
+    return RtspStream(address, address.scheme + after_scheme)

@@ -8,14 +8,16 @@ from pydantic import AfterValidator, Field, PlainValidator
 from mien.common.address import LOOPBACK_NAMES, Listener, parse_listener
 from mien.common.strict_toml import Section, as_text_or_digits
 
+TOKEN = re.compile(r"[!-~]{16,256}")
+
 
 def _listener(value: object) -> Listener:
     return parse_listener(as_text_or_digits(value))
 
 
 def _token(text: str) -> str:
-    if not re.fullmatch(r"[!-~]{16,256}", text):
-        raise ValueError("want 16 or more ASCII letters, digits or signs, with no space")
+    if not TOKEN.fullmatch(text):
+        raise ValueError("want 16 to 256 ASCII letters, digits or signs, with no space")
     return text
 
 
@@ -27,4 +29,7 @@ class ServerConfig(Section):
 
     @property
     def lacks_token(self) -> bool:
-        return bool(self.address and self.address.host not in LOOPBACK_NAMES and not self.token)
+        """Whether other machines can reach the address, and no token was given to stop them."""
+        if self.address is None or self.token:
+            return False
+        return self.address.host not in LOOPBACK_NAMES

@@ -1,14 +1,19 @@
-"""Advice for whoever aims the camera."""
+"""Advice for whoever aims the camera: why a face cannot be read, and what to change."""
 
+from mien.analysis.records.quality import Unreadable
 from mien.analysis.records.results import Face, Result
 from mien.common.arrays import Pixels
 
 DARK_LEVEL = 40
 # Faces are read from 40 pixels, and more steadily with some to spare.
-COMFORTABLE_PX = 56
+COMFORTABLE_WIDTH_PX = 56
+
 _TOO_FAR = "Too far: move the camera closer, or raise camera.width."
 _TOO_DARK = "Too dark: add light from the front, and keep windows out of the background."
-_BY_CODE = {
+_CUT_OFF = "The face is cut off by the edge: turn the camera toward it."
+_LEARNING = "Learning this face at rest. It takes about ten calm seconds."
+_NO_FACE = "No face in view. Come closer, or set camera.rotate if the picture is not upright."
+HINTS_BY_CODE: dict[Unreadable, str] = {
     "too_small": _TOO_FAR,
     "too_dark": _TOO_DARK,
     "turned_away": "Turned away: put the camera at eye level, where people tend to look.",
@@ -16,22 +21,40 @@ _BY_CODE = {
 }
 
 
-def _hint(face: Face, size: tuple[int, int]) -> str | None:
-    x, y, width, height = face.box
+def hints(pixels: Pixels, result: Result) -> list[str]:
+    """With several faces in view, each hint says which of them it is about."""
+    if not result.faces:
+        is_dark = pixels[::8, ::8].mean() < DARK_LEVEL
+        return [_TOO_DARK if is_dark else _NO_FACE]
+    tracks_by_hint: dict[str, list[int]] = {}
+    for face in sorted(result.faces, key=lambda face: face.track):
+        hint = _hint(face, result.size)
+        if hint:
+            tracks_by_hint.setdefault(hint, []).append(face.track)
+    if len(result.faces) == 1:
+        return list(tracks_by_hint)
+    return [f"{_named(tracks)} · {hint}" for hint, tracks in tracks_by_hint.items()]
+
+
+def _named(tracks: list[int]) -> str:
+    noun = "Face" if len(tracks) == 1 else "Faces"
+    return f"{noun} {', '.join(map(str, tracks))}"
+
+
+def _hint(face: Face, frame_size: tuple[int, int]) -> str | None:
+    _, _, width_px, _ = face.box
     if face.anxiety and face.anxiety.code:
-        return _BY_CODE[face.anxiety.code]
-    if min(x, y, size[0] - x - width, size[1] - y - height) <= 0:
-        return "A face is cut off by the edge: turn the camera toward it."
-    if width < COMFORTABLE_PX:
+        return HINTS_BY_CODE[face.anxiety.code]
+    if _touches_edge(face, frame_size):
+        return _CUT_OFF
+    if width_px < COMFORTABLE_WIDTH_PX:
         return _TOO_FAR
     if face.anxiety and face.anxiety.status == "calibrating":
-        return "Learning this face at rest. It takes about ten calm seconds."
+        return _LEARNING
     return None
 
 
-def hints(pixels: Pixels, result: Result) -> list[str]:
-    if result.faces:
-        return [*dict.fromkeys(filter(None, (_hint(face, result.size) for face in result.faces)))]
-    if pixels[::8, ::8].mean() < DARK_LEVEL:
-        return [_TOO_DARK]
-    return ["No face in view. Come closer, or set camera.rotate if the picture is not upright."]
+def _touches_edge(face: Face, frame_size: tuple[int, int]) -> bool:
+    left, top, width, height = face.box
+    frame_width, frame_height = frame_size
+    return left <= 0 or top <= 0 or left + width >= frame_width or top + height >= frame_height

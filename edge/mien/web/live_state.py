@@ -1,105 +1,176 @@
-"""What the loop leaves out for the page. It only keeps references; a request does the work."""
+"""What the live page shows: the newest frame, and the scores and alerts of the last minutes.
+
+The loop only leaves references here. The work of encoding a picture is done when a page asks.
+"""
 
 import base64
-import math
+import secrets
+import threading
 import time
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
 import cv2
 
-from mien.analysis.anxiety.policy import Event
-from mien.analysis.pipeline import Reading
-from mien.analysis.records.observation import GRID_S
-from mien.analysis.records.results import Result
+from mien.analysis.judging import CAMERA_LOST_S
+from mien.analysis.pipeline import Pipeline
+from mien.analysis.records.events import Cause, Event
+from mien.analysis.records.results import Face, Result
+from mien.capture.frame import Frame
 from mien.common.arrays import Floats, Pixels
+from mien.common.control import Command, DeviceStatus
 from mien.common.errors import MienError
-from mien.mqtt.payloads import Mode
+from mien.web.audience import Audience
 from mien.web.hints import hints
 
 TIMELINE_S = 300.0
-KEPT_EVENTS = 40
-LESSON_FACES, LESSON_S = 4, 1.5
-PICTURE_PX, JPEG_QUALITY = 640, 70
-WATCHED_FOR_S = 3.0
+# A little under a tick, so that no frame is lost to jitter when there are only four a second.
+SAMPLE_EVERY_S = 0.2
+KEPT_ENDED_ALERTS = 20
+# A lesson is made of this many readings at most, none older than this.
+LESSON_READINGS = 4
+LESSON_S = 1.5
+PICTURE_PX = 640
+JPEG_QUALITY = 70
+
+
+class _Shown(NamedTuple):
+    at_s: float
+    pixels: Pixels
+    result: Result
 
 
 class _Moment(NamedTuple):
+    """Everybody in view, by track. The score is None for one of whom mien cannot tell."""
+
     at_s: float
-    scores: dict[int, float]
+    scores: dict[int, float | None]
+
+
+class _Features(NamedTuple):
+    at_s: float
+    by_track: dict[int, Floats]
+
+
+@dataclass
+class _Alert:
+    track: int
+    reason: str
+    start_s: float
+    end_s: float | None = None
+    cause: Cause | None = None
+
+
+class LiveState:
+    """A sink of the loop, read on the server's threads. Its times are seconds since it was made."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.audience = Audience()
+        self._pipeline = pipeline
+        self._run_id = secrets.token_hex(4)
+        self._made_at_s = time.monotonic()
+
+        self._lock = threading.Lock()
+        self._status = DeviceStatus("no_camera")
+        self._shown: _Shown | None = None
+        self._timeline: deque[_Moment] = deque(maxlen=round(TIMELINE_S / SAMPLE_EVERY_S))
+        self._features: deque[_Features] = deque(maxlen=LESSON_READINGS)
+        self._alerts: dict[str, _Alert] = {}
+
+    # What the loop calls.
+
+    def wants_every_frame(self) -> bool:
+        return self.audience.is_watching()
+
+    def on_frame(self, frame: Frame, result: Result) -> None:
+        now_s = self._now_s()
+        readings = self._pipeline.readings
+        with self._lock:
+            self._shown = _Shown(now_s, frame.pixels_bgr, result)
+            if _is_sample_due(self._timeline, now_s):
+                scores = {face.track: _score(face) for face in result.faces if face.is_person}
+                self._timeline.append(_Moment(now_s, scores))
+            if readings and _is_sample_due(self._features, now_s):
+                features = {track: reading.features for track, reading in readings.items()}
+                self._features.append(_Features(now_s, features))
+
+    def on_events(self, events: Sequence[Event]) -> None:
+        with self._lock:
+            for event in events:
+                self._note_event(event)
+
+    def on_command(self, command: Command) -> None:
+        """Its effects show in the frames, the events and the status that follow."""
+
+    def on_status(self, status: DeviceStatus) -> None:
+        with self._lock:
+            self._status = status
+            if status.mode != "running":
+                self._shown = None
+                self._features.clear()
+
+    # What the page's requests call.
+
+    def recent_features(self, track: int) -> list[Floats]:
+        oldest_s = self._now_s() - LESSON_S
+        with self._lock:
+            recent = [sample.by_track for sample in self._features if sample.at_s >= oldest_s]
+        found = [by_track[track] for by_track in recent if track in by_track]
+        if not found:
+            raise MienError(f"Face {track} cannot be read just now.")
+        return found
+
+    def snapshot(self, since_s: float) -> dict[str, object]:
+        """The page's JSON. Its timeline holds only what came after `since_s`."""
+        with self._lock:
+            now_s = self._now_s()
+            status = self._status
+            shown = self._shown
+            timeline = [moment for moment in self._timeline if moment.at_s > since_s]
+            alerts = [asdict(alert) for alert in self._alerts.values()]
+        # If the loop stands still, its last frame must not pass for the present.
+        if shown and now_s - shown.at_s >= CAMERA_LOST_S:
+            shown = None
+        return {
+            "run": self._run_id,
+            "now_s": now_s,
+            "mode": status.mode,
+            "camera_fault": status.camera_fault,
+            "picture": _jpeg_url(shown.pixels) if shown else None,
+            "result": shown.result.measured() if shown else None,
+            "hints": hints(shown.pixels, shown.result) if shown else [],
+            "timeline": timeline,
+            "alerts": alerts,
+        }
+
+    def _now_s(self) -> float:
+        return round(time.monotonic() - self._made_at_s, 3)
+
+    def _note_event(self, event: Event) -> None:
+        if event.event == "start":
+            self._alerts[event.id] = _Alert(event.track, event.reason, start_s=self._now_s())
+        elif event.id in self._alerts:
+            self._alerts[event.id].end_s = self._now_s()
+            self._alerts[event.id].cause = event.cause
+        ended_ids = [alert_id for alert_id, alert in self._alerts.items() if alert.cause]
+        for alert_id in ended_ids[:-KEPT_ENDED_ALERTS]:
+            del self._alerts[alert_id]
+
+
+def _is_sample_due(samples: Sequence[_Moment] | Sequence[_Features], now_s: float) -> bool:
+    return not samples or now_s - samples[-1].at_s >= SAMPLE_EVERY_S
+
+
+def _score(face: Face) -> float | None:
+    if face.anxiety is None or face.anxiety.score is None:
+        return None
+    return round(face.anxiety.score, 3)
 
 
 def _jpeg_url(pixels: Pixels) -> str:
     scale = min(1.0, PICTURE_PX / max(pixels.shape))
     small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
+    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg.tobytes()).decode()}"
-
-
-class Board:
-    """Written on the loop's thread and read on the server's, through single assignments and copies.
-
-    Its times are seconds since it was made.
-    """
-
-    def __init__(self) -> None:
-        self._made_at_s, self._asked_at_s = time.monotonic(), -math.inf
-        self._condition: tuple[Mode, str | None] = "no_camera", None
-        self._newest: tuple[Pixels, Result] | None = None
-        self._timeline: deque[_Moment] = deque(maxlen=round(TIMELINE_S / GRID_S))
-        self._events: deque[tuple[float, Event]] = deque(maxlen=KEPT_EVENTS)
-        self._readings: deque[tuple[float, dict[int, Reading]]] = deque(maxlen=LESSON_FACES)
-
-    def _now_s(self) -> float:
-        return round(time.monotonic() - self._made_at_s, 3)
-
-    def is_watched(self) -> bool:
-        return self._now_s() - self._asked_at_s < WATCHED_FOR_S
-
-    def show(self, pixels: Pixels, result: Result, readings: dict[int, Reading]) -> None:
-        self._newest, now_s = (pixels, result), self._now_s()
-        if not self._timeline or now_s - self._timeline[-1].at_s >= GRID_S:
-            scores = {face.track: face.anxiety and face.anxiety.score for face in result.faces}
-            known = {track: round(s, 3) for track, s in scores.items() if isinstance(s, float)}
-            self._timeline.append(_Moment(now_s, known))
-        if readings and (not self._readings or now_s - self._readings[-1][0] >= GRID_S):
-            self._readings.append((now_s, readings))
-
-    def record(self, events: Sequence[Event]) -> None:
-        self._events.extend([(self._now_s(), event) for event in events])
-
-    def note(self, mode: Mode, camera_fault: str | None) -> None:
-        self._condition = mode, camera_fault
-        if mode != "running":
-            self._newest = None
-            self._readings.clear()
-
-    def recent_features(self, track: int) -> list[Floats]:
-        recent = [read for at_s, read in self._readings.copy() if self._now_s() - at_s <= LESSON_S]
-        if not (found := [read[track].features for read in recent if track in read]):
-            raise MienError("That face cannot be read just now.")
-        return found
-
-    def _alerts(self) -> list[dict[str, object]]:
-        alerts: dict[str, dict[str, object]] = {}
-        for at_s, event in self._events.copy():
-            known = alerts.setdefault(event.id, {"start_s": at_s - (event.duration_s or 0)})
-            known |= {"track": event.track, "reason": event.reason, "cause": event.cause}
-            known["end_s"] = at_s if event.cause else None
-        return [*alerts.values()]
-
-    def look(self, since_s: float) -> dict[str, object]:
-        """The timeline holds only what came after `since_s`."""
-        (mode, camera_fault), newest = self._condition, self._newest
-        self._asked_at_s = now_s = self._now_s()
-        return {
-            "now_s": now_s,
-            "mode": mode,
-            "camera_fault": camera_fault,
-            "picture": newest and _jpeg_url(newest[0]),
-            "result": newest and newest[1].measured(),
-            "hints": hints(*newest) if newest else [],
-            "timeline": [moment for moment in self._timeline.copy() if moment.at_s > since_s],
-            "alerts": self._alerts(),
-        }

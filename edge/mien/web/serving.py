@@ -1,4 +1,4 @@
-"""A web server in a thread, for its owner alone."""
+"""A web server in a thread, which keeps other sites out, and with a token other users too."""
 
 import hmac
 import logging
@@ -17,9 +17,11 @@ from werkzeug.exceptions import HTTPException
 from mien.common.address import LOOPBACK_NAMES, Listener
 from mien.common.errors import MienError
 from mien.common.limits import MAX_REQUEST_BYTES
-from mien.runtime.config import ServerConfig
+from mien.web.config import ServerConfig
 
-_HEADERS = {
+STOP_WITHIN_S = 1
+_EVERY_INTERFACE = ("0.0.0.0", "::")
+_HEADERS_AGAINST_OTHER_SITES = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
     ),
@@ -31,21 +33,32 @@ _HEADERS = {
 }
 
 
+@contextmanager
+def serving(app: Flask, config: ServerConfig, section: str) -> Iterator[str]:
+    """Yields the server's URL, which never holds the token. `section` is its name in the config."""
+    if config.address is None or config.lacks_token:
+        raise MienError(f"{section}.token: missing; others can reach that address, so set one")
+    _guard(app, config.token)
+    listener = _listen(config.address, section)
+    with _running(app, listener, section):
+        host = config.address.host
+        if host in _EVERY_INTERFACE:
+            host = socket.gethostname()
+        port = listener.getsockname()[1]
+        yield f"http://{Listener(host, port)}/"
+
+
 def _guard(app: Flask, token: str | None) -> None:
     @app.before_request
     def admit() -> None:
         if token is None:
-            # Another site can make its own name point at loopback, but cannot send this name.
-            if re.sub(r":\d+$", "", request.host).strip("[]").lower() not in LOOPBACK_NAMES:
-                abort(403, "Use localhost in the address, or set a token.")
-        elif request.endpoint != "static":
-            given = request.headers.get("Authorization", "")
-            if not hmac.compare_digest(given.encode(), f"Bearer {token}".encode()):
-                abort(401, "The token is missing or wrong.")
+            _require_loopback_name()
+        elif request.endpoint != "static":  # the page's own files hold no data, and ask for it
+            _require_token(token)
 
     @app.after_request
-    def shut_others_out(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+    def shut_other_sites_out(response: Response) -> Response:
+        response.headers.update(_HEADERS_AGAINST_OTHER_SITES)
         return response
 
     @app.errorhandler(HTTPException)
@@ -53,27 +66,35 @@ def _guard(app: Flask, token: str | None) -> None:
         return Response(error.description, error.code, mimetype="text/plain")
 
 
-def _listen(address: Listener, subject: str) -> socket.socket:
+def _require_loopback_name() -> None:
+    """Another site can point its own name at loopback, but the browser then sends that name."""
+    host = re.sub(r":\d+$", "", request.host).strip("[]").lower()
+    if host not in LOOPBACK_NAMES:
+        abort(403, "Use localhost in the address, or set a token.")
+
+
+def _require_token(token: str) -> None:
+    given = request.headers.get("Authorization", "")
+    if not hmac.compare_digest(given.encode(), f"Bearer {token}".encode()):
+        abort(401, "The token is missing or wrong.")
+
+
+def _listen(address: Listener, section: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
     try:
         return socket.create_server(address, family=family)
     except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        raise MienError(f"{subject}: cannot use {address} ({cause}); name another") from error
+        cause, _, _ = str(error.strerror).partition(" (")
+        raise MienError(f"{section}: cannot use {address} ({cause}); name another") from error
 
 
 @contextmanager
-def serving(app: Flask, config: ServerConfig, section: str) -> Iterator[str]:
-    """Yields the server's URL, which never holds the token."""
-    if config.address is None or config.lacks_token:
-        raise MienError(f"{section}.token: missing; others can reach that address, so set one")
-    _guard(app, config.token)
+def _running(app: Flask, listener: socket.socket, thread_name: str) -> Iterator[None]:
     logging.getLogger("waitress").setLevel(logging.CRITICAL)
-    listener = _listen(config.address, section)
-    channels: dict[int, Any] = {}
+    connections: dict[int, Any] = {}
     server: Any = create_server(
         app,
-        channels,
+        connections,
         sockets=[listener],
         threads=2,
         channel_timeout=20,
@@ -81,13 +102,12 @@ def serving(app: Flask, config: ServerConfig, section: str) -> Iterator[str]:
         max_request_body_size=MAX_REQUEST_BYTES,
         max_request_header_size=4 * MAX_REQUEST_BYTES,
     )
-    thread = threading.Thread(target=server.run, name=section, daemon=True)
+    thread = threading.Thread(target=server.run, name=thread_name, daemon=True)
     thread.start()
-    host = config.address.host
-    host = socket.gethostname() if host in ("0.0.0.0", "::") else host
     try:
-        yield f"http://{Listener(host, listener.getsockname()[1])}/"
+        yield
     finally:
-        server.task_dispatcher.shutdown(timeout=1)
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
-        thread.join(1)
+        server.task_dispatcher.shutdown(timeout=STOP_WITHIN_S)
+        # Waitress has no call to stop it. It ends once its own thread has closed every socket.
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
+        thread.join(STOP_WITHIN_S)

@@ -1,182 +1,166 @@
-// Asks the device for its newest frame while the page is visible, and shows it.
+// The page's loop: while it is visible, ask the device for its newest frame, and show it.
 
-import { ask, hasToken, Refusal, setToken } from "./api.js";
+import { isOpen, showAlerts } from "./alerts.js";
+import { ask, opensTheDevice, setToken, takeTokenFromAddress, wordsFor } from "./api.js";
+import { Choice } from "./choice.js";
+import { byId, PressGuard, setText } from "./dom.js";
+import { showFigures } from "./figures.js";
+import { keepListUpWith, offerLabels, offerToTeach } from "./lessons.js";
+import { showBoxes, showHints, showPeople, showPicture } from "./picture.js";
 import { drawTimeline } from "./timeline.js";
+import { capitalized, isPerson, statusOf, statusWords, worstOf } from "./words.js";
 
-const POLL_MS = 120, RETRY_MS = 1000;
-const LISTED_ALERTS = 5;
-const WORST_FIRST = ["alert", "elevated", "unknown", "calibrating", "calm"];
-const $ = (id) => document.getElementById(id);
-const plain = (name) => name.replaceAll("_", " ");
-const boxes = new Map();
-let about = null, now = null, moments = [], wantedTrack = null;
+const POLL_MS = 120;
+const RETRY_MS = 1000;
+const REMIND_WHILE_HIDDEN_MS = 30_000;
+const PAGE_ID = Math.random().toString(36).slice(2);
 
-function element(kind, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(kind), properties);
-  made.append(...children);
-  return made;
-}
+/** What the page knows of one run of mien. Tracks and times mean nothing in the next. */
+let run = null;
+let isPaused = false;
+let saidHiddenAtMs = -Infinity;
 
-function setText(target, text) {
-  if (target.textContent !== text) target.textContent = text; // or a screen reader repeats it
-}
-
-function chosenFace() {
-  const faces = now?.result?.faces ?? [];
-  return faces.find((face) => face.track === wantedTrack) ?? faces.find((face) => face.expression);
-}
-
-function showBars(target, names, values, centred) {
-  target.replaceChildren(...names.flatMap((name) => {
-    const value = values?.[name], fill = element("div");
-    fill.style.left = `${centred ? 50 + 50 * Math.min(value ?? 0, 0) : 0}%`;
-    fill.style.width = `${(centred ? 50 : 100) * Math.abs(value ?? 0)}%`;
-    const words = value === undefined ? "–" : centred ? value.toFixed(2) : `${Math.round(100 * value)}%`;
-    return [
-      element("span", {}, plain(name)),
-      element("div", { className: "groove" }, fill),
-      element("span", { className: "value" }, words),
-    ];
-  }));
-}
-
-// The buttons live on between frames, or a press would land on one that is gone.
-function showBoxes(result) {
-  const faces = result?.faces ?? [];
-  for (const [track, box] of boxes) {
-    if (!faces.some((face) => face.track === track)) {
-      box.remove();
-      boxes.delete(track);
-    }
-  }
-  for (const face of faces) {
-    if (!boxes.has(face.track)) {
-      const onclick = () => { wantedTrack = face.track; };
-      boxes.set(face.track, $("boxes").appendChild(element("button", { onclick }, element("span"))));
-    }
-    const box = boxes.get(face.track);
-    ["left", "top", "width", "height"].forEach((side, index) => {
-      box.style[side] = `${(100 * face.box[index]) / result.size[index % 2]}%`;
-    });
-    box.className = `box ${face.anxiety?.status ?? ""}`;
-    box.ariaPressed = faces.length > 1 && face === chosenFace();
-    setText(box.firstChild, `${face.track} · ${plain(face.expression?.label ?? face.anxiety.code)}`);
-  }
-}
-
-function showStatus(words, tone = "") {
-  setText($("status"), words.startsWith("mien") ? words : words[0].toUpperCase() + words.slice(1));
-  $("status").className = tone;
-}
-
-function showOverview() {
-  const people = (now.result?.faces ?? []).filter((face) => face.anxiety?.code !== "still_image");
-  const statuses = people.map((face) => face.anxiety?.status);
-  if (now.alerts.some((alert) => alert.end_s === null)) statuses.push("alert");
-  const worst = WORST_FIRST.find((status) => statuses.includes(status));
-  if (now.mode !== "running") showStatus(plain(now.mode));
-  else showStatus(worst ?? (people.length ? "running" : "nobody in view"), worst);
-  setText($("pause"), now.mode === "paused" ? "Resume" : "Pause");
-}
-
-function showPicture(picture, words) {
-  $("picture").hidden = !picture;
-  $("blank").hidden = Boolean(picture);
-  if (picture) $("picture").src = picture;
-  else $("picture").removeAttribute("src");
-  setText($("blank"), words);
-}
-
-function describe(alert) {
-  const start = new Date(Date.now() - 1000 * (now.now_s - alert.start_s)).toLocaleTimeString();
-  const end = alert.cause ? `${plain(alert.cause)} after ${Math.round(alert.end_s - alert.start_s)} s` : "going on";
-  return element("li", { className: alert.cause ? "" : "open" }, `${start}, face ${alert.track}: ${alert.reason} (${end})`);
-}
-
-function show() {
-  const face = chosenFace();
-  const waiting = now.camera_fault ? `The camera ${now.camera_fault}.` : "Waiting for the camera.";
-  showOverview();
-  showPicture(now.picture, now.mode === "paused" ? "Paused. The camera is off." : waiting);
-  showBoxes(now.result);
-  $("hints").replaceChildren(...now.hints.map((hint) => element("li", {}, hint)));
-  showBars($("expression"), about.labels, face?.expression?.scores, false);
-  showBars($("states"), about.states, face?.states, true);
-  setText($("whose"), face ? `face ${face.track}` : "");
-  setText($("score"), [face?.anxiety?.score?.toFixed(2), face?.anxiety?.reason].filter(Boolean).join(" · "));
-  $("learn").disabled = !face?.expression;
-  drawTimeline($("timeline"), moments, now, about.levels, face?.track);
-  $("alerts").replaceChildren(...now.alerts.slice(-LISTED_ALERTS).reverse().map(describe));
-}
-
-function showLessons(lessons) {
-  $("lessons").replaceChildren(...lessons.map(({ id, label, faces, source }) => {
-    const onclick = () => changeLessons(`lessons/${encodeURIComponent(id)}`, "DELETE", "Removed.");
-    const words = `${label}: ${faces} from ${source}`;
-    return element("li", {}, element("span", {}, words), element("button", { onclick }, "Remove"));
-  }));
-}
-
-async function changeLessons(path, method, done) {
-  try {
-    showLessons(await ask(path, method));
-    setText($("note"), done);
-  } catch (error) {
-    setText($("note"), error instanceof Refusal ? error.message : "mien does not answer.");
-  }
-}
-
-async function introduce() {
-  const found = await ask("about");
-  showLessons(await ask("lessons"));
-  [about, now, moments] = [found, null, []];
+async function beginRun(id) {
+  const about = await ask("about");
+  run = { id, about, moments: [], choice: new Choice() };
   document.title = `mien ${about.device}`;
-  setText($("device"), about.device);
-  $("label").replaceChildren(...about.labels.map((label) => new Option(label, label)));
+  setText(byId("device"), about.device);
+  offerLabels(about.labels);
+  // The boxes and buttons of the last run would still report to its choice.
+  byId("boxes").replaceChildren();
+  byId("people").replaceChildren();
 }
 
 async function refresh() {
-  if (!about) await introduce();
-  const next = await ask(`now?since_s=${moments.at(-1)?.[0] ?? -1}`);
-  if (now && next.run !== now.run) return introduce(); // mien has restarted
-  now = next;
-  moments = [...moments, ...now.timeline].filter(([at_s]) => at_s > now.now_s - about.timeline_s);
-  $("login").hidden = true;
-  $("controls").hidden = document.querySelector("main").hidden = false;
-  show();
+  saidHiddenAtMs = -Infinity;
+  await takeTokenFromAddress();
+  const [sinceS] = run?.moments.at(-1) ?? [-1];
+  const now = await ask(`now?page=${PAGE_ID}&since_s=${sinceS}`);
+  if (now.run !== run?.id) {
+    await beginRun(now.run);
+    return refresh();
+  }
+  const oldestS = now.now_s - run.about.timeline_s;
+  run.moments = [...run.moments, ...now.timeline].filter(([atS]) => atS > oldestS);
+  show(now);
+  await keepListUpWith(now.lessons_version);
 }
 
-// A stale picture or a stale "calm" would pass for the present.
+function show(now) {
+  const people = (now.result?.faces ?? []).filter(isPerson);
+  isPaused = now.mode === "paused";
+  run.choice.update(people, now.now_s);
+  showParts({ isLocked: false });
+  showOverview(now, people);
+  setText(byId("pause"), isPaused ? "Resume" : "Pause");
+  showPicture(now.picture, whyNoPicture(now));
+  showBoxes(now.result, run.choice);
+  showHints(now.hints);
+  showPeople(people, run.choice);
+  showFigures(run.about, run.choice.track, run.choice.faceAmong(people));
+  offerToTeach(people, run.choice);
+  showAlerts(now.alerts, now.now_s);
+  drawTimeline(byId("timeline"), {
+    moments: run.moments,
+    alerts: now.alerts,
+    nowS: now.now_s,
+    levels: run.about.levels,
+    track: run.choice.track,
+  });
+}
+
+/** A stale picture or a stale "calm" would pass for the present. The user's own entries stay. */
 function showFailure(error) {
-  const locked = error.status === 401;
-  about = null;
-  showStatus(locked ? "locked" : error instanceof Refusal ? error.message : "mien does not answer");
-  showPicture(null, "");
-  $("controls").hidden = document.querySelector("main").hidden = true;
-  $("login").hidden = !locked;
-  setText($("login-note"), hasToken() ? "That token is wrong." : "It is view.token in the device's settings.");
+  showParts({ isLocked: Boolean(error.isLocked) });
+  showStatus(error.isLocked ? "locked" : wordsFor(error));
+  if (!run) return;
+  const nobody = new Choice();
+  showPicture(null, "No answer from the device. The page keeps trying.");
+  showBoxes(null, nobody);
+  showHints([]);
+  showPeople([], nobody);
+  showFigures(run.about, null, undefined);
+  offerToTeach([], nobody);
+  showAlerts([], 0);
+  byId("timeline").replaceChildren();
+  document.body.classList.add("unanswered");
 }
 
-const command = (name) => ask(`commands/${name}`, "POST").catch(showFailure);
-$("pause").onclick = () => command(now.mode === "paused" ? "resume" : "pause");
-$("recalibrate").onclick = () => command("recalibrate");
-$("login").onsubmit = (event) => {
+function showParts({ isLocked }) {
+  document.body.classList.remove("unanswered");
+  byId("login").hidden = !isLocked;
+  byId("controls").hidden = isLocked || !run;
+  document.querySelector("main").hidden = isLocked || !run;
+}
+
+function showStatus(words, tone = "") {
+  setText(byId("status"), capitalized(words));
+  byId("status").className = tone;
+}
+
+function showOverview(now, people) {
+  const statuses = people.map(statusOf);
+  if (now.alerts.some(isOpen)) statuses.push("alert");
+  const worst = worstOf(statuses);
+  if (isPaused) showStatus("paused");
+  else if (!now.result) showStatus("no camera");
+  else if (worst) showStatus(statusWords(worst), worst);
+  else showStatus("nobody in view");
+}
+
+function whyNoPicture(now) {
+  if (now.camera_fault) return `The camera ${now.camera_fault}.`;
+  return isPaused ? "Paused. The camera is off." : "Waiting for the camera.";
+}
+
+/** A hidden page wants no pictures, but `mien demo` plays on for as long as it is open. */
+async function sayHidden() {
+  if (performance.now() - saidHiddenAtMs < REMIND_WHILE_HIDDEN_MS) return;
+  await takeTokenFromAddress();
+  await ask(`hidden-pages/${PAGE_ID}`, { method: "PUT" });
+  saidHiddenAtMs = performance.now();
+}
+
+addEventListener("pagehide", () => {
+  ask(`hidden-pages/${PAGE_ID}`, { method: "DELETE", keepalive: true }).catch(() => {});
+});
+
+const controlsGuard = new PressGuard(byId("controls"));
+
+function sendCommand(name) {
+  return controlsGuard.press(async () => {
+    try {
+      await ask(`commands/${name}`, { method: "POST" });
+      setText(byId("command-note"), "");
+    } catch (error) {
+      setText(byId("command-note"), `${capitalized(name)} failed: ${wordsFor(error)}`);
+    }
+  });
+}
+
+byId("pause").onclick = () => sendCommand(isPaused ? "resume" : "pause");
+byId("recalibrate").onclick = () => sendCommand("recalibrate");
+
+byId("login").onsubmit = async (event) => {
   event.preventDefault();
-  setToken($("token").value);
-};
-$("teach").onsubmit = (event) => {
-  event.preventDefault();
-  const label = $("label").value;
-  changeLessons(`lessons?${new URLSearchParams({ label, track: chosenFace()?.track })}`, "POST", `Learnt as ${label}.`);
+  const typed = byId("token").value;
+  try {
+    const isRight = await opensTheDevice(typed);
+    if (isRight) setToken(typed);
+    setText(byId("login-note"), isRight ? "" : "That token is wrong.");
+  } catch (error) {
+    setText(byId("login-note"), wordsFor(error));
+  }
 };
 
 for (;;) {
-  let wait_ms = POLL_MS;
+  let waitMs = POLL_MS;
   try {
-    if (!document.hidden) await refresh();
+    if (document.hidden) await sayHidden();
+    else await refresh();
   } catch (error) {
     showFailure(error);
-    wait_ms = RETRY_MS;
+    waitMs = RETRY_MS;
   }
-  await new Promise((resolve) => setTimeout(resolve, wait_ms));
+  await new Promise((resolve) => setTimeout(resolve, waitMs));
 }

@@ -1,39 +1,88 @@
-// The score of each track over the last minutes, with a band for each alert.
+// One track's score over the last minutes, with a band for each alert and each time without a score.
 
-const SHORTEST_S = 60;
-const LONGEST_GAP_S = 2;
-const LEFT_PX = 34, TOP_PX = 6, BOTTOM_PX = 18;
+const SHORTEST_SPAN_S = 60;
+const LONGEST_GAP_S = 1;
+const MARGIN_PX = { left: 34, top: 6, bottom: 18 };
 
 function shape(kind, attributes, text = "") {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", kind);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.textContent = text;
-  return element;
+  const made = document.createElementNS("http://www.w3.org/2000/svg", kind);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.textContent = text;
+  return made;
 }
 
-export function drawTimeline(svg, moments, now, levels, chosenTrack) {
-  const { width, height } = svg.getBoundingClientRect();
-  const span_s = Math.max(SHORTEST_S, now.now_s - (moments[0]?.[0] ?? now.now_s));
-  const x = (at_s) => Math.max(LEFT_PX, width - ((now.now_s - at_s) / span_s) * (width - LEFT_PX));
-  const y = (score) => TOP_PX + (1 - score) * (height - TOP_PX - BOTTOM_PX);
-  const rule = (score, name, kind = "") => [
-    shape("line", { x1: LEFT_PX, x2: width, y1: y(score), y2: y(score), class: kind }),
-    shape("text", { x: LEFT_PX - 5, y: y(score) + 4, "text-anchor": "end" }, name),
-  ];
-  const lines = new Map();
-  for (const [at_s, scores] of moments) {
-    for (const [track, score] of Object.entries(scores)) {
-      const { d, last_s } = lines.get(track) ?? { d: "", last_s: -Infinity };
-      const pen = at_s - last_s > LONGEST_GAP_S ? "M" : "L";
-      lines.set(track, { d: `${d}${pen}${x(at_s).toFixed(1)} ${y(score).toFixed(1)}`, last_s: at_s });
-    }
+/** Where a time and a score lie in the drawing. */
+class Axes {
+  constructor(svg, nowS, spanS) {
+    const { width, height } = svg.getBoundingClientRect();
+    Object.assign(this, { width, height, nowS, spanS });
   }
-  svg.replaceChildren(
-    ...now.alerts.map(({ start_s, end_s }) =>
-      shape("rect", { x: x(start_s), width: x(end_s ?? now.now_s) - x(start_s), y: y(1), height: y(0) - y(1) })),
-    ...rule(0, "0"), ...rule(1, "1"), ...rule(levels.raise, "alert", "level"), ...rule(levels.clear, "clear", "level"),
-    shape("text", { x: LEFT_PX, y: height - 3 }, `${Math.round(span_s)} s ago`),
-    shape("text", { x: width, y: height - 3, "text-anchor": "end" }, "now"),
-    ...[...lines].map(([track, { d }]) => shape("path", { d, class: Number(track) === chosenTrack ? "chosen" : "" })),
-  );
+
+  x(atS) {
+    const share = Math.max(0, 1 - (this.nowS - atS) / this.spanS);
+    return MARGIN_PX.left + share * (this.width - MARGIN_PX.left);
+  }
+
+  y(score) {
+    return MARGIN_PX.top + (1 - score) * (this.height - MARGIN_PX.top - MARGIN_PX.bottom);
+  }
+}
+
+/** Splits a track's time in view into runs that all have a score, or all lack one. */
+function runsOf(moments, track) {
+  const runs = [];
+  for (const [atS, scores] of moments) {
+    if (!(track in scores)) continue;
+    const point = { atS, score: scores[track] };
+    const isScored = point.score !== null;
+    const run = runs.at(-1);
+    const goesOn = run?.isScored === isScored && atS - run.points.at(-1).atS <= LONGEST_GAP_S;
+    if (goesOn) run.points.push(point);
+    else runs.push({ isScored, points: [point] });
+  }
+  return runs;
+}
+
+function band(axes, startS, endS, kind) {
+  const x = axes.x(startS);
+  const y = axes.y(1);
+  return shape("rect", { x, y, width: axes.x(endS) - x, height: axes.y(0) - y, class: kind });
+}
+
+function drawRun(axes, { isScored, points }) {
+  if (!isScored) return band(axes, points[0].atS, points.at(-1).atS, "unscored");
+  const corners = points.map(({ atS, score }) => `${axes.x(atS).toFixed(1)} ${axes.y(score).toFixed(1)}`);
+  return shape("path", { d: `M${corners.join("L")}` });
+}
+
+function rule(axes, score, name, kind = "") {
+  const y = axes.y(score);
+  return [
+    shape("line", { x1: MARGIN_PX.left, x2: axes.width, y1: y, y2: y, class: kind }),
+    shape("text", { x: MARGIN_PX.left - 5, y: y + 4, "text-anchor": "end" }, name),
+  ];
+}
+
+function drawGrid(axes, levels) {
+  const y = axes.height - 3;
+  const middle = (MARGIN_PX.left + axes.width) / 2;
+  return [
+    ...rule(axes, 0, "0"),
+    ...rule(axes, 1, "1"),
+    ...rule(axes, levels.raise, "alert", "level"),
+    ...rule(axes, levels.clear, "clear", "level"),
+    shape("text", { x: MARGIN_PX.left, y }, `${Math.round(axes.spanS)} s ago`),
+    shape("text", { x: middle, y, "text-anchor": "middle", class: "unscored" }, "■ cannot tell"),
+    shape("text", { x: axes.width, y, "text-anchor": "end" }, "now"),
+  ];
+}
+
+export function drawTimeline(svg, { moments, alerts, nowS, levels, track }) {
+  const [oldestS] = moments[0] ?? [nowS];
+  const axes = new Axes(svg, nowS, Math.max(SHORTEST_SPAN_S, nowS - oldestS));
+  const alertBands = alerts
+    .filter((alert) => alert.track === track)
+    .map((alert) => band(axes, alert.start_s, alert.end_s ?? nowS, "alert"));
+  const runs = runsOf(moments, track).map((run) => drawRun(axes, run));
+  svg.replaceChildren(...alertBands, ...drawGrid(axes, levels), ...runs);
 }

@@ -1,0 +1,70 @@
+// Small helpers for making and changing elements.
+
+// Longer than a double click, on any system's default setting.
+const SETTLE_MS = 800;
+
+export function byId(id) {
+  return document.getElementById(id);
+}
+
+export function element(kind, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(kind), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Leaves the same text alone, or a screen reader would say it again. */
+export function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/**
+ * Gives `parent` one child for each of `keys`, in their order, and returns the children.
+ * A child lives as long as its key does, or a press could land on one that is gone.
+ */
+export function childrenFor(parent, keys, makeChild) {
+  const existing = new Map([...parent.children].map((child) => [child.dataset.key, child]));
+  const children = keys.map((key) => {
+    const child = existing.get(String(key)) ?? makeChild(key);
+    child.dataset.key = key;
+    return child;
+  });
+  for (const child of existing.values()) {
+    if (!children.includes(child)) child.remove();
+  }
+  children.forEach((child, index) => {
+    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+  });
+  return children;
+}
+
+/**
+ * Makes the buttons in one part of the page ignore presses while a press is at work, and for a
+ * moment after. By the second half of a double click, another button may lie under the pointer.
+ */
+export class PressGuard {
+  #part;
+  #holds = 0;
+
+  constructor(part) {
+    this.#part = part;
+  }
+
+  async press(action) {
+    if (this.#holds === 0) await this.hold(action);
+  }
+
+  async hold(action) {
+    this.#addHolds(1);
+    try {
+      await action();
+    } finally {
+      setTimeout(() => this.#addHolds(-1), SETTLE_MS);
+    }
+  }
+
+  #addHolds(count) {
+    this.#holds += count;
+    this.#part.setAttribute("aria-disabled", this.#holds > 0);
+  }
+}
