@@ -28,6 +28,7 @@ COMMANDS = {
     "analyze": "images and videos to JSON Lines, CSV or reports",
     "learn": "teach mien an expression from your own faces",
     "watch": "show the devices and alerts on a broker",
+    "forget": "remove what a device has left on a broker",
     "doctor": "check camera, bundle, broker, clock and board",
     "provision": "add mien to a card with Raspberry Pi OS",
     "image": "add mien to an image of Raspberry Pi OS",

@@ -17,15 +17,18 @@ from rich.live import Live
 from mien.cli.options import add_broker, add_config
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
+from mien.common.text import to_json
 from mien.fleet.devices import News
 from mien.fleet.subscriber import Subscriber
 from mien.fleet.table import NEWS_LINES, news_line, screen
 from mien.mqtt.config import MqttConfig
 from mien.mqtt.link import Link
-from mien.mqtt.payloads import EventPayload, to_json
+from mien.mqtt.payloads import EventPayload
+from mien.web.config import ServerConfig
 
 log = logging.getLogger(__name__)
 REDRAW_S = 0.5
+_LOOK_FOR_STOP_S = 0.1
 
 
 def print_line(news: News) -> None:
@@ -57,13 +60,27 @@ def watching(config: MqttConfig, tell: Callable[[News], None]) -> Iterator[tuple
         raise faults[0]
 
 
-def _draw(subscriber: Subscriber, link: Link, latest: deque[str], stop: threading.Event) -> None:
+def _draw_table(
+    subscriber: Subscriber, link: Link, latest: deque[str], stop: threading.Event
+) -> None:
     logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the table says the same
     with Live(console=Console(), auto_refresh=False, screen=True) as live:
         while not stop.is_set():
             shown = screen(subscriber.devices(), latest.copy(), link.fault, live.console.height)
             live.update(shown, refresh=True)
             time.sleep(REDRAW_S)
+
+
+@contextmanager
+def _serving_metrics(config: ServerConfig, subscriber: Subscriber, link: Link) -> Iterator[None]:
+    # Flask is loaded only for those who want metrics.
+    from mien.fleet.metrics import metrics_app
+    from mien.web.serving import serving
+
+    app = metrics_app(subscriber.devices, lambda: link.fault is None)
+    with serving(app, config, "metrics") as url:
+        log.info("the metrics are at %s", url)
+        yield
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -74,25 +91,25 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    config, stop = settings_from(options), stop_on_signal()
+    config = settings_from(options)
+    stop = stop_on_signal()
     as_table = not options.json and sys.stdout.isatty() and not Console().is_dumb_terminal
     latest: deque[str] = deque(maxlen=NEWS_LINES)
 
-    def keep(news: News) -> None:
-        latest.append(news_line(news))
+    def tell(news: News) -> None:
+        if as_table:
+            latest.append(news_line(news))
+        elif options.json:
+            _print_json(news)
+        else:
+            print_line(news)
 
-    tell = keep if as_table else _print_json if options.json else print_line
     with ExitStack() as stack:
         subscriber, link = stack.enter_context(watching(config.mqtt, tell))
         if config.metrics.address:
-            from mien.fleet.metrics import metrics_app
-            from mien.web.serving import serving
-
-            app = metrics_app(subscriber.devices, lambda: link.fault is None)
-            url = stack.enter_context(serving(app, config.metrics, "metrics"))
-            log.info("the metrics are at %s", url)
+            stack.enter_context(_serving_metrics(config.metrics, subscriber, link))
         if as_table:
-            _draw(subscriber, link, latest, stop)
-        while not stop.is_set():
-            time.sleep(0.1)
+            _draw_table(subscriber, link, latest, stop)
+        while not stop.is_set():  # `stop.wait` could hold the lock that the signal's handler needs
+            time.sleep(_LOOK_FOR_STOP_S)
     return 0

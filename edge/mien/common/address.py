@@ -3,20 +3,27 @@
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from mien.common.errors import MienError
 
-_BROKER_PORTS = {"mqtt": 1883, "mqtts": 8883}
-_RTSP_PORTS = {"rtsp": 554, "rtsps": 322}
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
+_LAST_PORT = 65535
+# A name or an IPv4 address; or an IPv6 address, which may name its interface.
 _HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-f:.]*:[0-9a-f:.]+(?:%\w+)?")
+# Greedy, up to the last @: a password may hold any character.
+_LOGIN = re.compile(r"(://|(?:rtsp|mqtt)s?:/+).*@", re.DOTALL | re.IGNORECASE)
+# HOST marks a remedy's example. A last colon or quote belongs to the sentence around the URL.
+_PATH_AND_QUERY = re.compile(r"(://(?!HOST)[^\s/?]*)[/?]\S*[^\s:']")
 
 
 def without_credentials(text: str) -> str:
-    """`text` less each URL's login, path and query. Greedy: a password may hold any character."""
-    text = re.sub(r"(://|(?:rtsp|mqtt)s?:/+).*@", r"\1", text, flags=re.DOTALL | re.IGNORECASE)
-    return re.sub(r"(://(?!HOST)[^\s/?]*)[/?]\S*[^\s:']", r"\1", text)
+    """`text` less each URL's login, path and query."""
+    return _PATH_AND_QUERY.sub(r"\1", _LOGIN.sub(r"\1", text))
+
+
+def _host_and_port(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 @dataclass(frozen=True)
@@ -29,45 +36,67 @@ class Address:
 
     def __str__(self) -> str:
         """Safe to show. The path is left out too: some cameras take their password there."""
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.scheme}://{host}:{self.port}"
+        return f"{self.scheme}://{_host_and_port(self.host, self.port)}"
 
 
-def _parse(url: str, ports: dict[str, int], wanted: str, takes_path: bool) -> Address:
-    # No part of a malformed address is repeated: there is no telling which part is the password.
-    def malformed(cause: str) -> MienError:
-        return MienError(f"{cause}; write it as {wanted}")
+class _UrlForm(NamedTuple):
+    default_ports: dict[str, int]
+    example: str
+    takes_path: bool
 
-    try:
-        parts = urlsplit(url.strip())
-        port = parts.port
-    except ValueError:
-        parts, port = urlsplit(""), 0
-    if port != 0 and parts.scheme not in ports:
-        raise malformed(f"the address does not begin with {' or '.join(ports)}")
-    if url.count("@") != parts.netloc.count("@"):
+
+_BROKER = _UrlForm(
+    {"mqtt": 1883, "mqtts": 8883}, "mqtt://HOST:PORT, or mqtts:// for TLS", takes_path=False
+)
+_RTSP = _UrlForm({"rtsp": 554, "rtsps": 322}, "rtsp://HOST:PORT/PATH", takes_path=True)
+
+
+def parse_broker(url: str) -> Address:
+    return _parse(url, _BROKER)
+
+
+def parse_rtsp(url: str) -> Address:
+    return _parse(url, _RTSP)
+
+
+def _parse(url: str, form: _UrlForm) -> Address:
+    """No error repeats any part of the address: there is no telling which is the password."""
+    parts = _split(url)
+    if parts and parts.scheme not in form.default_ports:
+        raise _malformed(f"does not begin with {' or '.join(form.default_ports)}", form)
+    at_signs_in_login = parts.netloc.count("@") if parts else 0
+    if url.count("@") != at_signs_in_login:
         raise MienError(
             "the address is unclear; in a password write / as %2F, ? as %3F, # as %23 and [ as %5B,"
             " and after the host write @ as %40"
         )
-    if port == 0:
-        raise malformed("the address has no valid host and port (1 to 65535)")
-    if not _HOST.fullmatch(parts.hostname or ""):
-        raise malformed("the address has no valid host")
-    if not takes_path and (parts.path.strip("/") or parts.query or parts.fragment):
-        raise malformed("the address goes on after its host and port")
-    username, password = (unquote(p) if p else None for p in (parts.username, parts.password))
+    if not parts:
+        raise _malformed(f"has no valid host and port (1 to {_LAST_PORT})", form)
+    if not parts.hostname or not _HOST.fullmatch(parts.hostname):
+        raise _malformed("has no valid host", form)
+    goes_on = parts.path.strip("/") or parts.query or parts.fragment
+    if goes_on and not form.takes_path:
+        raise _malformed("goes on after its host and port", form)
     return Address(
-        parts.scheme, str(parts.hostname), port or ports[parts.scheme], username, password
+        parts.scheme,
+        parts.hostname,
+        port=parts.port or form.default_ports[parts.scheme],
+        username=unquote(parts.username) if parts.username else None,
+        password=unquote(parts.password) if parts.password else None,
     )
 
 
-def parse_broker(url: str) -> Address:
-    return _parse(url, _BROKER_PORTS, "mqtt://HOST:PORT, or mqtts:// for TLS", takes_path=False)
+def _split(url: str) -> SplitResult | None:
+    """None if its host or its port cannot be read."""
+    try:
+        parts = urlsplit(url.strip())
+        return None if parts.port == 0 else parts
+    except ValueError:
+        return None
 
 
-def parse_rtsp(url: str) -> Address:
-    return _parse(url, _RTSP_PORTS, "rtsp://HOST:PORT/PATH", takes_path=True)
+def _malformed(cause: str, form: _UrlForm) -> MienError:
+    return MienError(f"the address {cause}; write it as {form.example}")
 
 
 class Listener(NamedTuple):
@@ -77,12 +106,14 @@ class Listener(NamedTuple):
     port: int
 
     def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+        return _host_and_port(self.host, self.port)
 
 
 def parse_listener(text: str) -> Listener:
-    host, _, port = text.strip().lower().removeprefix("http://").rstrip("/").rpartition(":")
+    bare = text.strip().lower().removeprefix("http://").rstrip("/")
+    host, _, port = bare.rpartition(":")
     host = host.strip("[]") or LOOPBACK_NAMES[0]
-    if not (_HOST.fullmatch(host) and re.fullmatch("[0-9]{1,5}", port) and int(port) < 65536):
+    is_port = re.fullmatch("[0-9]{1,5}", port) and int(port) <= _LAST_PORT
+    if not (is_port and _HOST.fullmatch(host)):
         raise MienError("want PORT or HOST:PORT, such as 8765 or 0.0.0.0:8765")
     return Listener(host, int(port))

@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 from mien.common.outage import ThrottledLog
 
 JUMP_S = 5.0
-_TIME_ERROR = 5
+_TIME_ERROR = 5  # what adjtimex(2) returns while the clock is not synchronized
 _TIMEX_BYTES = 512  # more than struct timex needs; all zero means "only read"
 
 
@@ -41,12 +41,14 @@ class JumpWatch:
     """Notices when the wall clock is set. Nothing but the stamps depends on that clock."""
 
     def __init__(self) -> None:
-        self._offset_s, self._log = time.time() - time.monotonic(), ThrottledLog()
+        self._offset_s = time.time() - time.monotonic()
+        self._log = ThrottledLog()
         self._last_jump_s: float | None = None
 
     def last_jump_s(self) -> float | None:
         offset_s = time.time() - time.monotonic()
-        if abs(jump_s := offset_s - self._offset_s) >= JUMP_S:
+        jump_s = offset_s - self._offset_s
+        if abs(jump_s) >= JUMP_S:
             self._last_jump_s = round(jump_s, 1)
             self._log.warn(f"the clock jumped by {jump_s:+.0f} s; durations are not affected")
         self._offset_s = offset_s

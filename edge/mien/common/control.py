@@ -17,23 +17,22 @@ Command = Literal["pause", "resume", "recalibrate"]
 COMMANDS: dict[str, Command] = {command: command for command in get_args(Command)}
 
 Mode = Literal["running", "paused", "no_camera"]
-# The work that a board leaves out when it cannot keep up, and why it cannot.
-Shed = Literal["nothing", "expression", "frames"]
+# Why a board analyses only the frames that alerts need, though more are wanted.
 ShedCause = Literal["slow", "hot"]
 
 
 @dataclass(frozen=True)
 class DeviceStatus:
-    """How the loop is doing. Its counts and sums begin with the run."""
+    """How the loop is doing. Its counts and sums begin with the run. `is_last` ends it."""
 
     mode: Mode
     camera_fault: str | None = None
     disk_fault: str | None = None
-    shed: Shed = "nothing"
     shed_cause: ShedCause | None = None
     analysed_frames: int = 0
     dropped_frames: int = 0
     latency_sum_s: float = 0.0
+    is_last: bool = False
 
 
 class CommandQueue:

@@ -6,7 +6,8 @@ import time
 from mien.common.address import without_credentials
 
 log = logging.getLogger(__name__)
-FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 4.0
+FIRST_WAIT_S = 0.5
+LONGEST_WAIT_S = 4.0
 REPEAT_AFTER_S = 600.0
 MAX_DISTINCT_WARNINGS = 5
 # Something that fails again sooner than this is flapping, and its back-off goes on growing.
@@ -38,30 +39,34 @@ SparingLog = ThrottledLog  # TEMPORARY
 
 
 class Outage:
-    """Holds the present `fault` of `subject`, and logs it sparingly, with the recovery."""
+    """Holds the present `fault` of `subject`, and logs it now and then, and the recovery."""
 
-    def __init__(self, subject: str) -> None:
-        self.fault: str | None = None
-        self._subject, self._log = subject, ThrottledLog()
+    def __init__(self, subject: str, fault: str | None = None) -> None:
+        self.fault = fault
+        self._subject = subject
+        self._log = ThrottledLog()
         self._wait_s = FIRST_WAIT_S
         self._working_since_s: float | None = None
-        self._owes_good_news = True
+        self._must_log_recovery = True
 
     def failed(self, fault: str) -> float:
         """Returns the seconds to wait before the next try."""
         if self._log.warn(f"{self._subject} {fault}. mien keeps trying"):
-            self._owes_good_news = True
-        self.fault, since_s = without_credentials(fault), self._working_since_s
-        if since_s is not None and time.monotonic() - since_s >= STEADY_AFTER_S:
-            self._wait_s = FIRST_WAIT_S
+            self._must_log_recovery = True
+        self.fault = without_credentials(fault)
+        wait_s = FIRST_WAIT_S if self._was_steady() else self._wait_s
+        self._wait_s = min(2 * wait_s, LONGEST_WAIT_S)
         self._working_since_s = None
-        wait_s, self._wait_s = self._wait_s, min(2 * self._wait_s, LONGEST_WAIT_S)
         return wait_s
 
     def works(self, news: str) -> None:
         self.fault = None
         if self._working_since_s is None:
             self._working_since_s = time.monotonic()
-        if self._owes_good_news:
+        if self._must_log_recovery:
             log.info("%s %s", self._subject, news)
-            self._owes_good_news = False
+            self._must_log_recovery = False
+
+    def _was_steady(self) -> bool:
+        since_s = self._working_since_s
+        return since_s is not None and time.monotonic() - since_s >= STEADY_AFTER_S

@@ -1,18 +1,19 @@
 """Reading a TOML file into a model, with errors that name the key and the remedy."""
 
-import difflib
 import json
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar
 
+import tomli_w
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
-from pydantic_core import ErrorDetails
 
 from mien.common.errors import MienError
+from mien.common.invisible import INVISIBLE, describe_character
+from mien.common.key_errors import explain_key_error
 from mien.common.limits import MAX_CONFIG_BYTES
 
 if sys.version_info >= (3, 11):
@@ -20,8 +21,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-# What text pasted from a web page or a word processor brings along.
-_UNSEEN = re.compile(r"[\u00a0\u2000-\u200b\u202f\u3000\ufeff]|\r(?!\n)")
+Table = dict[str, Any]
 
 
 class Section(BaseModel):
@@ -53,6 +53,8 @@ IN_ANY_CASE = BeforeValidator(_lower_case)
 def _beside_the_file(value: object, info: ValidationInfo) -> Path:
     if not isinstance(value, str | Path) or value == "" or "\0" in str(value):
         raise ValueError("want a path in quotes")
+    if re.search(r"[\b\t\n\f\r]", str(value)):  # such as "C:\temp\new", where \t is a tab
+        raise ValueError("put a path that has backslashes in single quotes")
     return Path(info.context or "") / os.path.expanduser(value)
 
 
@@ -61,42 +63,66 @@ PathSetting = Annotated[Path, BeforeValidator(_beside_the_file)]
 
 
 def read_toml(
-    path: Path, model: type[SectionT], complete: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    path: Path, model: type[SectionT], complete: Callable[[Table], Table] = dict
 ) -> SectionT:
     """`complete` may add to the file's table before it is checked."""
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_CONFIG_BYTES + 1)
-        if len(content) > MAX_CONFIG_BYTES:
-            raise MienError(f"larger than {MAX_CONFIG_BYTES >> 10} KB; is it the right file?")
-        text = content.decode(json.detect_encoding(content))  # PowerShell writes UTF-16
-        table = _with_plain_keys(tomllib.loads(text))
+        table = _read_table(path)
         return model.model_validate(complete(table), context=path.parent)
     except OSError as error:
         raise MienError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise MienError(f"{path}: not UTF-8 text; save it as UTF-8") from error
     except RecursionError as error:
         raise MienError(f"{path}: nested too deeply") from error
-    except tomllib.TOMLDecodeError as error:
-        if unseen := _UNSEEN.search(text):
-            raise MienError(
-                f"{path}: not valid TOML: {error}; it holds the invisible character"
-                f" U+{ord(unseen[0]):04X}, so type that line again"
-            ) from error
-        raise MienError(
-            f'{path}: not valid TOML: {error}; write key = "text", in straight quotes,'
-            " or in single ones if the text holds a backslash"
-        ) from error
     except ValidationError as error:
-        # A misspelt key is also a missing one, and the spelling is the better clue.
-        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        raise MienError(f"{path}: {_explain(first, model)}") from None
+        raise MienError(f"{path}: {explain_key_error(error, model)}") from None
     except MienError as error:
         raise MienError(f"{path}: {error}") from error
 
 
+def to_toml(table: Mapping[str, Any]) -> str:
+    """Text that `read_toml` reads back: an invisible character is written as its escape."""
+    return INVISIBLE.sub(lambda found: _escape(found[0]), tomli_w.dumps(table))
+
+
+def _read_table(path: Path) -> Table:
+    text = _read_text(path)
+    table = _with_plain_keys(_parse(text))
+    if INVISIBLE.search(text):
+        _refuse_invisible_characters(table, text, path.parent)
+    return dict(table)
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        content = file.read(MAX_CONFIG_BYTES + 1)
+    if len(content) > MAX_CONFIG_BYTES:
+        raise MienError(f"larger than {MAX_CONFIG_BYTES >> 10} KB; is it the right file?")
+    try:
+        return content.decode(json.detect_encoding(content))  # PowerShell writes UTF-16
+    except UnicodeDecodeError as error:
+        raise MienError("not UTF-8 text; save it as UTF-8") from error
+
+
+def _parse(text: str) -> Table:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise MienError(f"not valid TOML: {error}; {_syntax_remedy(error, text)}") from error
+
+
+def _syntax_remedy(error: Exception, text: str) -> str:
+    lines = text.replace("\r\n", "\n").split("\n")
+    place = re.search(r"\(at line (\d+),", str(error))
+    line = lines[int(place[1]) - 1] if place else lines[-1]
+    if "\r" in line:
+        return "its lines end in a bare carriage return, so save it with Unix line ends"
+    if found := INVISIBLE.search(line):
+        return f"it holds {describe_character(found[0])}, so type that line again"
+    return 'write key = "text", in straight quotes, or in single ones if the text holds a backslash'
+
+
 def _with_plain_keys(value: Any) -> Any:
+    """Keys in lower case, with _ for -."""
     if isinstance(value, list):
         return [_with_plain_keys(item) for item in value]
     if not isinstance(value, dict):
@@ -110,42 +136,33 @@ def _with_plain_keys(value: Any) -> Any:
     return table
 
 
-def _keys(model: type[BaseModel], path: list[str], prefix: str = "") -> list[str]:
-    """Sections that the user names are taken to have the name that they have in `path`."""
-    keys = []
-    for name, field in model.model_fields.items():
-        keys.append(section := prefix + name)
-        if get_origin(field.annotation) is dict:
-            section += "." + "".join(path[section.count(".") + 1 :][:1])
-        for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and type(kind) is type(BaseModel):
-                keys += _keys(kind, path, f"{section}.")
-    return keys
+def _refuse_invisible_characters(table: Table, text: str, folder: Path) -> None:
+    """A value that looks right and is not would fail far away, as a network that never joins.
+
+    Such a character is meant only if it is written as an escape, or is in the name of a file.
+    """
+    # Reading the text again without them shows which values had them unescaped.
+    cleaned = _with_plain_keys(_parse(INVISIBLE.sub("", text)))
+    for (key, value), (_, clean) in zip(_texts(table), _texts(cleaned), strict=True):
+        found = INVISIBLE.search(value)
+        if found and value != clean and not os.path.exists(folder / os.path.expanduser(value)):
+            raise MienError(
+                f"{key}: holds {describe_character(found[0])}; type the text again,"
+                f" or if it belongs there, write it as {_escape(found[0])} within double quotes"
+            )
 
 
-def _spelt(key: str) -> str:
-    section, _, name = key.rpartition(".")
-    return f"{name} under [{section}]" if section else f"{name} at the top of the file"
+def _texts(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+    """Every text in a table, with its dotted key."""
+    if isinstance(value, str):
+        yield key.removeprefix("."), value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, key)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            yield from _texts(item, f"{key}.{name}")
 
 
-def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
-    """Never repeats the value, which may be a password."""
-    path = [part for part in error["loc"] if isinstance(part, str)]
-    key = ".".join(path)
-    if error["type"] == "extra_forbidden":
-        known = _keys(model, path)
-        siblings = [k.rpartition(".")[2] for k in known if k.split(".")[:-1] == path[:-1]]
-        if close := difflib.get_close_matches(path[-1], siblings, n=1, cutoff=0.75):
-            return f"{key}: unknown key; did you mean {close[0]}?"
-        if misplaced := [k for k in known if k.rpartition(".")[2] == path[-1]]:
-            return f"{key}: unknown key; put {_spelt(misplaced[0])}"
-        return f"{key}: unknown key; the keys here are {', '.join(siblings)}"
-    remedy = {
-        "missing": "missing; add it",
-        "model_type": f"want a section, written [{key}]",
-        "string_type": "want text in quotes",
-        "bool_type": "want true or false, without quotes",
-        "int_type": "want a whole number, without quotes",
-        "float_type": "want a number, without quotes",
-    }.get(error["type"], error["msg"].removeprefix("Value error, ").replace("Input should", "must"))
-    return f"{key}: {remedy}" if key else remedy
+def _escape(character: str) -> str:
+    return f"\\u{ord(character):04X}"

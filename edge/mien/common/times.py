@@ -4,15 +4,28 @@ import re
 
 from mien.common.errors import MienError
 
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?) ?s?")
+_TIME = re.compile(
+    r"""
+    (?: (?: (?P<hours>\d+) : )? (?P<minutes>\d+) : )?
+    (?P<seconds>
+        (?: \d+ (?:[.,]\d*)? | [.,]\d+ )  # with a decimal point or comma
+        (?: e[+-]?\d\d? )?                # as a spreadsheet may write it
+    )
+    [ ]? s?
+    """,
+    re.VERBOSE,
+)
 
 
 def parse_seconds(text: str) -> float:
-    if not (found := _TIME.fullmatch(text.lower())):
+    found = _TIME.fullmatch(text.lower())
+    if not found:
         raise MienError(
             f"{text!r} is no time; want seconds, minutes:seconds or hours:minutes:seconds"
         )
-    hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in found.groups())
+    hours = float(found["hours"] or 0)
+    minutes = float(found["minutes"] or 0)
+    seconds = float(found["seconds"].replace(",", "."))
     return 3600 * hours + 60 * minutes + seconds
 
 

@@ -1,19 +1,17 @@
-"""What is known of each device, from its messages. No network and no clock."""
+"""What is known of each device, from its messages. It uses no network."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from mien.common.clock import seconds_between
+from mien.common.clock import seconds_between, seconds_since
 from mien.common.limits import MAX_WATCHED_DEVICES, MAX_WATCHED_PAYLOAD_BYTES
-from mien.mqtt.payloads import EventPayload, Health, Summary
+from mien.mqtt.payloads import EventKey, EventPayload, Health, Summary
+from mien.mqtt.topics import OFFLINE, ONLINE
 
 REMEMBERED_EVENTS = 256
 # A summary may overtake the events that it lists, so those get this long to come by themselves.
 RECOVER_AFTER_S = 2.0
-_Key = tuple[str, str]
 
 
 class News(NamedTuple):
@@ -23,12 +21,10 @@ class News(NamedTuple):
     what: str | EventPayload
 
 
-def _key(event: EventPayload) -> _Key:
-    return event.id, event.event
-
-
 @dataclass(eq=False)
 class Device:
+    """`complaint` is about its last malformed message. `counts` has starts, ends and those."""
+
     name: str
     online: bool | None = None
     summary: Summary | None = None
@@ -43,15 +39,108 @@ class Device:
     @property
     def fault(self) -> str | None:
         """Those of `health` hold only while the device is online."""
-        return (self.health.fault if self.health and self.online else None) or self.complaint
+        if self.online and self.health and self.health.fault:
+            return self.health.fault
+        return self.complaint
 
 
-@dataclass(eq=False)
-class _Record:
-    device: Device
-    told: dict[_Key, None] = field(default_factory=dict)
-    owed: dict[_Key, EventPayload] = field(default_factory=dict)
-    words: dict[str, str | None] = field(default_factory=dict)
+class _Follower:
+    """Reads one device's messages, and returns what is news in each."""
+
+    def __init__(self, name: str) -> None:
+        self.device = Device(name)
+        # When to give up waiting for the events that only a summary has told of.
+        self.recover_at_s: float | None = None
+        self._missing: dict[EventKey, EventPayload] = {}
+        self._told: dict[EventKey, None] = {}  # a set that keeps its order
+        self._last_words: dict[str, str | None] = {}
+
+    def hear(self, topic: str, payload: bytes, now_s: float) -> list[News]:
+        if len(payload) > MAX_WATCHED_PAYLOAD_BYTES:
+            return self._complain(f"sent a {topic} message that is too large")
+        try:
+            return self._read(topic, payload, now_s)
+        except ValueError:  # which pydantic's errors are too
+            return self._complain(f"sent a malformed {topic} message")
+
+    def recover(self) -> list[News]:
+        self.recover_at_s = None
+        return [news for event in list(self._missing.values()) for news in self._tell(event)]
+
+    def _read(self, topic: str, payload: bytes, now_s: float) -> list[News]:
+        match topic:
+            case "status":
+                return self._read_status(payload)
+            case "health":
+                self.device.health = Health.model_validate_json(payload)
+                return self._if_changed("health", self.device.health.fault)
+            case "summary":
+                return self._read_summary(Summary.model_validate_json(payload), now_s)
+            case _:
+                return self._read_event(EventPayload.model_validate_json(payload), now_s)
+
+    def _read_status(self, payload: bytes) -> list[News]:
+        if payload not in (ONLINE, OFFLINE):
+            raise ValueError("not a status")
+        self.device.online = payload == ONLINE
+        return self._if_changed("status", payload.decode())
+
+    def _read_event(self, event: EventPayload, now_s: float) -> list[News]:
+        if self._missing:  # a backlog is on its way
+            self.recover_at_s = now_s + RECOVER_AFTER_S
+        return self._tell(event)
+
+    def _read_summary(self, summary: Summary, now_s: float) -> list[News]:
+        # Alerts that were over before watching began are history.
+        earlier = self.device.summary or summary
+        self.device.summary = summary
+        known = {event.key for event in earlier.events}
+        added = [event for event in summary.events if event.key not in known]
+        for event in added + summary.open_alerts:
+            if event.key not in self._told and len(self._missing) < REMEMBERED_EVENTS:
+                self._missing[event.key] = event.delayed_by(_age_s(event, summary))
+                self.recover_at_s = self.recover_at_s or now_s + RECOVER_AFTER_S
+        return self._if_changed("summary", _in_words(summary))
+
+    def _complain(self, complaint: str) -> list[News]:
+        self.device.complaint = complaint
+        self.device.counts["malformed"] += 1
+        return self._if_changed("complaint", complaint)
+
+    def _if_changed(self, subject: str, words: str | None) -> list[News]:
+        if words == self._last_words.get(subject):
+            return []
+        self._last_words[subject] = words
+        return [News(self.device.name, words or "has no fault")]
+
+    def _tell(self, event: EventPayload) -> list[News]:
+        """Each event once, and a start before its end."""
+        self._missing.pop(event.key, None)
+        if event.key in self._told:
+            return []
+        lost_start = self._missing.get((event.id, "start"))
+        news = self._tell(lost_start) if lost_start else []
+        self._told[event.key] = None
+        if len(self._told) > REMEMBERED_EVENTS:
+            del self._told[next(iter(self._told))]
+        self.device.counts[event.event] += 1
+        # The broker's access list vouches for the topic, and nothing for the payload.
+        name = self.device.name
+        return [*news, News(name, event.model_copy(update={"device": name}))]
+
+
+def _age_s(event: EventPayload, summary: Summary) -> float:
+    """The summary may itself be old: retained for an hour, or held up by a stalled broker."""
+    by_the_device_s = seconds_between(event.time, summary.time)
+    if event.clock_synced:
+        return max(by_the_device_s, seconds_since(event.time))
+    return by_the_device_s
+
+
+def _in_words(summary: Summary) -> str:
+    people = "1 person" if summary.people == 1 else f"{summary.people} people"
+    words = f"{summary.mode}, {people}"
+    return f"{words}, {summary.status}" if summary.status else words
 
 
 class Fleet:
@@ -59,87 +148,36 @@ class Fleet:
 
     def __init__(self) -> None:
         self.overflowed = False
-        self._records: dict[str, _Record] = {}
-        self._recover_at_s: dict[str, float] = {}
+        self._followers: dict[str, _Follower] = {}
+        self._to_recover: set[str] = set()
 
     def snapshot(self) -> list[Device]:
-        return [replace(r.device, counts=r.device.counts.copy()) for r in self._records.values()]
+        devices = [follower.device for follower in self._followers.values()]
+        return [replace(device, counts=device.counts.copy()) for device in devices]
 
     def hear(self, name: str, topic: str, payload: bytes, now_s: float) -> list[News]:
         if not payload:  # somebody cleared a retained message
             if topic == "status":
-                self._records.pop(name, None)
-                self._recover_at_s.pop(name, None)
+                self._followers.pop(name, None)
+                self._to_recover.discard(name)
             return []
-        if name not in self._records and len(self._records) >= MAX_WATCHED_DEVICES:
-            self.overflowed = True
-            return []
-        record = self._records.get(name) or self._records.setdefault(name, _Record(Device(name)))
-        try:
-            if len(payload) <= MAX_WATCHED_PAYLOAD_BYTES:
-                return self._read(record, topic, payload, now_s)
-            complaint = f"sent a {topic} message that is too large"
-        except (ValidationError, UnicodeDecodeError, KeyError):
-            complaint = f"sent a malformed {topic} message"
-        record.device.complaint = complaint
-        record.device.counts["malformed"] += 1
-        return _changed(record, "complaint", complaint)
+        if name not in self._followers:
+            if len(self._followers) >= MAX_WATCHED_DEVICES:
+                self.overflowed = True
+                return []
+            self._followers[name] = _Follower(name)
+        follower = self._followers[name]
+        news = follower.hear(topic, payload, now_s)
+        if follower.recover_at_s is not None:
+            self._to_recover.add(name)
+        return news
 
     def recover(self, now_s: float) -> list[News]:
         """The events that only a summary has told of."""
         news = []
-        for name in [name for name, at_s in self._recover_at_s.items() if at_s <= now_s]:
-            del self._recover_at_s[name]
-            for event in [*(record := self._records[name]).owed.values()]:
-                news += _tell(record, event)
+        for name in sorted(self._to_recover):
+            follower = self._followers[name]
+            if follower.recover_at_s is not None and follower.recover_at_s <= now_s:
+                self._to_recover.remove(name)
+                news += follower.recover()
         return news
-
-    def _read(self, record: _Record, topic: str, payload: bytes, now_s: float) -> list[News]:
-        device = record.device
-        if topic == "status":
-            device.online = {b"online": True, b"offline": False}[payload]
-            return _changed(record, topic, payload.decode())
-        if topic == "health":
-            device.health = Health.model_validate_json(payload)
-            return _changed(record, topic, device.health.fault)
-        if topic == "summary":
-            return self._read_summary(record, Summary.model_validate_json(payload), now_s)
-        event = EventPayload.model_validate_json(payload)
-        if record.owed:  # a backlog is on its way
-            self._recover_at_s[device.name] = now_s + RECOVER_AFTER_S
-        return _tell(record, event)
-
-    def _read_summary(self, record: _Record, summary: Summary, now_s: float) -> list[News]:
-        device, earlier = record.device, record.device.summary
-        device.summary = summary
-        # Alerts that were over before watching began are history.
-        known = {_key(event) for event in (earlier or summary).events}
-        added = [event for event in summary.events if _key(event) not in known]
-        for event in added + summary.open_alerts:
-            if _key(event) not in record.told and len(record.owed) < REMEMBERED_EVENTS:
-                delay_s = round(seconds_between(event.time, summary.time), 3)
-                record.owed[_key(event)] = event.model_copy(update={"delay_s": delay_s})
-                self._recover_at_s.setdefault(device.name, now_s + RECOVER_AFTER_S)
-        people = "1 person" if summary.people == 1 else f"{summary.people} people"
-        words = ", ".join(filter(None, [summary.mode, people, summary.status]))
-        return _changed(record, "summary", words)
-
-
-def _changed(record: _Record, subject: str, words: str | None) -> list[News]:
-    before, record.words[subject] = record.words.get(subject), words
-    return [News(record.device.name, words or "has no fault")] if words != before else []
-
-
-def _tell(record: _Record, event: EventPayload) -> list[News]:
-    record.owed.pop(_key(event), None)
-    if _key(event) in record.told:
-        return []
-    lost_start = record.owed.get((event.id, "start"))
-    news = _tell(record, lost_start) if lost_start else []
-    record.told[_key(event)] = None
-    if len(record.told) > REMEMBERED_EVENTS:
-        del record.told[next(iter(record.told))]
-    record.device.counts[event.event] += 1
-    # The broker's access list vouches for the topic, and nothing for the payload.
-    name = record.device.name
-    return [*news, News(name, event.model_copy(update={"device": name}))]

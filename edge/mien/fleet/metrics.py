@@ -8,11 +8,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from mien.fleet.devices import Device
+from mien.mqtt.payloads import Health, Summary
+from mien.mqtt.status import JUDGED
 
 _HELP = {
     "online": "Whether the device is connected",
     "paused": "Whether it is paused",
     "people": "People in view",
+    "cannot_tell": "Whether somebody is in view who cannot be judged",
     "open_alerts": "Alerts that have not ended",
     "fault": "Whether its health names a fault",
     "frames_per_second": "Frames analysed a second",
@@ -27,35 +30,48 @@ _HELP = {
 }
 
 
-def _values(device: Device) -> dict[str, float | None]:
-    values: dict[str, float | None] = {
+_Values = dict[str, float | None]
+
+
+def _values(device: Device) -> _Values:
+    values: _Values = {
         "online": device.online,
         "alerts_total": device.counts["start"],
         "malformed_messages_total": device.counts["malformed"],
     }
-    if device.online and (summary := device.summary):
-        values |= {
-            "paused": summary.mode == "paused",
-            "people": summary.people,
-            "open_alerts": len(summary.open_alerts),
-        }
-    if device.online and (health := device.health):
-        values |= {
-            "fault": bool(health.fault),
-            "frames_per_second": health.fps,
-            "latency_seconds": health.latency_ms and health.latency_ms / 1000,
-            "temperature_celsius": health.temperature_c,
-            "uptime_seconds": health.uptime_s,
-            "outbox_waiting": health.outbox.waiting,
-            "dropped_frames_total": health.dropped_frames,
-            "outbox_dropped_total": health.outbox.dropped,
-        }
+    if device.online and device.summary:
+        values |= _summary_values(device.summary)
+    if device.online and device.health:
+        values |= _health_values(device.health)
     return values
+
+
+def _summary_values(summary: Summary) -> _Values:
+    return {
+        "paused": summary.mode == "paused",
+        "people": summary.people,
+        "cannot_tell": summary.people > 0 and summary.status not in JUDGED,
+        "open_alerts": len(summary.open_alerts),
+    }
+
+
+def _health_values(health: Health) -> _Values:
+    return {
+        "fault": bool(health.fault),
+        "frames_per_second": health.fps,
+        "latency_seconds": None if health.latency_ms is None else health.latency_ms / 1000,
+        "temperature_celsius": health.temperature_c,
+        "uptime_seconds": health.uptime_s,
+        "outbox_waiting": health.outbox.waiting,
+        "dropped_frames_total": health.dropped_frames,
+        "outbox_dropped_total": health.outbox.dropped,
+    }
 
 
 class _FleetCollector(Collector):
     def __init__(self, devices: Callable[[], list[Device]], connected: Callable[[], bool]) -> None:
-        self._devices, self._connected = devices, connected
+        self._devices = devices
+        self._connected = connected
 
     def collect(self) -> Iterator[Metric]:
         yield GaugeMetricFamily("mien_broker_connected", "Of mien watch", self._connected())
@@ -64,13 +80,15 @@ class _FleetCollector(Collector):
             kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
             family = kind(f"mien_{name}", words, labels=["device"])
             for device, values in rows.items():
-                if (value := values.get(name)) is not None:
+                value = values.get(name)
+                if value is not None:
                     family.add_metric([device], value)
             yield family
 
 
 def metrics_app(devices: Callable[[], list[Device]], connected: Callable[[], bool]) -> Flask:
-    app, registry = Flask(__name__, static_folder=None), CollectorRegistry()
+    app = Flask(__name__, static_folder=None)
+    registry = CollectorRegistry()
     registry.register(_FleetCollector(devices, connected))
 
     @app.get("/")

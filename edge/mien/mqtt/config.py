@@ -19,6 +19,7 @@ class MqttConfig(Section):
     ca_file: PathSetting | None = None
     cert_file: PathSetting | None = None
     key_file: PathSetting | None = None
+    state: bool = True
     state_interval_s: float = Field(default=1.0, ge=0.05, le=3600)
     health_interval_s: float = Field(default=10.0, ge=0.5, le=3600)
     home_assistant: bool = True

@@ -44,14 +44,15 @@ def embedded_broker(port: int | None = None) -> Iterator[str]:
     """Yields the broker's address."""
     for name in ("amqtt", "transitions"):  # they warn about every ordinary disconnect
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    port, events = port or free_port(), asyncio.new_event_loop()
-    thread = threading.Thread(target=events.run_forever, name="broker", daemon=True)
+    port = port or free_port()
+    event_loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=event_loop.run_forever, name="broker", daemon=True)
     thread.start()
-    broker = asyncio.run_coroutine_threadsafe(_start(port), events).result(WITHIN_S)
+    broker = asyncio.run_coroutine_threadsafe(_start(port), event_loop).result(WITHIN_S)
     try:
         yield f"mqtt://{HOST}:{port}"
     finally:
-        asyncio.run_coroutine_threadsafe(_shut_down(broker), events).result(WITHIN_S)
-        events.call_soon_threadsafe(events.stop)
+        asyncio.run_coroutine_threadsafe(_shut_down(broker), event_loop).result(WITHIN_S)
+        event_loop.call_soon_threadsafe(event_loop.stop)
         thread.join()
-        events.close()
+        event_loop.close()

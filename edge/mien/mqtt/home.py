@@ -1,21 +1,27 @@
-"""A slow account of the room, for a recorder that keeps every change for days."""
+"""A slow account of the room, for a home's recorder, which keeps every change for days."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from mien.analysis.records.results import Face
-from mien.mqtt.payloads import Mode
+from mien.common.control import Mode
+from mien.mqtt.status import JUDGED, worst_status
 
 LEVELS_EVERY_S = 15.0
 DIAGNOSTICS_EVERY_S = 300.0
 # Somebody who looks away has not left.
 PRESENT_FOR_S = 30.0
+# Anxiety turns unknown at once, and off only after this long, so that it does not flicker.
+JUDGED_FOR_S = 5.0
 
 
-class Room(NamedTuple):
-    anxiety: bool = False
+@dataclass(frozen=True)
+class Room:
+    """None is "cannot tell". `score` is in percent."""
+
+    anxiety: bool | None = None
     presence: bool | None = None
     people: int | None = None
     score: int | None = None
@@ -26,55 +32,107 @@ class Room(NamedTuple):
     temperature_c: int | None = None
 
 
+@dataclass
+class _Levels:
+    """What has been seen since the levels were last told."""
+
+    most_people: int = 0
+    highest_score: float | None = None
+    expressions: Counter[str] = field(default_factory=Counter)
+
+    def add(self, people: Sequence[Face]) -> None:
+        self.most_people = max(self.most_people, len(people))
+        for score in _scores(people):
+            self.highest_score = max(score, self.highest_score or 0.0)
+        labels = [face.expression.label for face in people if face.expression]
+        if labels:
+            self.expressions[labels[0]] += 1
+
+    @property
+    def score_percent(self) -> int | None:
+        return None if self.highest_score is None else round(100 * self.highest_score)
+
+    @property
+    def usual_expression(self) -> str | None:
+        return max(self.expressions, key=self.expressions.__getitem__, default=None)
+
+
 class RoomWatch:
-    """Anxiety, the pause, a fault and an arrival change at once; all else waits its turn."""
+    """An alert, the pause, a fault and an arrival change the room at once. All else waits."""
 
     def __init__(self) -> None:
         self._room = Room()
-        self._seen_at_s = self._levels_at_s = self._diagnosed_at_s = -math.inf
-        self._start_levels()
+        self._levels = _Levels()
+        self._seen_at_s = -math.inf
+        self._unjudged_at_s = -math.inf
+        self._levels_told_at_s = -math.inf
+        self._diagnosed_at_s = -math.inf
 
-    def _start_levels(self) -> None:
-        self._people, self._peak, self._labels = 0, -1.0, Counter[str]()
-
-    def diagnose(self, fps: float | None, temperature_c: float | None, now_s: float) -> None:
-        started_or_stopped = bool(round(fps or 0)) != bool(self._room.fps)
-        if now_s - self._diagnosed_at_s >= DIAGNOSTICS_EVERY_S or started_or_stopped:
+    def diagnose(
+        self, fault: str | None, fps: float | None, temperature_c: float | None, now_s: float
+    ) -> None:
+        self._room = replace(self._room, fault=fault)
+        started_or_stopped = bool(_rounded(fps)) != bool(self._room.fps)
+        if started_or_stopped or now_s - self._diagnosed_at_s >= DIAGNOSTICS_EVERY_S:
             self._diagnosed_at_s = now_s
-            self._room = self._room._replace(
-                fps=None if fps is None else round(fps),
-                temperature_c=None if temperature_c is None else round(temperature_c),
+            self._room = replace(
+                self._room, fps=_rounded(fps), temperature_c=_rounded(temperature_c)
             )
 
-    def _gather(self, people: Sequence[Face], now_s: float) -> None:
-        self._seen_at_s, self._people = now_s, max(self._people, len(people))
-        for face in people:
-            if face.anxiety and face.anxiety.score is not None:
-                self._peak = max(self._peak, face.anxiety.score)
-        self._labels.update([face.expression.label for face in people if face.expression][:1])
-
-    def see(
-        self, mode: Mode, people: Sequence[Face], alerting: bool, fault: str | None, now_s: float
-    ) -> Room:
+    def see(self, mode: Mode, people: Sequence[Face], now_s: float, *, alerting: bool) -> Room:
         """`people` come largest first."""
-        if people:
-            self._gather(people, now_s)
-        elif mode != "running":
+        if mode == "running":
+            presence = self._is_anybody_present(people, now_s) or alerting
+            self._levels.add(people)
+        else:
+            presence = None
             self._seen_at_s = -math.inf
-            self._start_levels()
-        present = now_s - self._seen_at_s < PRESENT_FOR_S or alerting
-        before, presence = self._room, present if mode == "running" else None
-        room = before._replace(
-            anxiety=alerting, presence=presence, paused=mode == "paused", fault=fault
+            self._levels = _Levels()
+        if presence and worst_status(people) not in JUDGED:
+            self._unjudged_at_s = now_s
+        anxiety = self._anxiety(presence, now_s, alerting=alerting)
+
+        has_changed = (anxiety, presence) != (self._room.anxiety, self._room.presence)
+        self._room = replace(
+            self._room, anxiety=anxiety, presence=presence, paused=mode == "paused"
         )
-        changed = (alerting, presence) != (before.anxiety, before.presence)
-        if changed or now_s - self._levels_at_s >= LEVELS_EVERY_S:
-            room = room._replace(
-                people=None if presence is None else max(self._people, int(presence)),
-                score=round(100 * self._peak) if self._peak >= 0 else None,
-                expression=max(self._labels, key=self._labels.__getitem__, default=None),
-            )
-            self._levels_at_s = now_s
-            self._start_levels()
-        self._room = room
-        return room
+        if has_changed or now_s - self._levels_told_at_s >= LEVELS_EVERY_S:
+            self._tell_levels(now_s)
+        if anxiety is None and not _scores(people):  # a low score from before would look like calm
+            self._room = replace(self._room, score=None)
+        return self._room
+
+    def _is_anybody_present(self, people: Sequence[Face], now_s: float) -> bool:
+        if people:
+            self._seen_at_s = now_s
+        return now_s - self._seen_at_s < PRESENT_FOR_S
+
+    def _anxiety(self, presence: bool | None, now_s: float, *, alerting: bool) -> bool | None:
+        if alerting:
+            return True
+        if presence is None:
+            return None
+        if presence and now_s - self._unjudged_at_s < JUDGED_FOR_S:
+            return None
+        return False
+
+    def _tell_levels(self, now_s: float) -> None:
+        levels = self._levels
+        presence = self._room.presence
+        self._room = replace(
+            self._room,
+            people=None if presence is None else max(levels.most_people, int(presence)),
+            score=levels.score_percent,
+            expression=levels.usual_expression,
+        )
+        self._levels = _Levels()
+        self._levels_told_at_s = now_s
+
+
+def _scores(people: Sequence[Face]) -> list[float]:
+    anxieties = [face.anxiety for face in people if face.anxiety]
+    return [anxiety.score for anxiety in anxieties if anxiety.score is not None]
+
+
+def _rounded(value: float | None) -> int | None:
+    return None if value is None else round(value)

@@ -7,23 +7,26 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from mien.common.clock import seconds_since
 from mien.common.errors import MienError
-from mien.common.files import remove_drafts, replacing
+from mien.common.files import PRIVATE, remove_drafts, replacing
 from mien.common.outage import Outage
-from mien.mqtt.payloads import EventPayload
+from mien.mqtt.payloads import EventKey, EventPayload
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 MAX_WAITING = 1000
 RECENT_EVENTS = 20
+# A backlog is saved once in so many events, to spare the card. A crash then only repeats some.
 SAVE_EVERY = 20
-_FLAT_OBJECT = re.compile(rb'\{"schema":[^{}]*\}')
+# What a file system says of a block that it cannot read.
+_UNREADABLE = (errno.EIO, errno.EBADMSG)
+_ONE_EVENT = re.compile(rb'\{"schema":[^{}]*\}')
 
 
 class _Versioned(BaseModel):
@@ -42,54 +45,49 @@ class _Stored(_Versioned):
 
 @dataclass(frozen=True)
 class OutboxView:
-    open: list[EventPayload] = field(default_factory=list)
-    recent: list[EventPayload] = field(default_factory=list)
-    waiting: int = 0
-    dropped: int = 0
+    """`open` has the start of each alert that has not ended."""
 
-
-def _key(event: EventPayload) -> tuple[str, str]:
-    return event.id, event.event
+    open: list[EventPayload]
+    recent: list[EventPayload]
+    waiting: int
+    dropped: int
 
 
 class Outbox:
     """Safe to use from the loop's thread and the link's. It writes only when an event moves."""
 
     def __init__(self, path: Path, max_waiting: int = MAX_WAITING) -> None:
-        self._path, self._max_waiting = path, max_waiting
-        self._lock, self._outage = threading.Lock(), Outage(f"outbox {path}")
-        self._stored, self.was_damaged = _Stored(), False
-        # For this run's events. Those of an earlier one have only the wall clock to go by.
-        self._added_at_s: dict[tuple[str, str], float] = {}
+        self.was_damaged = False
+        self._path = path
+        self._max_waiting = max_waiting
+        self._lock = threading.Lock()
+        self._outage = Outage(f"outbox {path}")
+        self._stored = _Stored()
         self._opened_at_s = time.monotonic()
-        self._maybe_sent: set[str] = set()
+        # For this run's events. Those of an earlier one have only the wall clock to go by.
+        self._added_at_s: dict[EventKey, float] = {}
+        self._ids_maybe_sent: set[str] = set()
         remove_drafts(path)
+        self._hide_from_others()
         self._load()
 
     @property
     def fault(self) -> str | None:
-        return self._outage.fault and f"the outbox {self._outage.fault}"
+        return f"the outbox {self._outage.fault}" if self._outage.fault else None
 
-    def save(self) -> None:
-        with self._lock:
-            self._save()
+    @property
+    def waiting(self) -> int:
+        return len(self._stored.waiting)
 
     def view(self) -> OutboxView:
         with self._lock:
             stored = self._stored
-            return OutboxView([*stored.open], [*stored.recent], len(stored.waiting), stored.dropped)
+            return OutboxView(list(stored.open), list(stored.recent), self.waiting, stored.dropped)
 
     def add(self, events: Iterable[EventPayload]) -> None:
         with self._lock:
-            stored = self._stored
             for event in events:
-                stored.open = [start for start in stored.open if start.id != event.id]
-                if event.event == "start":
-                    stored.open.append(event)
-                stored.recent = [*stored.recent, event][-RECENT_EVENTS:]
-                stored.waiting.append(event)
-                self._added_at_s[_key(event)] = time.monotonic()
-                self._drop_oldest_pair_if_full()
+                self._add(event)
             self._save()
 
     def next_to_send(self) -> EventPayload | None:
@@ -98,35 +96,50 @@ class Outbox:
             if not self._stored.waiting:
                 return None
             event = self._stored.waiting[0]
-            added_at_s = self._added_at_s.get(_key(event))
-        if added_at_s is None:  # after a power cut, the wall clock may well be behind the event
-            delay_s = max(seconds_since(event.time), time.monotonic() - self._opened_at_s)
-        else:
-            delay_s = time.monotonic() - added_at_s
-        return event.model_copy(update={"delay_s": round(delay_s, 3)})
+            return event.delayed_by(self._waited_s(event))
 
     def delivered(self, event: EventPayload) -> None:
         with self._lock:
-            self._remove({_key(event)})
-            # Not after each event of a backlog, to spare the card. A crash then only repeats some.
-            stored = self._stored
-            if len(stored.waiting) % SAVE_EVERY == 0 or not stored.draining:
-                stored.draining = bool(stored.waiting)
+            self._remove({event.key})
+            is_in_backlog = event.is_late and self._stored.draining
+            if not is_in_backlog or self.waiting % SAVE_EVERY == 0:
+                self._stored.draining = self.waiting > 0
                 self._save()
 
-    def _remove(self, keys: set[tuple[str, str]]) -> None:
-        self._stored.waiting = [event for event in self._stored.waiting if _key(event) not in keys]
+    def save(self) -> None:
+        with self._lock:
+            self._save()
+
+    def _add(self, event: EventPayload) -> None:
+        stored = self._stored
+        stored.open = [start for start in stored.open if start.id != event.id]
+        if event.event == "start":
+            stored.open.append(event)
+        stored.recent = [*stored.recent, event][-RECENT_EVENTS:]
+        stored.waiting.append(event)
+        self._added_at_s[event.key] = time.monotonic()
+        if self.waiting > self._max_waiting:
+            self._drop_oldest_whole_alert()
+
+    def _waited_s(self, event: EventPayload) -> float:
+        now_s = time.monotonic()
+        if event.key in self._added_at_s:
+            return now_s - self._added_at_s[event.key]
+        # After a power cut, the wall clock may well be behind the event.
+        return max(seconds_since(event.time), now_s - self._opened_at_s)
+
+    def _remove(self, keys: set[EventKey]) -> None:
+        self._stored.waiting = [event for event in self._stored.waiting if event.key not in keys]
         for key in keys:
             self._added_at_s.pop(key, None)
 
-    def _drop_oldest_pair_if_full(self) -> None:
+    def _drop_oldest_whole_alert(self) -> None:
+        """Never one whose start may have reached the broker, as the first in line may have."""
         waiting = self._stored.waiting
-        if len(waiting) <= self._max_waiting:
-            return
-        # The first may already have reached the broker, and then its end must follow.
-        ended = {event.id for event in waiting if event.event == "end"} - self._maybe_sent
+        ended = {event.id for event in waiting if event.event == "end"}
+        droppable = ended - self._ids_maybe_sent
         for event in waiting[1:]:
-            if event.event == "start" and event.id in ended:
+            if event.event == "start" and event.id in droppable:
                 self._remove({(event.id, "start"), (event.id, "end")})
                 self._stored.dropped += 2
                 return
@@ -137,38 +150,56 @@ class Outbox:
                 file.write(self._stored.model_dump_json(by_alias=True).encode())
         except OSError as error:  # the events are still in memory, and still go out
             self._outage.failed(f"cannot be written ({error.strerror}); a restart may lose alerts")
-        else:
-            if self._outage.fault:
-                self._outage.works("can be written again")
+            return
+        if self._outage.fault:
+            self._outage.works("can be written again")
+
+    def _hide_from_others(self) -> None:
+        """An outbox that others can read may lie there for months before it is written again."""
+        for file in self._path.parent.glob(f"{self._path.stem}.*"):
+            is_outbox = file == self._path or file.suffix.startswith(".damaged-")
+            with suppress(OSError):
+                if is_outbox and file.stat().st_mode & 0o077:
+                    file.chmod(PRIVATE)
 
     def _load(self) -> None:
-        path, content = self._path, b""
         try:
-            content = path.read_bytes()
-            if _Versioned.model_validate_json(content).format > FORMAT_VERSION:
-                raise MienError(f"{path}: written by a newer mien; update mien, or use --state-dir")
-            self._stored = _Stored.model_validate_json(content)
+            content = self._path.read_bytes()
         except FileNotFoundError:
             return
         except OSError as error:
-            if error.errno not in (errno.EIO, errno.EBADMSG):
-                raise MienError(f"{path}: {error.strerror}") from error
-            self._salvage(content)
+            if error.errno not in _UNREADABLE:
+                raise MienError(f"{self._path}: {error.strerror}") from error
+            content = b""
+        try:
+            self._stored = self._parse(content)
         except ValidationError:
             self._salvage(content)
         if self._stored.draining:
-            self._maybe_sent = {event.id for event in self._stored.waiting[:SAVE_EVERY]}
+            self._ids_maybe_sent = {event.id for event in self._stored.waiting[:SAVE_EVERY]}
+
+    def _parse(self, content: bytes) -> _Stored:
+        if _Versioned.model_validate_json(content).format > FORMAT_VERSION:
+            remedy = "update mien, or use --state-dir"
+            raise MienError(f"{self._path}: written by a newer mien; {remedy}")
+        return _Stored.model_validate_json(content)
 
     def _salvage(self, content: bytes) -> None:
         """Queue every event that is still whole. Some were delivered, but repeats do no harm."""
-        whole = {}
-        for text in _FLAT_OBJECT.findall(content):
-            with suppress(ValidationError):
-                event = EventPayload.model_validate_json(text)
-                whole[_key(event)] = event
+        events = _whole_events_in(content)
         with suppress(OSError):
             self._path.replace(self._path.with_suffix(f".damaged-{time.time_ns()}"))
-        log.warning("%s is damaged and kept aside; %d events were saved", self._path, len(whole))
-        self.add(sorted(whole.values(), key=lambda event: (event.time, event.event == "end")))
+        log.warning("%s is damaged and kept aside; %d events were saved", self._path, len(events))
+        self.add(events)
         self._added_at_s.clear()
         self.was_damaged = True
+
+
+def _whole_events_in(content: bytes) -> list[EventPayload]:
+    """Each once, oldest first."""
+    events = {}
+    for text in _ONE_EVENT.findall(content):
+        with suppress(ValidationError):
+            event = EventPayload.model_validate_json(text)
+            events[event.key] = event
+    return sorted(events.values(), key=lambda event: (event.time, event.event == "end"))

@@ -1,20 +1,19 @@
-"""The topics, and the JSON that goes to them. docs/mqtt.md describes both."""
+"""The JSON that goes to a device's topics. docs/mqtt.md describes each field."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_serializer
 
-from mien.analysis.anxiety.policy import Cause, Event
+from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.result_json import SCHEMA, Status
 from mien.common.clock import clock_synced, epoch_s, seconds_since, utc_now
-from mien.common.control import Command, Mode, Shed
-from mien.common.text import to_json as to_json
+from mien.common.control import Command, Mode, ShedCause
+from mien.mqtt.topics import topic as topic  # TEMPORARY
 
-Topic = Literal["status", "summary", "alerts", "state", "health", "home", "cmd", "doctor"]
-
-
-def topic(device: str, name: Topic) -> str:
-    return f"mien/{device}/{name}"
+# An event that has waited this long is history, and no longer news.
+LATE_S = 30
+# An alert's id, and "start" or "end". Two deliveries with one key are the same event.
+EventKey = tuple[str, str]
 
 
 def _a_real_time(stamp: str) -> str:
@@ -56,8 +55,16 @@ class EventPayload(_Payload):
     duration_s: float | None = None
     cause: Cause | None = None
 
+    @property
+    def key(self) -> EventKey:
+        return self.id, self.event
+
+    @property
+    def is_late(self) -> bool:
+        return self.delay_s >= LATE_S
+
     @classmethod
-    def happening_now(cls, event: Event, device: str, live: bool) -> "EventPayload":
+    def happening_now(cls, event: Event, device: str, *, live: bool) -> "EventPayload":
         return cls(
             id=event.id,
             event=event.event,
@@ -76,18 +83,26 @@ class EventPayload(_Payload):
     def ended_by_restart(self) -> "EventPayload":
         """The end of a start that an earlier run left open. It counts as open until now."""
         duration_s = seconds_since(self.time)
-        changes = {"event": "end", "cause": "restarted", "duration_s": round(duration_s, 3)}
-        moment = {
-            "time": utc_now(),
-            "clock_synced": clock_synced(),
-            "t": round(self.t + duration_s, 3),
-        }
-        return self.model_copy(update=changes | moment)
+        return self.model_copy(
+            update={
+                "event": "end",
+                "cause": "restarted",
+                "duration_s": round(duration_s, 3),
+                "time": utc_now(),
+                "clock_synced": clock_synced(),
+                "t": round(self.t + duration_s, 3),
+            }
+        )
+
+    def delayed_by(self, delay_s: float) -> "EventPayload":
+        return self.model_copy(update={"delay_s": round(delay_s, 3)})
 
     @model_serializer(mode="wrap")
-    def _without_an_ends_keys(self, serialize: Any) -> dict[str, object]:
-        left_out = ("duration_s", "cause") if self.event == "start" else ()
-        return {key: value for key, value in serialize(self).items() if key not in left_out}
+    def _leave_an_ends_keys_out_of_a_start(self, serialize: Any) -> dict[str, object]:
+        fields: dict[str, object] = serialize(self)
+        if self.event == "start":
+            del fields["duration_s"], fields["cause"]
+        return fields
 
 
 class Obeyed(_Part):
@@ -123,8 +138,9 @@ class Health(_Payload):
     dropped_frames: Count
     camera_fault: str | None
     disk_fault: str | None
-    shed: Shed
-    shed_cause: Literal["slow", "hot"] | None
+    # Only a device with mien 0.1 sheds "expression", and `mien watch` must still read it.
+    shed: Literal["nothing", "expression", "frames"]
+    shed_cause: ShedCause | None
     name_clash: bool
     clock_jump_s: float | None
     temperature_c: float | None
@@ -135,19 +151,24 @@ class Health(_Payload):
     @property
     def fault(self) -> str | None:
         """The worst, in words."""
-        faults = [
-            self.camera_fault and f"the camera {self.camera_fault}",
-            self.disk_fault,
-            self.name_clash and "another device has this name",
-            self.shed_cause and f"the board is too {self.shed_cause}",
-        ]
-        return next((str(fault) for fault in faults if fault), None)
+        if self.camera_fault:
+            return f"the camera {self.camera_fault}"
+        if self.disk_fault:
+            return self.disk_fault
+        if self.name_clash:
+            return "another device has this name"
+        if self.shed_cause:
+            return f"the board is too {self.shed_cause}"
+        return None
 
 
 class Home(_Payload):
-    """The room, at a pace that suits a home's recorder. `score` is in percent."""
+    """The room, at a pace that suits a home's recorder. Null is "cannot tell".
 
-    anxiety: bool
+    `score` is in percent.
+    """
+
+    anxiety: bool | None
     presence: bool | None
     people: int | None
     score: int | None

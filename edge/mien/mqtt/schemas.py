@@ -26,8 +26,10 @@ class _WithoutTitles(GenerateJsonSchema):
 
 
 def schemas() -> dict[str, dict[str, Any]]:
-    return {
-        name: {"$schema": GenerateJsonSchema.schema_dialect}
-        | TypeAdapter(kind).json_schema(schema_generator=_WithoutTitles)
-        for name, kind in _PAYLOADS.items()
-    }
+    return {name: _schema(payload) for name, payload in _PAYLOADS.items()}
+
+
+def _schema(payload: object) -> dict[str, Any]:
+    adapter: TypeAdapter[object] = TypeAdapter(payload)
+    schema = adapter.json_schema(schema_generator=_WithoutTitles)
+    return {"$schema": GenerateJsonSchema.schema_dialect, **schema}

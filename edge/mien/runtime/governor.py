@@ -1,28 +1,34 @@
-"""Shedding work when the board is too slow or too hot. Nothing that alerts need is ever shed."""
+"""Deciding when a board is too slow or too hot to analyse every frame.
 
-from typing import Literal
+It then sheds all but the four frames a second that alerts need, even while the live page is open.
+"""
 
-# In order: first, expression is read four times a second; then only those frames are analysed.
-Shed = Literal["nothing", "expression", "frames"]
-ORDER: tuple[Shed, ...] = ("nothing", "expression", "frames")
+from mien.common.control import ShedCause
+
 REVIEW_S = 2.0
 # Of the time, spent on frames.
 OVERLOADED_SHARE = 0.9
 # A Raspberry Pi starts to throttle itself at 80 °C.
-HOT_C, COOL_C = 75.0, 70.0
-FIRST_REST_S, LONGEST_REST_S = 20.0, 640.0
+HOT_C = 75.0
+COOL_C = 70.0
+FIRST_REST_S = 20.0
+LONGEST_REST_S = 640.0
 
 
 class Governor:
+    """`cause` is None while nothing is shed."""
+
     def __init__(self) -> None:
-        self.cause: Literal["slow", "hot"] | None = None
-        self._level, self._rest_s = 0, FIRST_REST_S
-        self._busy_s = self._reviewed_at_s = self._changed_at_s = 0.0
-        self._is_on_trial = False
+        self.cause: ShedCause | None = None
+        self._busy_s = 0.0
+        self._reviewed_at_s = 0.0
+        self._rest_s = FIRST_REST_S
+        self._strained_at_s = 0.0
+        self._recovered_at_s: float | None = None
 
     @property
-    def shed(self) -> Shed:
-        return ORDER[self._level]
+    def is_shedding(self) -> bool:
+        return self.cause is not None
 
     def spent(self, busy_s: float) -> None:
         self._busy_s += busy_s
@@ -31,20 +37,27 @@ class Governor:
         return now_s - self._reviewed_at_s >= REVIEW_S
 
     def review(self, now_s: float, temperature_c: float | None) -> None:
-        slow = self._busy_s > OVERLOADED_SHARE * (now_s - self._reviewed_at_s)
-        self._busy_s, self._reviewed_at_s, heat_c = 0.0, now_s, temperature_c or 0.0
-        held_s = now_s - self._changed_at_s
-        # Heat takes a while to answer to less work.
-        if slow or (heat_c >= HOT_C and (held_s >= FIRST_REST_S or not self._level)):
-            if self._is_on_trial:  # so that a board which is simply too slow does not keep trying
-                self._rest_s = min(2 * self._rest_s, LONGEST_REST_S)
-            self._level, self.cause = (
-                min(self._level + 1, len(ORDER) - 1),
-                "slow" if slow else "hot",
-            )
-            self._changed_at_s, self._is_on_trial = now_s, False
-        elif held_s >= self._rest_s and heat_c < COOL_C:
-            self._rest_s = FIRST_REST_S if self._is_on_trial else self._rest_s
-            self._changed_at_s, self._is_on_trial = now_s, self._level > 0
-            self._level = max(self._level - 1, 0)
-            self.cause = self.cause if self._level else None
+        is_slow = self._busy_s > OVERLOADED_SHARE * (now_s - self._reviewed_at_s)
+        self._busy_s = 0.0
+        self._reviewed_at_s = now_s
+        heat_c = temperature_c or 0.0
+        has_rested = now_s - self._strained_at_s >= self._rest_s
+        if is_slow:
+            self._shed("slow", now_s)
+        elif heat_c >= HOT_C:
+            self._shed("hot", now_s)
+        elif self.is_shedding and has_rested and heat_c < COOL_C:
+            self.cause = None
+            self._recovered_at_s = now_s
+
+    def _shed(self, cause: ShedCause, now_s: float) -> None:
+        if not self.is_shedding:
+            self._rest_s = self._next_rest_s(now_s)
+        self.cause = cause
+        self._strained_at_s = now_s
+
+    def _next_rest_s(self, now_s: float) -> float:
+        """Longer after each try that soon failed, so that a slow board does not keep trying."""
+        if self._recovered_at_s is not None and now_s - self._recovered_at_s < self._rest_s:
+            return min(2 * self._rest_s, LONGEST_REST_S)
+        return FIRST_REST_S

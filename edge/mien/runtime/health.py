@@ -1,13 +1,15 @@
-"""How the loop has been doing since it was last asked."""
+"""The figures that go into `health`: versions, temperature and the pace of the frames."""
 
 import platform
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from ai_edge_litert import __version__ as litert_version
 
 from mien import __version__
+from mien.common.control import DeviceStatus
 
 _THERMAL_ZONE = Path("/sys/class/thermal/thermal_zone0/temp")
 VERSIONS = {
@@ -26,21 +28,29 @@ def temperature_c() -> float | None:
         return None
 
 
+class Pace(NamedTuple):
+    """Frames analysed a second, and their mean time from capture to result."""
+
+    fps: float | None
+    latency_ms: float | None
+
+
 class FrameMeter:
+    """Turns the loop's running totals into its pace since the last reading."""
+
     def __init__(self, now_s: float) -> None:
-        self._restart(now_s)
+        self._read_at_s = now_s
+        self._frames = 0
+        self._latency_sum_s = 0.0
 
-    def _restart(self, now_s: float) -> None:
-        self._since_s, self._frames, self._latency_sum_s = now_s, 0, 0.0
-
-    def count(self, latency_s: float) -> None:
-        self._frames += 1
-        self._latency_sum_s += latency_s
-
-    def take(self, now_s: float) -> tuple[float | None, float | None]:
-        """Frames a second, and their mean latency in milliseconds."""
-        frames, elapsed_s = self._frames, now_s - self._since_s
-        fps = round(frames / elapsed_s, 1) if elapsed_s > 0 else None
-        latency_ms = round(1000 * self._latency_sum_s / frames, 1) if frames else None
-        self._restart(now_s)
-        return fps, latency_ms
+    def read(self, status: DeviceStatus, now_s: float) -> Pace:
+        elapsed_s = now_s - self._read_at_s
+        frames = status.analysed_frames - self._frames
+        latency_sum_s = status.latency_sum_s - self._latency_sum_s
+        self._read_at_s = now_s
+        self._frames = status.analysed_frames
+        self._latency_sum_s = status.latency_sum_s
+        return Pace(
+            fps=round(frames / elapsed_s, 1) if elapsed_s > 0 else None,
+            latency_ms=round(1000 * latency_sum_s / frames, 1) if frames else None,
+        )

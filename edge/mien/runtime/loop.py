@@ -3,143 +3,137 @@
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from mien.analysis.anxiety.policy import Event
-from mien.analysis.pipeline import CAMERA_LOST_S, Pipeline
-from mien.analysis.records.results import Result
-from mien.capture.feed import Feed
+from mien.analysis.judging import CAMERA_LOST_S
+from mien.analysis.pipeline import Pipeline
+from mien.analysis.records.events import Event
+from mien.capture.feed import Feed, FeedEnded
 from mien.capture.frame import Frame
+from mien.common.control import Command, CommandQueue, DeviceStatus, Mode
 from mien.common.errors import MienError
-from mien.learning.follower import LessonFollower
-from mien.mqtt.config import MqttConfig
-from mien.mqtt.outbox import Outbox
-from mien.mqtt.outputs import Output
-from mien.mqtt.payloads import Command, EventPayload, Mode
 from mien.runtime.governor import Governor
 from mien.runtime.health import temperature_c
-from mien.runtime.reporter import Reporter
+from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause
-from mien.runtime.supervisor import BROKER_WORKS, CAMERA_PAUSED, CAMERA_WORKS, Condition, Supervisor
-from mien.web.live_state import Board
+from mien.runtime.supervisor import is_supervised
 
-TICK_S = 0.25
-RETRY_DISK_EVERY_S = 10.0
+LONGEST_TURN_S = 0.25
+
+
+class Controls(NamedTuple):
+    """How the loop is steered from outside."""
+
+    commands: CommandQueue
+    pause: Pause
+    stop: threading.Event
 
 
 class Loop:
-    def __init__(
-        self,
-        device: str,
-        feed: Feed,
-        pipeline: Pipeline,
-        outbox: Outbox,
-        output: Output,
-        pause: Pause,
-        config: MqttConfig,
-        follower: LessonFollower | None = None,
-        board: Board | None = None,
-    ) -> None:
-        self._follower, self._board = follower, board
-        self._device, self._feed, self._pipeline = device, feed, pipeline
-        self._outbox, self._output, self._pause = outbox, output, pause
-        self._reporter = Reporter(device, pipeline.bundle.sha256, outbox, output, config)
-        self._supervisor, self._governor = Supervisor(), Governor()
-        self._result: Result | None = None
-        self._has_camera = not feed.live
-        self._disk_due_s = 0.0
+    """Takes frames from a feed, through the pipeline, to each of the sinks in their order."""
 
-    def run(self, stop: threading.Event) -> None:
-        """Until `stop` is set or a file ends. However it ends, every open alert gets its end."""
-        self._send([start.ended_by_restart() for start in self._outbox.view().open])
+    def __init__(
+        self, feed: Feed, pipeline: Pipeline, sinks: Sequence[Sink], controls: Controls
+    ) -> None:
+        self._feed = feed
+        self._pipeline = pipeline
+        self._sinks = sinks
+        self._controls = controls
+        self._governor = Governor()
+        self._last_frame_s: float | None = None
+        self._analysed_frames = 0
+        self._latency_sum_s = 0.0
+
+    def run(self) -> None:
+        """Until it is stopped or a file ends. However it ends, every open alert gets its end."""
         try:
-            while not stop.is_set():
-                if command := self._output.inbox.take_command():
-                    self._obey(command)
-                if self._follower:
-                    self._follower.keep_up()
-                try:
-                    frame = self._feed.next_frame(TICK_S)
-                except StopIteration:
-                    break
-                if frame:
-                    self._analyse(frame)
-                elif self._feed.live:
-                    self._wait_for_camera()
-                self._retry_disk()
-                self._report()
-                self._supervisor.alive(self._condition())
+            while not self._controls.stop.is_set():
+                self._turn()
+        except FeedEnded:  # an open alert lasts until the last frame, even if that was skipped
+            self._tell_events(self._pipeline.tick(self._feed.now_s()))
         finally:
-            self._result = None
-            self._record(self._pipeline.close("stopped"))
-            self._report(last=True)
+            self._tell_events(self._pipeline.close("stopped"))
+            self._tell_status(replace(self._status(), is_last=True))
+
+    def _turn(self) -> None:
+        if command := self._controls.commands.take():
+            self._obey(command)
+        self._controls.pause.retry_saving()
+        self._feed.ticks_only = not self._analyses_every_frame()
+        if frame := self._feed.next_frame(LONGEST_TURN_S):
+            self._analyse(frame)
+        elif self._feed.live:
+            self._wait_for_camera()
+        self._tell_status(self._status())
+
+    def _analyses_every_frame(self) -> bool:
+        is_wanted = any(sink.wants_every_frame() for sink in self._sinks)
+        return is_wanted and not self._governor.is_shedding
 
     def _analyse(self, frame: Frame) -> None:
-        governor, now_s = self._governor, self._feed.now_s()
-        if self._feed.live and governor.is_due(now_s):  # a file waits, so it loses nothing
-            governor.review(now_s, temperature_c())
-        if governor.shed == "frames" and not self._pipeline.needs(frame.t):
-            return
-        started_s, sparing = time.monotonic(), governor.shed != "nothing"
-        self._result = result = self._pipeline.step(frame.pixels_bgr, frame.t, sparing=sparing)
-        self._has_camera = True
-        governor.spent(busy_s := time.monotonic() - started_s)
-        latency_s = now_s - frame.t + busy_s
-        self._record(result.events)
-        self._reporter.frame(result, frame.index, latency_s)
-        if self._board:
-            self._board.show(frame.pixels_bgr, result, self._pipeline.readings)
+        now_s = self._feed.now_s()
+        started_s = time.monotonic()
+        result = self._pipeline.step(frame.pixels_bgr, frame.t)
+        busy_s = time.monotonic() - started_s
+
+        self._last_frame_s = frame.t
+        self._analysed_frames += 1
+        self._latency_sum_s += now_s - frame.t + busy_s
+        self._governor.spent(busy_s)
+        if self._feed.live and self._governor.is_due(now_s):  # a file waits, so it loses nothing
+            self._governor.review(now_s, temperature_c())
+
+        self._tell_events(result.events)
+        for sink in self._sinks:
+            sink.on_frame(frame, result)
 
     def _wait_for_camera(self) -> None:
         now_s = self._feed.now_s()
-        self._record(self._pipeline.tick(now_s))
-        if self._result and now_s - self._result.t >= CAMERA_LOST_S:
-            self._result, self._has_camera = None, False
-        if self._feed.wedged and self._supervisor.will_restart:
+        self._tell_events(self._pipeline.tick(now_s))
+        if self._last_frame_s is not None and now_s - self._last_frame_s >= CAMERA_LOST_S:
+            self._last_frame_s = None
+        if self._feed.wedged and is_supervised():
             raise MienError("the camera's driver does not let go; only a restart can free it")
 
     def _obey(self, command: Command) -> None:
-        if command == "recalibrate":
-            self._record(self._pipeline.close("restarted"))
-        elif (pausing := command == "pause") != self._pause.on:
-            self._pause.on = pausing
-            self._pause.save()
-            self._record(self._pipeline.close("paused"))
-            self._result, self._has_camera = None, not self._feed.live
-            (self._feed.pause if pausing else self._feed.resume)()
-        self._reporter.obeyed(command)
-
-    def _record(self, events: Sequence[Event]) -> None:
-        live = self._feed.live
-        if self._board:
-            self._board.record(events)
-        if payloads := [EventPayload.happening_now(event, self._device, live) for event in events]:
-            self._send(payloads)
-
-    def _send(self, payloads: list[EventPayload]) -> None:
-        if payloads:
-            self._outbox.add(payloads)
-        self._output.send_events()
-
-    def _retry_disk(self) -> None:
-        if self._disk_fault() and (now_s := time.monotonic()) >= self._disk_due_s:
-            self._disk_due_s = now_s + RETRY_DISK_EVERY_S
-            self._outbox.save()
-            self._pause.save()
-
-    def _disk_fault(self) -> str | None:
-        return self._pause.fault or self._outbox.fault
+        match command:
+            case "recalibrate":
+                self._tell_events(self._pipeline.recalibrate())
+            case "pause" if not self._controls.pause.on:
+                self._controls.pause.switch(on=True)
+                self._tell_events(self._pipeline.close("paused"))
+                self._last_frame_s = None
+                self._feed.pause()
+            case "resume" if self._controls.pause.on:
+                self._controls.pause.switch(on=False)
+                self._feed.resume()
+        for sink in self._sinks:
+            sink.on_command(command)
 
     def _mode(self) -> Mode:
-        return "paused" if self._pause.on else "running" if self._has_camera else "no_camera"
+        if self._controls.pause.on:
+            return "paused"
+        if self._feed.live and self._last_frame_s is None:
+            return "no_camera"
+        return "running"
 
-    def _report(self, last: bool = False) -> None:
-        self._reporter.summary(self._mode(), self._result.faces if self._result else ())
-        self._reporter.health(self._feed, self._disk_fault(), self._governor, now=last)
-        if self._board:
-            self._board.note(self._mode(), self._feed.fault)
-
-    def _condition(self) -> Condition:
-        words = {"paused": CAMERA_PAUSED, "running": CAMERA_WORKS, "no_camera": "gives no pictures"}
-        return Condition(
-            self._feed.fault or words[self._mode()], self._output.fault or BROKER_WORKS
+    def _status(self) -> DeviceStatus:
+        return DeviceStatus(
+            mode=self._mode(),
+            camera_fault=self._feed.fault,
+            disk_fault=self._controls.pause.fault,
+            shed_cause=self._governor.cause,
+            analysed_frames=self._analysed_frames,
+            dropped_frames=self._feed.dropped,
+            latency_sum_s=self._latency_sum_s,
         )
+
+    def _tell_events(self, events: Sequence[Event]) -> None:
+        if events:
+            for sink in self._sinks:
+                sink.on_events(events)
+
+    def _tell_status(self, status: DeviceStatus) -> None:
+        for sink in self._sinks:
+            sink.on_status(status)

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,10 +11,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mien.common.errors import MienError
-from mien.common.files import sync_folder
+from mien.common.files import PRIVATE, make_private_folder, sync_folder
 from mien.common.outage import Outage
 
 log = logging.getLogger(__name__)
+RETRY_DISK_EVERY_S = 10.0
 # A worn card turns read-only. That is no reason to stop watching.
 _DISK_FAULTS = {errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EIO}
 
@@ -21,15 +23,16 @@ _DISK_FAULTS = {errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EIO}
 def default_state_dir(device: str) -> Path:
     if from_systemd := os.environ.get("STATE_DIRECTORY"):
         return Path(from_systemd)
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "mien" / device
+    state_home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    return Path(state_home, "mien", device)
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[Path]:
+    """Makes the folder if need be, and keeps any other mien out of it."""
     with ExitStack() as stack:
         try:
-            # Past alerts are personal data.
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(folder)
             stack.enter_context(FileLock(folder / "lock", blocking=False))
         except Timeout as error:
             raise MienError(
@@ -51,18 +54,34 @@ class Pause:
         self.path = folder / "paused"
         self.on = os.path.exists(self.path)
         self._outage = Outage(str(self.path))
+        self._retry_at_s = 0.0
 
     @property
     def fault(self) -> str | None:
-        return self._outage.fault and f"the pause {self._outage.fault}"
+        return f"the pause {self._outage.fault}" if self._outage.fault else None
 
-    def save(self) -> None:
+    def switch(self, *, on: bool) -> None:
+        self.on = on
+        self._save()
+
+    def retry_saving(self) -> None:
+        if self.fault and time.monotonic() >= self._retry_at_s:
+            self._save()
+
+    def _save(self) -> None:
+        self._retry_at_s = time.monotonic() + RETRY_DISK_EVERY_S
         try:
             if self.on != self.path.exists():
-                (self.path.touch if self.on else self.path.unlink)()
-                sync_folder(self.path.parent)
+                self._write()
         except OSError as error:
             self._outage.failed(f"cannot be saved ({error.strerror}); a restart would undo it")
+            return
+        if self._outage.fault:
+            self._outage.works("is saved")
+
+    def _write(self) -> None:
+        if self.on:
+            self.path.touch(PRIVATE)
         else:
-            if self._outage.fault:
-                self._outage.works("is saved")
+            self.path.unlink()
+        sync_folder(self.path.parent)

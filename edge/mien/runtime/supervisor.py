@@ -4,10 +4,21 @@ import math
 import os
 import socket
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-CAMERA_WORKS, CAMERA_PAUSED, BROKER_WORKS = "gives pictures", "is paused", "is connected"
+from mien.common.control import DeviceStatus, Mode
+from mien.runtime.sink import Sink
+
+CAMERA_WORKS = "gives pictures"
+CAMERA_PAUSED = "is paused"
+BROKER_WORKS = "is connected"
+_CAMERA_IN_MODE: dict[Mode, str] = {
+    "running": CAMERA_WORKS,
+    "paused": CAMERA_PAUSED,
+    "no_camera": "gives no pictures",
+}
 FEED_EVERY_S = 1.0
 
 
@@ -34,23 +45,34 @@ class Condition(NamedTuple):
         return {part for part, works in verdicts.items() if works}
 
 
-class Supervisor:
-    """Speaks sd_notify(3). With no systemd above mien, it does nothing."""
+def is_supervised() -> bool:
+    """Whether systemd runs mien, and so will start it again if it exits."""
+    return bool(os.environ.get("NOTIFY_SOCKET"))
 
-    def __init__(self) -> None:
-        address = os.environ.get("NOTIFY_SOCKET", "")
+
+class Supervisor(Sink):
+    """Speaks sd_notify(3). It is a sink, so the watchdog goes unfed when the loop stands still."""
+
+    def __init__(self, broker_fault: Callable[[], str | None]) -> None:
+        address = os.environ["NOTIFY_SOCKET"]
+        # A leading @ stands for the zero byte of an abstract socket.
         self._address = "\0" + address[1:] if address.startswith("@") else address
+        self._broker_fault = broker_fault
         self._fed_at_s = -math.inf
 
-    @property
-    def will_restart(self) -> bool:
-        return bool(self._address)
+    def on_status(self, status: DeviceStatus) -> None:
+        now_s = time.monotonic()
+        if status.is_last or now_s - self._fed_at_s < FEED_EVERY_S:
+            return
+        self._fed_at_s = now_s
+        condition = Condition(
+            camera=status.camera_fault or _CAMERA_IN_MODE[status.mode],
+            broker=self._broker_fault() or BROKER_WORKS,
+        )
+        one_line = " ".join(str(condition).split())
+        self._send(f"READY=1\nWATCHDOG=1\nSTATUS={one_line}")
 
-    def alive(self, condition: Condition) -> None:
-        """Only the loop may call this: the watchdog is there to notice when it stands still."""
-        if self._address and (now_s := time.monotonic()) - self._fed_at_s >= FEED_EVERY_S:
-            self._fed_at_s, status = now_s, " ".join(str(condition).split())
-            # A message that is lost is made good by the next.
-            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
-                message = f"READY=1\nWATCHDOG=1\nSTATUS={status}".encode(errors="replace")
-                channel.sendto(message, socket.MSG_DONTWAIT, self._address)
+    def _send(self, message: str) -> None:
+        # A message that is lost is made good by the next.
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+            channel.sendto(message.encode(errors="replace"), socket.MSG_DONTWAIT, self._address)

@@ -1,0 +1,30 @@
+"""Removing everything that a device has left on a broker."""
+
+import logging
+
+from mien.common.errors import MienError
+from mien.mqtt.config import MqttConfig
+from mien.mqtt.conversation import conversation
+from mien.mqtt.topics import ONLINE, all_topics, discovery_topic, topic
+
+log = logging.getLogger(__name__)
+
+
+def forget_device(config: MqttConfig, device: str, *, even_if_online: bool = False) -> list[str]:
+    """Clears its retained messages, and returns their topics."""
+    announcement = discovery_topic(device)
+    with conversation(config, device) as broker:
+        broker.subscribe(all_topics(device), announcement)
+        retained = {found.topic: found.payload for found in broker.round_trip() if found.retain}
+        if retained.get(topic(device, "status")) == ONLINE and not even_if_online:
+            remedy = "stop it, or add --force if it is gone"
+            raise MienError(f"{device} is online, and would publish again; {remedy}")
+        # The announcement also unseen: an access list may let this user write it, but not read it.
+        for full_topic in sorted({*retained, announcement}):
+            broker.clear_retained(full_topic)
+        cleared = {echo.topic for echo in broker.round_trip() if not echo.payload}
+    if kept := sorted(retained.keys() - cleared):
+        raise MienError(f"{config.broker} keeps {', '.join(kept)}; let this user write there")
+    if announcement not in cleared:
+        log.warning("%s may be left; let this user read and write it, and try again", announcement)
+    return sorted(retained)

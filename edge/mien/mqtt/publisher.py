@@ -1,0 +1,186 @@
+"""A device's side of the link: it sends the outbox's events and the newest of every other topic.
+
+paho is handed one event and one summary at a time, so order holds and nothing piles up there.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+
+from mien.common.text import to_json
+from mien.mqtt.connection import is_confirmed, pump_until
+from mien.mqtt.home_assistant import discovery
+from mien.mqtt.inbox import Inbox
+from mien.mqtt.link import CLOSE_WITHIN_S
+from mien.mqtt.outbox import Outbox
+from mien.mqtt.payloads import EventPayload
+from mien.mqtt.topics import OFFLINE, ONLINE, Topic, discovery_topic, topic
+
+# Older than this, a result no longer says what the camera sees.
+STATE_FRESH_S = 2.0
+_HEARD_WITH_QOS: dict[Topic, int] = {"cmd": 1, "status": 0, "health": 0}
+
+
+class _Posted(NamedTuple):
+    text: str
+    at_s: float
+
+
+class _Newest:
+    """The newest payload of each topic, posted by the loop's thread and taken by the link's."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._posted: dict[Topic, _Posted] = {}
+        self._unsent: set[Topic] = set()
+
+    def post(self, name: Topic, text: str) -> None:
+        with self._lock:
+            self._posted[name] = _Posted(text, time.monotonic())
+            self._unsent.add(name)
+
+    def has(self, name: Topic) -> bool:
+        return name in self._posted
+
+    def mark_all_unsent(self) -> None:
+        with self._lock:
+            self._unsent = set(self._posted)
+
+    def take(self, name: Topic, fresh_s: float = math.inf) -> str | None:
+        with self._lock:
+            if name not in self._unsent:
+                return None
+            self._unsent.remove(name)
+            posted = self._posted[name]
+        return posted.text if time.monotonic() - posted.at_s <= fresh_s else None
+
+
+class _InFlight(NamedTuple):
+    event: EventPayload
+    message: MQTTMessageInfo
+
+
+class _EventSender:
+    """Sends the outbox over one connection, each event just after the broker has answered.
+
+    An event's `delay_s` is fixed as it is written to the socket. If the broker had stalled by then,
+    the event would wait there, and arrive late with a delay that says it is fresh.
+    """
+
+    def __init__(self, client: Client, device: str, outbox: Outbox) -> None:
+        self._client = client
+        self._topic = topic(device, "alerts")
+        self._outbox = outbox
+        self._in_flight: _InFlight | None = None
+        self._awaits_answer = False
+        client.on_unsubscribe = self._on_answer
+
+    def work(self) -> None:
+        if self._in_flight and is_confirmed(self._in_flight.message):
+            self._outbox.delivered(self._in_flight.event)
+            self._send_next()
+        elif self._outbox.waiting and not (self._in_flight or self._awaits_answer):
+            # A request that changes nothing, and that every broker must answer.
+            self._client.unsubscribe(self._topic)
+            self._awaits_answer = True
+
+    def _on_answer(self, *_details: object) -> None:
+        self._awaits_answer = False
+        self._send_next()
+
+    def _send_next(self) -> None:
+        self._in_flight = None
+        if event := self._outbox.next_to_send():
+            message = self._client.publish(self._topic, to_json(event.as_dict()), qos=1)
+            self._in_flight = _InFlight(event, message)
+
+
+class Publisher:
+    """A LinkUser. `post` and `finish` are for the loop's thread, and never wait."""
+
+    def __init__(self, device: str, outbox: Outbox, inbox: Inbox, *, home_assistant: bool) -> None:
+        self.device = device
+        self.outbox = outbox
+        self.inbox = inbox
+        self.finished = threading.Event()
+        self._home_assistant = home_assistant
+        self._newest = _Newest()
+        self._events: _EventSender
+        self._summary_in_flight: MQTTMessageInfo | None = None
+        self._is_announced = False
+        self._is_finishing = False
+
+    def post(self, name: Topic, payload: Mapping[str, object]) -> None:
+        """Send `summary`, `home`, `state` or `health`, in place of any that still waits."""
+        self._newest.post(name, to_json(payload))
+
+    def finish(self) -> None:
+        """Nothing more will come. `finished` is set once the broker has it all."""
+        self._is_finishing = True
+
+    def prepare(self, client: Client) -> None:
+        client.will_set(topic(self.device, "status"), OFFLINE, qos=1, retain=True)
+        client.on_message = self._on_message
+        self._events = _EventSender(client, self.device, self.outbox)
+        self._summary_in_flight = None
+        self._is_announced = False
+
+    def greet(self, client: Client) -> None:
+        # First, so that whoever sees `online` may send a command.
+        client.subscribe([(topic(self.device, name), qos) for name, qos in _HEARD_WITH_QOS.items()])
+        if self._home_assistant:
+            announcement = to_json(discovery(self.device))
+            client.publish(discovery_topic(self.device), announcement, qos=1, retain=True)
+
+    def work(self, client: Client) -> None:
+        is_finishing = self._is_finishing  # read first: all that was posted before it is seen below
+        if not self._is_announced:
+            if self._home_assistant and not self._newest.has("home"):
+                return
+            self._announce(client)
+        self._events.work()
+        self._send_summary(client)
+        if not client.want_write():  # a stalled broker gets the newest later, not a backlog
+            self._send(client, "home", retain=True)
+            self._send(client, "state", retain=False, fresh_s=STATE_FRESH_S)
+            self._send(client, "health", retain=True)
+        if is_finishing and not (self.outbox.waiting or self._summary_in_flight):
+            self.finished.set()
+
+    def leave(self, client: Client) -> None:
+        message = client.publish(topic(self.device, "status"), OFFLINE, qos=1, retain=True)
+        pump_until(client, lambda: is_confirmed(message), CLOSE_WITHIN_S / 2)
+
+    def _announce(self, client: Client) -> None:
+        self._is_announced = True
+        self._newest.mark_all_unsent()
+        # Before `online`, or Home Assistant would show what an earlier run left there.
+        self._send(client, "home", retain=True)
+        client.publish(topic(self.device, "status"), ONLINE, qos=1, retain=True)
+
+    def _send_summary(self, client: Client) -> None:
+        if self._summary_in_flight and not is_confirmed(self._summary_in_flight):
+            return
+        self._summary_in_flight = None
+        if summary := self._newest.take("summary"):
+            full_topic = topic(self.device, "summary")
+            self._summary_in_flight = client.publish(full_topic, summary, qos=1, retain=True)
+
+    def _send(
+        self, client: Client, name: Topic, *, retain: bool, fresh_s: float = math.inf
+    ) -> None:
+        if text := self._newest.take(name, fresh_s):
+            client.publish(topic(self.device, name), text, retain=retain)
+
+    def _on_message(self, _client: Client, _user: object, message: MQTTMessage) -> None:
+        if message.topic == topic(self.device, "cmd"):
+            self.inbox.hear_command(bytes(message.payload), retained=message.retain)
+        elif message.topic == topic(self.device, "health"):
+            self.inbox.hear_health(bytes(message.payload), retained=message.retain)
+        elif message.payload == OFFLINE and not message.retain:
+            # The late will of a broken connection, or a namesake that left.
+            self._is_announced = False

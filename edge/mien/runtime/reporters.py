@@ -1,0 +1,175 @@
+"""The sinks that build `state`, `summary`, `home` and `health`, and say when each is due."""
+
+import math
+import time
+from dataclasses import asdict
+
+from mien.analysis.records.observation import GRID_S
+from mien.analysis.records.results import Face, Result
+from mien.capture.frame import Frame
+from mien.common.clock import JumpWatch, clock_synced, utc_now
+from mien.common.control import Command, DeviceStatus
+from mien.mqtt.config import MqttConfig
+from mien.mqtt.home import Room, RoomWatch
+from mien.mqtt.payloads import Backlog, Health, Home, Obeyed, Summary
+from mien.mqtt.publisher import Publisher
+from mien.mqtt.status import worst_status
+from mien.runtime.health import VERSIONS, FrameMeter, temperature_c
+from mien.runtime.sink import Sink
+
+# The first `health` comes this soon, and so does one that tells of a new fault.
+PROMPT_HEALTH_S = 1.0
+
+
+def reporters(publisher: Publisher, config: MqttConfig, bundle_sha256: str) -> list[Sink]:
+    health = HealthReporter(publisher, config.health_interval_s, bundle_sha256)
+    sinks: list[Sink] = [SummaryReporter(publisher), health]
+    if config.state:
+        sinks.append(StateReporter(publisher, config.state_interval_s))
+    if config.home_assistant:
+        sinks.append(HomeReporter(publisher, health))
+    return sinks
+
+
+class StateReporter(Sink):
+    def __init__(self, publisher: Publisher, interval_s: float) -> None:
+        self._publisher = publisher
+        self._interval_s = interval_s
+        self._due_at_s = -math.inf
+
+    def wants_every_frame(self) -> bool:
+        return self._interval_s < GRID_S
+
+    def on_frame(self, frame: Frame, result: Result) -> None:
+        now_s = time.monotonic()
+        if now_s < self._due_at_s:
+            return
+        # Counted from when it was due, or each frame's wait would add to the interval.
+        is_on_time = now_s - self._due_at_s < self._interval_s
+        self._due_at_s = (self._due_at_s if is_on_time else now_s) + self._interval_s
+        state = result.as_dict(device=self._publisher.device, time=utc_now(), frame=frame.index)
+        self._publisher.post("state", state)
+
+
+class _PeopleReporter(Sink):
+    """Keeps the people of the newest frame, for as long as that frame tells of the present."""
+
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
+        self._people: list[Face] = []
+
+    def on_frame(self, frame: Frame, result: Result) -> None:
+        self._people = [face for face in result.faces if face.is_person]
+
+    def _people_in_view(self, status: DeviceStatus) -> list[Face]:
+        if status.mode != "running" or status.is_last:
+            self._people = []
+        return self._people
+
+
+class SummaryReporter(_PeopleReporter):
+    def __init__(self, publisher: Publisher) -> None:
+        super().__init__(publisher)
+        self._last_command: Obeyed | None = None
+        self._reported: dict[str, object] = {}
+
+    def on_command(self, command: Command) -> None:
+        self._last_command = Obeyed(command=command, time=utc_now())
+
+    def on_status(self, status: DeviceStatus) -> None:
+        people = self._people_in_view(status)
+        outbox = self._publisher.outbox.view()
+        facts: dict[str, object] = {
+            "mode": status.mode,
+            "people": len(people),
+            # An open alert counts even while its face is hidden.
+            "status": "alert" if outbox.open else worst_status(people),
+            "last_command": self._last_command,
+            "open_alerts": outbox.open,
+            "events": outbox.recent,
+        }
+        if facts != self._reported:
+            self._reported = facts
+            summary = Summary.model_validate(_stamp(self._publisher) | facts)
+            self._publisher.post("summary", summary.as_dict())
+
+
+class HealthReporter(Sink):
+    """`latest` is what it last posted."""
+
+    def __init__(self, publisher: Publisher, interval_s: float, bundle_sha256: str) -> None:
+        self.latest: Health | None = None
+        self._publisher = publisher
+        self._interval_s = interval_s
+        self._bundle_sha256 = bundle_sha256
+        self._started_at_s = time.monotonic()
+        self._reported_at_s = self._started_at_s
+        self._reported_faults: dict[str, object] = {}
+        self._meter = FrameMeter(self._started_at_s)
+        self._clock = JumpWatch()
+
+    def on_status(self, status: DeviceStatus) -> None:
+        now_s = time.monotonic()
+        faults = self._faults(status)
+        wait_s = self._interval_s
+        if faults != self._reported_faults:
+            wait_s = min(wait_s, PROMPT_HEALTH_S)
+        if status.is_last or now_s - self._reported_at_s >= wait_s:
+            self._reported_at_s = now_s
+            self._reported_faults = faults
+            figures = self._figures(status, now_s)
+            self.latest = Health.model_validate(_stamp(self._publisher) | faults | figures)
+            self._publisher.post("health", self.latest.as_dict())
+
+    def _faults(self, status: DeviceStatus) -> dict[str, object]:
+        return {
+            "camera_fault": status.camera_fault,
+            "disk_fault": status.disk_fault or self._publisher.outbox.fault,
+            "shed": "frames" if status.shed_cause else "nothing",
+            "shed_cause": status.shed_cause,
+            "name_clash": self._publisher.inbox.name_clash,
+            "clock_jump_s": self._clock.last_jump_s(),
+        }
+
+    def _figures(self, status: DeviceStatus, now_s: float) -> dict[str, object]:
+        pace = self._meter.read(status, now_s)
+        outbox = self._publisher.outbox
+        backlog = Backlog(
+            waiting=outbox.waiting, dropped=outbox.view().dropped, was_damaged=outbox.was_damaged
+        )
+        return {
+            "run": self._publisher.inbox.run,
+            "clock_synced": clock_synced(),
+            "uptime_s": round(now_s - self._started_at_s, 1),
+            "fps": pace.fps,
+            "latency_ms": pace.latency_ms,
+            "dropped_frames": status.dropped_frames,
+            "temperature_c": temperature_c(),
+            "outbox": backlog,
+            "versions": VERSIONS,
+            "bundle_sha256": self._bundle_sha256,
+        }
+
+
+class HomeReporter(_PeopleReporter):
+    def __init__(self, publisher: Publisher, health: HealthReporter) -> None:
+        super().__init__(publisher)
+        self._health = health
+        self._watch = RoomWatch()
+        self._reported: Room | None = None
+
+    def on_status(self, status: DeviceStatus) -> None:
+        now_s = time.monotonic()
+        if health := self._health.latest:
+            self._watch.diagnose(health.fault, health.fps, health.temperature_c, now_s)
+        alerting = bool(self._publisher.outbox.view().open)
+        people = self._people_in_view(status)
+        room = self._watch.see(status.mode, people, now_s, alerting=alerting)
+        if room != self._reported:
+            self._reported = room
+            home = Home.model_validate(_stamp(self._publisher) | asdict(room))
+            self._publisher.post("home", home.as_dict())
+
+
+def _stamp(publisher: Publisher) -> dict[str, object]:
+    return {"device": publisher.device, "time": utc_now()}
