@@ -1,0 +1,35 @@
+from typing import get_args
+
+import cv2
+import pytest
+
+from mien.analysis.records.quality import Unreadable
+from mien.analysis.records.results import Result
+from mien.web.hints import HINTS_BY_CODE, hints
+from scripted_page import person, unreadable
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda picture: cv2.resize(picture, None, fx=0.2, fy=0.2), "Too far"),
+        (lambda picture: picture // 20, "Too dark"),
+        (lambda picture: picture[:, 265:].copy(), "cut off"),
+        (lambda picture: picture[:, :100].copy(), "No face"),
+        (lambda picture: picture, "Learning"),
+    ],
+)
+def test_hints_say_what_to_change(pipeline, face, change, words):
+    picture = change(face)
+    (hint,) = hints(picture, pipeline.step(picture, 0))
+    assert words in hint
+
+
+def test_every_reason_why_a_face_cannot_be_read_has_a_hint():
+    assert HINTS_BY_CODE.keys() == set(get_args(Unreadable))
+
+
+def test_among_several_faces_a_hint_says_whose_it_is(face):
+    faces = (unreadable(3), person(2), unreadable(1))
+    (hint,) = hints(face, Result(0.0, (640, 360), faces))
+    assert hint.startswith("Faces 1, 3 · Turned away")
