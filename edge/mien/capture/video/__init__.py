@@ -1,0 +1,1 @@
+"""Video files, from their bytes to upright frames at their true times."""

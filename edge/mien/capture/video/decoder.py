@@ -1,0 +1,106 @@
+"""Decoding a video's packets into pictures, each at its time, and noting where damage began."""
+
+from collections.abc import Generator
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+
+from mien.capture.timeline import Timeline
+from mien.capture.video.packets import BROADCAST_FORMATS, Packet, PacketReader
+
+FALLBACK_FPS = 25
+# Encoders start the sound up to this much before the picture. That is no late picture.
+ENCODER_DELAY_S = 0.1
+# A decoder that has lost its reference picture may drop the rest without an error.
+UNDECODED_END_S = 0.5
+
+
+class Decoder:
+    """Moves `timeline` on with each picture. `broken_at_s` is None while no damage has shown."""
+
+    def __init__(
+        self, file: BinaryIO, container: InputContainer, stream: av.VideoStream, timeline: Timeline
+    ) -> None:
+        self._stream = stream
+        self._timeline = timeline
+        self._format = container.format.name
+        self._file_start_s = (container.start_time or 0) / av.time_base
+        self._period_s = float(1 / (stream.guessed_rate or FALLBACK_FPS))
+        self._origin_s = 0.0
+        self._last_packet_s: float | None = None
+        self.packets = PacketReader(file, container, stream, self._note_hole)
+        self.pictures_read = 0
+        self.broken_at_s: float | None = None
+
+    def whole_pictures(self) -> Generator[av.VideoFrame, None, None]:
+        try:
+            for packet in self.packets:
+                if not packet.is_discard:
+                    self._last_packet_s = self._seconds(packet.dts)
+                yield from self._pictures_from(packet)
+            yield from self._pictures_from(None)
+        finally:
+            # This waits for the decoder's threads. One that is logging would hang its release.
+            self._stream.codec_context.flush_buffers()
+        if self._ends_undecoded():
+            self._note_damage(self._timeline.t)
+
+    def _pictures_from(self, packet: "Packet | None") -> Generator[av.VideoFrame, None, None]:
+        """With None, those that the decoder still holds."""
+        try:
+            # Uncaptured, the log runs Python code inside FFmpeg, where a Ctrl-C would be lost.
+            with av.logging.Capture():
+                pictures = self._stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            begins_between_key_frames = self._format in BROADCAST_FORMATS and not self.pictures_read
+            if not begins_between_key_frames:
+                self._note_damage(self._timeline.t)
+            return
+        for picture in pictures:
+            self._advance_to(picture)
+            if picture.is_corrupt:
+                self._note_damage(self._timeline.t)
+            else:
+                self.pictures_read += 1
+                yield picture
+
+    def _advance_to(self, picture: av.VideoFrame) -> None:
+        # An AVI has no times of showing, only of decoding. FFmpeg guesses the former, out of order.
+        use_dts = self._format == "avi" or picture.pts is None
+        stamp_s = self._seconds(picture.dts if use_dts else picture.pts)
+        if stamp_s is None:
+            self._timeline.advance(None, self._period_s)
+            return
+        if self._timeline.index < 0:
+            self._origin_s = self._origin_for(stamp_s)
+        self._timeline.advance(stamp_s - self._origin_s, self._period_s)
+
+    def _origin_for(self, first_stamp_s: float) -> float:
+        """The stamp at which a player's clock shows 0."""
+        stream_start_s = self._seconds(self._stream.start_time) or 0.0
+        first_shown_s = stream_start_s if self._format == "avi" else first_stamp_s
+        lateness_s = first_shown_s - self._file_start_s
+        return first_stamp_s - lateness_s if lateness_s > ENCODER_DELAY_S else first_stamp_s
+
+    def _seconds(self, stamp: int | None) -> float | None:
+        time_base = self._stream.time_base
+        if stamp is None or time_base is None:
+            return None
+        return stamp * time_base.numerator / time_base.denominator
+
+    def _last_packet_t(self) -> float:
+        """Packets run ahead of pictures, by more with more threads."""
+        if self._last_packet_s is None:
+            return self._timeline.t
+        origin_s = self._origin_s if self._timeline.index >= 0 else self._file_start_s
+        return max(self._timeline.shifted(self._last_packet_s - origin_s), 0.0)
+
+    def _ends_undecoded(self) -> bool:
+        return self._last_packet_t() - self._timeline.t > UNDECODED_END_S
+
+    def _note_hole(self) -> None:
+        self._note_damage(self._last_packet_t())
+
+    def _note_damage(self, t: float) -> None:
+        self.broken_at_s = t if self.broken_at_s is None else min(t, self.broken_at_s)
