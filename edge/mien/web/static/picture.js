@@ -13,10 +13,18 @@ export function showPicture(url, words) {
   setText(byId("blank"), words);
 }
 
+function chooser(track, choice, ...children) {
+  const onclick = (event) => {
+    const isSecondOfDoubleClick = event.detail > 1;
+    if (!isSecondOfDoubleClick) choice.toggle(track);
+  };
+  return element("button", { onclick }, ...children);
+}
+
 export function showBoxes(result, choice) {
   const faces = (result?.faces ?? []).slice().sort((one, other) => one.track - other.track);
   if (result) byId("stage").style.setProperty("--aspect", result.size[0] / result.size[1]);
-  const makeBox = (track) => element("button", { onclick: () => choice.toggle(track) }, element("span"));
+  const makeBox = (track) => chooser(track, choice, element("span"));
   const boxes = childrenFor(byId("boxes"), faces.map((face) => face.track), makeBox);
   faces.forEach((face, index) => {
     const box = boxes[index];
@@ -45,8 +53,7 @@ export function showPeople(people, choice) {
   const faces = new Map(people.map((face) => [face.track, face]));
   if (choice.track !== null && !faces.has(choice.track)) faces.set(choice.track, null);
   const tracks = [...faces.keys()].sort((one, other) => one - other);
-  const makeButton = (track) => element("button", { onclick: () => choice.toggle(track) });
-  const buttons = childrenFor(byId("people"), tracks, makeButton);
+  const buttons = childrenFor(byId("people"), tracks, (track) => chooser(track, choice));
   tracks.forEach((track, index) => {
     const face = faces.get(track);
     const button = buttons[index];
