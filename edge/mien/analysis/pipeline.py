@@ -85,10 +85,10 @@ class Pipeline:
         self._forget_faces_after_a_gap(t)
         return self.judge.tick(t)
 
-    def recalibrate(self) -> list[Event]:
+    def recalibrate(self, cause: Cause = "restarted") -> list[Event]:
         """End every open alert, and forget every face. Their track numbers are not used again."""
         self._forget_faces()
-        return self.judge.close("restarted")
+        return self.judge.close(cause)
 
     def close(self, cause: Cause = "stopped") -> list[Event]:
         """End every open alert. The next `step` begins a new recording, with any `t`."""

@@ -19,6 +19,11 @@ STATE_NAMES = (
 Unreadable = Literal["too_small", "turned_away", "too_dark", "still_image"]
 
 
+def tick_number(t: float) -> float:
+    """Counts quarters of a second. The first frame of each is a tick, and alerts depend on it."""
+    return (t + ROUNDING_S) // GRID_S
+
+
 class Gesture(NamedTuple):
     """`restless` is from 0 to 1, or None with too little of the upper body in view."""
 
