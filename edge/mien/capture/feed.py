@@ -125,15 +125,19 @@ class FileFeed:
             yield from self._play_once(path, start_s=self._read_t + GRID_S)
 
     def _play_once(self, path: Path, start_s: float) -> Generator[Frame, None, None]:
+        first_index = self._read_count
+
         def is_wanted(file_t: float) -> bool:
-            t = start_s + file_t
-            begins_tick = tick_number(t) != tick_number(self._read_t)
-            self._read_t = t
-            self._read_count += 1
+            begins_tick = tick_number(start_s + file_t) != tick_number(self._read_t)
+            self._note_read(start_s + file_t)
             return begins_tick or not self.ticks_only
 
-        first_index = self._read_count
         # Each further decoding thread holds frames of its own in memory.
-        for frame in read_frames(path, threads=1):
-            if is_wanted(frame.t):
-                yield replace(frame, index=first_index + frame.index, t=start_s + frame.t)
+        for frame in read_frames(path, threads=1, wanted=is_wanted):
+            if frame.is_photo:  # a photo is given without asking
+                self._note_read(start_s + frame.t)
+            yield replace(frame, index=first_index + frame.index, t=start_s + frame.t)
+
+    def _note_read(self, t: float) -> None:
+        self._read_t = t
+        self._read_count += 1

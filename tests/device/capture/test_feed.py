@@ -3,6 +3,7 @@
 import types
 from contextlib import closing, suppress
 
+import cv2
 import numpy as np
 import pytest
 
@@ -66,3 +67,10 @@ def test_time_and_index_go_on_rising_when_it_is_played_again(one_second):
     frames = all_frames(FileFeed(one_second, fast=True, again=lambda: next(answers)))
     assert [frame.index for frame in frames] == list(range(60))
     assert np.diff([frame.t for frame in frames]).min() > 0
+
+
+def test_a_photo_that_is_played_again_gets_a_later_time(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((8, 8, 3), np.uint8))
+    answers = iter([True, False])
+    frames = all_frames(FileFeed(tmp_path / "a.png", fast=True, again=lambda: next(answers)))
+    assert [(frame.index, frame.t) for frame in frames] == [(0, 0.0), (1, 0.25)]

@@ -6,11 +6,11 @@ import ssl
 import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from mien.capture.drivers.interface import (
     OPEN_TIMEOUT_S,
@@ -21,11 +21,14 @@ from mien.capture.drivers.interface import (
 )
 from mien.capture.freeze import FreezeWatch
 from mien.capture.source import RtspStream
+from mien.capture.video.upright import UprightConverter
 from mien.common.arrays import Pixels
 
 # A camera that saves bandwidth sends a key frame only every 10 or 20 seconds.
 KEY_FRAME_TIMEOUT_S = 45.0
 DEBIAN_AUTHORITIES = Path("/etc/ssl/certs/ca-certificates.crt")
+
+Packet: TypeAlias = "av.Packet[Any]"
 
 _OPTIONS = {
     # UDP loses packets on Wi-Fi, and a smeared face reads as an expression.
@@ -62,12 +65,13 @@ class RtspCamera:
             raise CameraError(_why_not_opened(error, is_encrypted=is_encrypted)) from None
 
     def _decode(self, container: InputContainer, demand: Demand) -> Pictures:
-        decoder = container.streams.video[0].codec_context
+        video = container.streams.video[0]
+        decoder = video.codec_context
         decoder.thread_count = 1  # each further thread holds a frame back
         # An unwanted frame must still be decoded if later ones are built on it.
-        skippable = "ALL" if decoder.codec.intra_only else "NONREF"
-        converter = VideoReformatter()
-        packets = container.demux(video=0)
+        skippable: Literal["ALL", "NONREF"] = "ALL" if decoder.codec.intra_only else "NONREF"
+        converter = UprightConverter(video)
+        packets = container.demux(video)
 
         first_key_frame = yield from _await_key_frame(packets)
         for packet in itertools.chain([first_key_frame], packets):
@@ -77,11 +81,10 @@ class RtspCamera:
             # In a still scene, the frames between two key frames rightly repeat the first.
             if frame is not None and frame.key_frame:
                 self._freeze_watch.check(_brightness(frame), time.monotonic())
-            if frame is None or not is_wanted:
-                yield None
+            if frame is not None and is_wanted:
+                yield converter.to_bgr(frame)
             else:
-                bgr = converter.reformat(frame, format="bgr24", threads=1)
-                yield np.asarray(bgr.to_ndarray(), dtype=np.uint8)
+                yield None
 
 
 def _tls_options() -> dict[str, str]:
@@ -106,7 +109,7 @@ def _why_not_opened(error: av.FFmpegError, *, is_encrypted: bool) -> str:
     return f"cannot be opened ({cause}); check its address, path and password"
 
 
-def _await_key_frame(packets: Iterator[av.Packet]) -> Generator[None, None, av.Packet]:
+def _await_key_frame(packets: Iterator[Packet]) -> Generator[None, None, Packet]:
     """Nothing before it can be decoded. Meanwhile each packet shows that the camera is alive."""
     deadline_s = time.monotonic() + KEY_FRAME_TIMEOUT_S
     for packet in packets:
@@ -118,7 +121,7 @@ def _await_key_frame(packets: Iterator[av.Packet]) -> Generator[None, None, av.P
     raise CameraError("stopped giving pictures")
 
 
-def _decoded(decoder: av.VideoCodecContext, packet: av.Packet) -> av.VideoFrame | None:
+def _decoded(decoder: av.VideoCodecContext, packet: Packet) -> av.VideoFrame | None:
     """None for a frame that is skipped or damaged, or that the decoder holds back for now."""
     try:
         frames = decoder.decode(packet)
@@ -131,5 +134,7 @@ def _decoded(decoder: av.VideoCodecContext, packet: av.Packet) -> av.VideoFrame 
 def _brightness(frame: av.VideoFrame) -> Pixels:
     """The frame's first plane, with no conversion and no copy."""
     plane = frame.planes[0]
-    padded_rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+    # PyAV's types do not say that a plane is a buffer.
+    values: Pixels = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    padded_rows = values.reshape(plane.height, plane.line_size)
     return padded_rows[:, : plane.width]
