@@ -1,6 +1,6 @@
 """Stand-ins for the boot partitions that Raspberry Pi OS and Imager make, and a device file."""
 
-import tomli_w
+from mien.common.strict_toml import to_toml
 
 SSH_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g"
 AWKWARD_WIFI = {
@@ -48,7 +48,8 @@ def write_card(folder, kind):
 
 def fix_up_as_bookworms_initramfs_does(boot):
     """It moves Imager's paths, and cuts firstrun.sh off where that removes itself."""
-    line, script = boot / "cmdline.txt", boot / "firstrun.sh"
+    line = boot / "cmdline.txt"
+    script = boot / "firstrun.sh"
     if "systemd.run=/boot/firstrun.sh" in line.read_text():
         line.write_text(line.read_text().replace("/boot/", "/boot/firmware/"))
         script.write_text(
@@ -59,11 +60,13 @@ def fix_up_as_bookworms_initramfs_does(boot):
 
 
 def write_device_file(path, **changes):
+    """A change to None leaves that key out."""
     table = {
         "device": "hall",
         "mqtt": {"broker": "mqtt://127.0.0.1:1", "username": "me", "password": "hunter2"},
         "wifi": AWKWARD_WIFI,
         "ssh": {"key": f"{SSH_KEY} me@laptop"},
     } | changes
-    path.write_bytes(tomli_w.dumps({k: v for k, v in table.items() if v is not None}).encode())
+    given = {key: value for key, value in table.items() if value is not None}
+    path.write_bytes(to_toml(given).encode())
     return path

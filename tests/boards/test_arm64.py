@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from debian import debian_root
-from mien.deploy.board.bootstrap import read_manifest
 from mien.deploy.host.kit import build_kit
 from mien.deploy.host.provision import PI_PYTHONS
+from mien.deploy.manifest import read_manifest
 from mien_export.datasets.fer import read_fer_plus
 from mien_export.datasets.table import table_in
 from support import SAMPLE_FEAR_S, data_folder, json_lines, listening, mien, wait_until

@@ -1,5 +1,6 @@
 """The files that a board acts on, judged by the programs that will read them."""
 
+import configparser
 import ctypes
 import json
 import subprocess
@@ -46,7 +47,8 @@ def test_user_data_passes_cloud_inits_schema(tmp_path, bare_kit, cloud_init_sche
 def test_the_scripts_pass_shellcheck(tmp_path, bare_kit):
     boot = write_card(tmp_path / "boot", "bookworm-imager")
     provision(boot, write_device_file(tmp_path / "device.toml"), bare_kit)
-    assert len(scripts := [*boot.glob("*.sh")]) == 3
+    scripts = list(boot.glob("*.sh"))
+    assert len(scripts) == 3
     assert output("shellcheck", *scripts, ROOT / ".ci/run") == ""
 
 
@@ -56,6 +58,13 @@ def test_the_units_pass_systemd_analyze(tmp_path, name):
     text = (FIRMWARE / name).read_text()
     (tmp_path / name).write_text(text.replace("/usr/local/sbin/mien-setup", "/bin/true"))
     assert output("systemd-analyze", "verify", "--recursive-errors=no", tmp_path / name) == ""
+
+
+def test_stopping_the_service_signals_mien_alone():
+    """By default gst-launch would get SIGTERM too, and die with a Jetson's sensor still held."""
+    unit = configparser.ConfigParser(strict=False, interpolation=None)
+    unit.read(FIRMWARE / "mien.service")
+    assert unit["Service"].get("KillMode") == "mixed"
 
 
 def test_the_service_is_hardened():
@@ -71,20 +80,22 @@ def as_networkmanager_reads(profile):
         getattr(libnm, name).restype = ctypes.c_void_p
         return ctypes.c_void_p(getattr(libnm, name)(*arguments))
 
-    keyfile, length = call("g_key_file_new"), ctypes.c_size_t()
+    keyfile = call("g_key_file_new")
+    length = ctypes.c_size_t()
     assert libnm.g_key_file_load_from_data(keyfile, profile, ctypes.c_size_t(len(profile)), 0, None)
     connection = call("nm_keyfile_read", keyfile, b"/", 0, None, None, None)
     assert libnm.nm_connection_verify(connection, None)
     wireless = call("nm_connection_get_setting_wireless", connection)
     ssid = call("nm_setting_wireless_get_ssid", wireless)
     name = ctypes.string_at(call("g_bytes_get_data", ssid, ctypes.byref(length)), length.value)
-    if not (security := call("nm_connection_get_setting_wireless_security", connection)):
+    security = call("nm_connection_get_setting_wireless_security", connection)
+    if not security:
         return name.decode(), ""
     password = ctypes.string_at(call("nm_setting_wireless_security_get_psk", security))
     return name.decode(), password.decode()
 
 
-AWKWARD = st.sampled_from(" \"'`$\\;#=[]%,ésn1\u00a0")
+AWKWARD = st.sampled_from(" \"'`$\\;#=[]{}%,ésn1\u00a0")
 
 
 @example(AWKWARD_WIFI["name"], AWKWARD_WIFI["password"])

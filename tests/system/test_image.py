@@ -1,20 +1,23 @@
 """Images and cards. A loop device is the card, so the flashing tests need root."""
 
 import hashlib
+import io
 import lzma
 import os
+import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from cards import AWKWARD_WIFI, CARDS, write_card, write_device_file
 from mien.common.errors import MienError
-from mien.deploy.board.bootstrap import read_manifest
 from mien.deploy.device_file import read_device_file
-from mien.deploy.host.flash import flash, refusal
-from mien.deploy.host.provision import HOOK
+from mien.deploy.host.boot_hooks import HOOK
+from mien.deploy.host.flash import flash
+from mien.deploy.manifest import OLDEST_GLIBC, OLDEST_LIBSTDCXX, read_manifest
 from support import ROOT, assert_refused, mien
 
 MIB = 1 << 20
@@ -29,7 +32,8 @@ def run(*command, **options):
 
 def stand_in(folder, boot_mib):
     """Raspberry Pi OS's layout: a FAT32 partition at 8 MiB, and then the system's."""
-    image, boot = folder / "os.img", write_card(folder / "stock", "trixie")
+    image = folder / "os.img"
+    boot = write_card(folder / "stock", "trixie")
     with image.open("wb") as file:
         file.seek(BOOT_AT + boot_mib * MIB)
         file.write(b"the system's own partition, untouched".ljust(2 * MIB, b"\0"))
@@ -51,25 +55,47 @@ def small_image(tmp_path):
     return stand_in(tmp_path, boot_mib=64)
 
 
-def test_an_image_is_built_as_downloaded_and_reads_back(tmp_path):
-    base, built = stand_in(tmp_path, boot_mib=512), tmp_path / "it's $built.img"
+@pytest.fixture(scope="module")
+def images(tmp_path_factory):
+    """An image as downloaded, and what `make image` builds from it with the real wheels."""
+    folder = tmp_path_factory.mktemp("image")
+    base = stand_in(folder, boot_mib=512)
+    built = folder / "it's $built.img"
     run("xz", "-0", "--keep", base)
-    device_file = write_device_file(tmp_path / "hall é.toml")
-    run(
-        "make", "image", f"BASE={base}.xz", f"DEVICE_FILE={device_file}", f"IMAGE={built}", cwd=ROOT
-    )
+    device_file = write_device_file(folder / "hall é.toml")
+    settings = (f"BASE={base}.xz", f"DEVICE_FILE={device_file}", f"IMAGE={built}")
+    run("make", "image", *settings, cwd=ROOT)
+    return base, built
+
+
+@pytest.fixture(scope="module")
+def boot(images, tmp_path_factory):
+    """The built image's boot partition, copied out."""
+    _, built = images
+    folder = tmp_path_factory.mktemp("boot")
+    run("mcopy", "-s", "-i", f"{built}m{BOOT_AT}", "::*", folder)
+    return folder
+
+
+def test_an_image_is_private_and_changes_only_the_boot_partition(images):
+    base, built = images
     assert built.stat().st_mode & 0o777 == 0o600
     with base.open("rb") as before, built.open("rb") as after:
         assert before.read(BOOT_AT) == after.read(BOOT_AT)
-        assert before.seek(520 * MIB) == after.seek(520 * MIB)
+        before.seek(BOOT_AT + 512 * MIB)
+        after.seek(BOOT_AT + 512 * MIB)
         assert before.read() == after.read()
-    (boot := tmp_path / "read").mkdir()
-    run("mcopy", "-s", "-i", f"{built}m{BOOT_AT}", "::*", boot)
+
+
+def test_an_image_keeps_the_systems_files_and_gains_the_settings(boot):
     assert (boot / "cmdline.txt").read_text() == CARDS["trixie"]["cmdline.txt"]
     assert HOOK in (boot / "user-data").read_text()
     assert (boot / "overlays/README").exists()
     wifi = read_device_file(boot / "mien-device.toml").settings.wifi
     assert (wifi.name, wifi.password) == (AWKWARD_WIFI["name"], AWKWARD_WIFI["password"])
+
+
+def test_an_images_kit_has_wheels_for_both_releases_of_the_system(boot, tmp_path):
     wheels = read_manifest(boot / "mien-kit.pyz").wheels
     for python, numpy in {"3.11": "1.24.2-cp311", "3.13": "2.2.4-cp313"}.items():
         assert any(name.startswith(f"numpy-{numpy}") for name in wheels[python])
@@ -78,6 +104,31 @@ def test_an_image_is_built_as_downloaded_and_reads_back(tmp_path):
         own = kit.extract(f"wheels/{wheels['3.11'][0]}", tmp_path)
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path / "site", own)
     assert (tmp_path / "site/bin/mien").exists()
+
+
+def newest_version(library, names):
+    """Among the names of symbol versions, such as GLIBC_2.34."""
+    numbers = [name.removeprefix(f"{library}_") for name in names if name.startswith(f"{library}_")]
+    return max(tuple(map(int, number.split("."))) for number in numbers)
+
+
+def test_the_oldest_board_can_load_every_library_in_the_kit(boot):
+    needed = set()
+    with zipfile.ZipFile(boot / "mien-kit.pyz") as kit:
+        for name in kit.namelist():
+            if name.endswith("aarch64.whl"):
+                needed |= symbol_versions(zipfile.ZipFile(io.BytesIO(kit.read(name))))
+    assert newest_version("GLIBC", needed) <= OLDEST_GLIBC
+    assert newest_version("GLIBCXX", needed) <= newest_version("GLIBCXX", [OLDEST_LIBSTDCXX])
+
+
+def symbol_versions(wheel):
+    """Those that the wheel's libraries name in their tables of strings."""
+    found = set()
+    for name in wheel.namelist():
+        if ".so" in name:
+            found.update(re.findall(rb"\0(GLIBC(?:XX)?_[\d.]+)(?=\0)", wheel.read(name)))
+    return {name.decode() for name in found}
 
 
 @pytest.mark.parametrize(
@@ -92,14 +143,16 @@ def test_a_bad_download_is_named_and_leaves_nothing(tmp_path, small_image, bare_
     small_image.write_bytes(spoil(small_image.read_bytes()))
     write_device_file(tmp_path / "mien-device.toml")
     done = mien("image", small_image, "--kit", bare_kit, "--out", "new/a.img", cwd=tmp_path)
-    assert (done.returncode, words in done.stderr.splitlines()[-1]) == (1, True), done.stderr
+    assert done.returncode == 1
+    assert words in done.stderr.splitlines()[-1]
     assert [*(tmp_path / "new").iterdir()] == []
 
 
 @pytest.fixture
 def card(tmp_path):
     """Gives a loop device and the file behind it."""
-    (backing := tmp_path / "card").write_bytes(b"holiday photos".ljust(80 * MIB, b"\xff"))
+    backing = tmp_path / "card"
+    backing.write_bytes(b"holiday photos".ljust(80 * MIB, b"\xff"))
     device = run("losetup", "--find", "--show", backing).strip()
     yield device, backing
     run("losetup", "--detach", device)
@@ -129,7 +182,7 @@ def test_a_card_that_loses_data_fails_its_verification(small_image, card, monkey
 
     monkeypatch.setattr(os, "fsync", sync_and_forget)
     with pytest.raises(MienError, match="does not hold what was written"):
-        flash(small_image, type(backing)(device), lambda _: device)
+        flash(small_image, Path(device), lambda _: device)
 
 
 def test_a_mounted_card_is_refused(small_image, card, tmp_path):
@@ -142,28 +195,3 @@ def test_a_mounted_card_is_refused(small_image, card, tmp_path):
         assert hashlib.sha256(backing.read_bytes()).digest() == before
     finally:
         run("umount", device)
-
-
-READER = {
-    **{"name": "/dev/sdb", "type": "disk", "size": 32 * 10**9, "ro": False, "rm": True},
-    **{"hotplug": True, "tran": "usb", "mountpoint": None, "parttype": None},
-}
-BUILT_IN = {"name": "/dev/nvme0n1", "rm": False, "hotplug": False, "tran": "nvme"}
-
-
-@pytest.mark.parametrize(
-    ("changes", "words"),
-    [
-        (BUILT_IN, "system disk"),
-        ({"children": [READER | {"parttype": "c12a7328-f81f-11d2-ba4b-00a0c93ec93b"}]}, "system"),
-        ({"children": [READER | {"children": [READER | {"mountpoint": "/"}]}]}, "mounted at /;"),
-        ({"children": [READER | {"mountpoint": "[SWAP]"}]}, "mounted"),
-        ({"type": "part"}, "not a whole card"),
-        ({"ro": True}, "read-only"),
-        ({"size": 0}, "the image needs 3.0"),
-    ],
-)
-def test_what_lsblk_shows_to_be_no_free_card_is_refused(changes, words):
-    assert words in refusal(READER | changes, 3 * 10**9)
-    assert refusal(READER, 3 * 10**9) is None
-    assert refusal(READER | BUILT_IN | {"name": "/dev/mmcblk0", "tran": None}, 3 * 10**9) is None

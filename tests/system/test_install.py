@@ -12,6 +12,8 @@ OLDEST = (
     ["numpy==1.24.2", "opencv-python-headless==4.11.0.86"] if sys.version_info < (3, 12) else []
 )
 
+PICTURE_TESTS = ("capture/test_files.py", "analysis/test_expression.py", "analysis/test_bundle.py")
+
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
@@ -36,7 +38,7 @@ def test_an_install_from_git_runs_outside_the_checkout(installed):
 
 
 def test_the_oldest_libraries_pass_the_picture_tests(installed):
-    tests = [ROOT / f"tests/device/test_{name}.py" for name in ("files", "expression", "bundle")]
+    tests = [ROOT / "tests/device" / name for name in PICTURE_TESTS]
     run = subprocess.run(
         [installed / "bin/pytest", "-q", *tests], cwd=installed, capture_output=True, text=True
     )

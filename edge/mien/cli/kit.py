@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from mien.cli.options import path
 from mien.common.files import PUBLIC, write_if_changed
-from mien.deploy.board.self_test import checked_bundle
+from mien.deploy.bundle_file import checked_bundle
 from mien.deploy.host.kit import build_kit
-from mien.deploy.layout import NUMPY_BY_PYTHON
+from mien.deploy.host.wheelhouse import NUMPY_BY_PYTHON
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,7 @@
-"""Where things lie on a device and on its card's boot partition. Standard library only."""
+"""Where things lie on a device and on its card's boot partition. Standard library only.
+
+Installed boards hold these paths in their units, scripts and links, so none may change.
+"""
 
 from pathlib import Path
 
@@ -18,22 +21,30 @@ TRIAL = Path("/run/mien-trial")
 LOCK = Path("/run/mien-install.lock")
 SYSTEM_PYTHON = "/usr/bin/python3"
 
+CURRENT_BUNDLE = HOME / "current/bundle.mien"
+CURRENT_COMMAND = HOME / "current/program/bin/mien"
+
 CARD_DEVICE_FILE = "mien-device.toml"
 CARD_KIT = "mien-kit.pyz"
 CARD_BUNDLE = "mien-bundle.mien"
 CARD_STATUS = "mien-status.txt"
 
-# apt's picamera2 is compiled against the system's NumPy: Bookworm's on 3.11, Trixie's on 3.13.
-NUMPY_BY_PYTHON = {"3.10": "1.26.4", "3.11": "1.24.2", "3.12": "1.26.4", "3.13": "2.2.4"}
-KIT_MANIFEST, KIT_BUNDLE = "kit.json", "bundle.mien"
+# A kit, `mien update` and `mien install` hand this on to each other.
 STRAND_OPTION = "--strand-examples"
 STRAND_HELP = "go on even if the faces from `mien learn` no longer fit; they are kept"
+PURGE_HELP = "and its settings, alerts and examples"
+
+
+def firmware_folder() -> Path:
+    """A wheel holds firmware_config/ in this package, and a checkout at its top."""
+    package = Path(__file__).parent
+    if (package / "firmware_config").is_dir():
+        return package / "firmware_config"
+    return package.parents[2] / "firmware_config"
 
 
 def firmware_file(name: str) -> Path:
-    """A file of firmware_config/: a wheel holds them in this package, a checkout at its top."""
-    packaged = Path(__file__).with_name("firmware_config")
-    return (packaged if packaged.is_dir() else packaged.parents[3] / "firmware_config") / name
+    return firmware_folder() / name
 
 
 def firmware_bytes(name: str) -> bytes:

@@ -1,34 +1,41 @@
 """Running other programs. Standard library only."""
 
+import os
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from mien.common.errors import MienError
 
 
-def run(*command: str | Path, **options: Any) -> str:
-    """Returns its output. If it fails, the error holds its last words."""
+def run(
+    *command: str | Path, cwd: Path | None = None, variables: Mapping[str, str] | None = None
+) -> str:
+    """Returns its output. If it fails, the error holds the last line that it printed.
+
+    `variables` are added to its environment.
+    """
     try:
         done = subprocess.run(
             command,
+            cwd=cwd,
+            env={**os.environ, **(variables or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             errors="replace",
-            **options,
         )
     except FileNotFoundError as error:
         raise MienError(f"{command[0]} is needed, but is not installed") from error
-    if done.returncode:
-        words = (done.stderr.strip() or done.stdout.strip() or "no message").splitlines()[-1]
-        raise MienError(f"{Path(command[0]).name} failed: {words}")
-    return str(done.stdout)
+    if done.returncode != 0:
+        message = done.stderr.strip() or done.stdout.strip() or "no message"
+        raise MienError(f"{Path(command[0]).name} failed: {message.splitlines()[-1]}")
+    return done.stdout
 
 
-def succeeds(*command: str | Path) -> bool:
+def succeeds(*command: str | Path, variables: Mapping[str, str] | None = None) -> bool:
     try:
-        run(*command)
+        run(*command, variables=variables)
     except MienError:
         return False
     return True

@@ -1,68 +1,115 @@
-"""Where a frame's time goes, by stage, and how much of it is the models' own."""
+"""Where a frame's time goes, by stage, and how much of it is the models' own.
 
-import pkgutil
+The analysis reads no clock, so it is timed from outside: while a stopwatch is watching, each public
+function and method of a stage's modules is replaced by one that times it.
+"""
+
+import importlib
+import inspect
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest.mock import patch
 
-# Each stage is charged its own time, less that of any stage inside it.
+from ai_edge_litert.interpreter import Interpreter
+
+# Modules of mien.analysis. Each stage is charged its own time, less that of any stage inside it.
 STAGES = {
-    "detect": ["analysis.face.detect.Detector.__call__"],
-    "mesh": ["analysis.face.mesh.MeshFitter.__call__"],
-    "eyes": ["analysis.face.eyes.EyeReader.__call__"],
-    "hands": ["analysis.face.hands.HandFinder.__call__"],
-    "body, life, looks": [
-        "analysis.face.body.Body.look",
-        "analysis.face.life.Life.look",
-        "analysis.face.observer.look_of",
-    ],
-    "pose, align, states": [
-        "analysis.face.measure.FaceMeasurer.__call__",
-        "analysis.face.measure.FaceMeasurer.states",
-    ],
-    "int8 features": ["analysis.expression.features.embedding"],
-    "PQ search": ["analysis.expression.bank.Bank.search"],
-    "local SVM": ["analysis.expression.classifier.Classifier.logits"],
-    "cascade, policy": ["analysis.anxiety.monitor.Monitor.observe"],
-    "tracking, the rest": ["analysis.pipeline.Pipeline.step"],
+    "detect": ["face.detect"],
+    "mesh": ["face.mesh"],
+    "eyes": ["face.eyes"],
+    "hands": ["face.hands"],
+    "body, liveness, identity": ["face.body", "face.liveness", "face.appearance"],
+    "pose, crop, states": ["face.measure"],
+    "int8 features": ["expression.features"],
+    "PQ search": ["expression.bank"],
+    "local SVM": ["expression.classifier"],
+    "cascade, policy": ["judging"],
+    "tracking, the rest": ["pipeline"],
 }
-_MODEL_CALL = "ai_edge_litert.interpreter.Interpreter.invoke"
+_OUTSIDE = "outside"
+# Windows counts a thread's time in steps of 16 ms, which is longer than a frame takes.
+clock_s = time.perf_counter if sys.platform == "win32" else time.thread_time
+
+_Function = Callable[..., Any]
 
 
 class Stopwatch:
+    """`own_s` is each stage's time, and `model_s` the part of it that was spent inside LiteRT."""
+
     def __init__(self) -> None:
         self.own_s: dict[str, float] = defaultdict(float)
         self.model_s: dict[str, float] = defaultdict(float)
-        self._running = ["outside"]
+        self._stage = _OUTSIDE
 
-    def _wrap(self, stage: str | None, function: Callable[..., Any]) -> Callable[..., Any]:
-        """With no stage, `function` is a model call, and counts toward the stage around it."""
+    @contextmanager
+    def watching_models(self) -> Iterator[None]:
+        """Times the model calls alone, which costs next to nothing."""
+        with _replaced(Interpreter, "invoke", self._timed_model(Interpreter.invoke)):
+            yield
 
-        def timed(*arguments: Any) -> Any:
-            around, started_s = self._running[-1], time.thread_time()
-            self._running.append(stage or around)
-            result = function(*arguments)
-            self._running.pop()
-            elapsed_s = time.thread_time() - started_s
-            if stage:
-                self.own_s[stage] += elapsed_s
-                self.own_s[around] -= elapsed_s
-            else:
-                self.model_s[around] += elapsed_s
-            return result
+    @contextmanager
+    def watching_stages(self) -> Iterator[None]:
+        """Times every stage too, which costs a little time itself."""
+        with self.watching_models(), ExitStack() as replacements:
+            for stage, modules in STAGES.items():
+                for module in modules:
+                    for owner, name in _entry_points(f"mien.analysis.{module}"):
+                        timed = self._timed_stage(stage, getattr(owner, name))
+                        replacements.enter_context(_replaced(owner, name, timed))
+            yield
+
+    def _timed_model(self, invoke: _Function) -> _Function:
+        def timed(interpreter: Interpreter) -> None:
+            started_s = clock_s()
+            invoke(interpreter)
+            self.model_s[self._stage] += clock_s() - started_s
 
         return timed
 
-    @contextmanager
-    def watching(self, stages: bool = True) -> Iterator[None]:
-        """The model calls, and with `stages` every stage too, which costs a little time itself."""
-        targets = [(s, f"mien.{name}") for s, names in STAGES.items() for name in names] * stages
-        with ExitStack() as patches:
-            for stage, target in [*targets, (None, _MODEL_CALL)]:
-                patches.enter_context(
-                    patch(target, self._wrap(stage, pkgutil.resolve_name(target)))
-                )
-            yield
+    def _timed_stage(self, stage: str, function: _Function) -> _Function:
+        def timed(*arguments: Any, **keywords: Any) -> Any:
+            outer_stage = self._stage
+            if outer_stage == stage:
+                return function(*arguments, **keywords)
+            self._stage = stage
+            started_s = clock_s()
+            try:
+                return function(*arguments, **keywords)
+            finally:
+                elapsed_s = clock_s() - started_s
+                self.own_s[stage] += elapsed_s
+                self.own_s[outer_stage] -= elapsed_s
+                self._stage = outer_stage
+
+        return timed
+
+
+def _entry_points(module_name: str) -> list[tuple[object, str]]:
+    """Each class or module that holds a public function of that module, and the name there."""
+    importlib.import_module("mien.analysis.pipeline")  # and so all that can call it
+    module = sys.modules[module_name]
+    classes = [kind for kind in vars(module).values() if inspect.isclass(kind)]
+    importers = [other for name, other in sys.modules.items() if name.startswith("mien.analysis.")]
+    return [
+        (owner, name)
+        for owner in (*classes, *importers)
+        for name, value in vars(owner).items()
+        if _is_public(name) and inspect.isfunction(value) and value.__module__ == module_name
+    ]
+
+
+def _is_public(name: str) -> bool:
+    return name == "__call__" or not name.startswith("_")
+
+
+@contextmanager
+def _replaced(owner: object, name: str, replacement: _Function) -> Iterator[None]:
+    original = getattr(owner, name)
+    setattr(owner, name, replacement)
+    try:
+        yield
+    finally:
+        setattr(owner, name, original)

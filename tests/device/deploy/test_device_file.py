@@ -48,6 +48,7 @@ def test_a_device_file_as_people_type_it_means_the_same(tmp_path):
         (BROKER.replace("t:", "ts:") + 'ca_file = "device.toml"', "mqtt.ca_file: cannot be loaded"),
         (BROKER + WIFI.replace("hunter2hunter2", "hunter2"), "wifi.password: want 8 to 63"),
         (BROKER + WIFI.replace("2h", r"2\nh"), "for a backslash, use single quotes"),
+        (BROKER + WIFI.replace("home", r"house\top"), "wifi.name: holds a control character"),
         (BROKER + WIFI.replace('"hunter2hunter2"', "12345678"), "wifi.password: want text in"),
         (BROKER + WIFI.replace("home", "é" * 17), "wifi.name: a network's name is 1 to 32 bytes"),
         (BROKER + WIFI.replace('"GB"', '"Germany"'), "wifi.country: want the two letters"),
@@ -64,6 +65,28 @@ def test_an_error_names_the_key_and_no_secret(tmp_path, text, message):
     with pytest.raises(MienError, match=re.escape(message)) as refusal:
         read(tmp_path, text)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("invisible", "\u00a0\u202f\u200b\u00ad\u200e\u2060\ufeff", ids=ascii)
+@pytest.mark.parametrize(
+    ("key", "line"),
+    [
+        ("wifi.name", 'name = "home'),
+        ("wifi.password", 'password = "hunter2'),
+        ("mqtt.username", 'username = "m'),
+    ],
+)
+def test_a_pasted_character_that_cannot_be_seen_is_named(tmp_path, key, line, invisible):
+    text = f'{BROKER}username = "me"\n{WIFI}'.replace(line, line + invisible)
+    with pytest.raises(MienError, match=rf"{key}: .*U\+{ord(invisible):04X}") as refusal:
+        read(tmp_path, text)
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_name_that_really_holds_one_is_written_as_an_escape_and_reaches_the_board(tmp_path):
+    read(tmp_path, BROKER + WIFI.replace("home", r"at\u00a0home"))
+    on_card = read_device_file(tmp_path / "device.toml").as_files("card.toml", without=set())
+    assert read(tmp_path, on_card["card.toml"].decode()).wifi.name == "at\u00a0home"
 
 
 @given(st.text(min_size=1))

@@ -1,91 +1,68 @@
 """Checks of all that a device depends on. Each returns what it found, or raises the remedy."""
 
 import os
-import secrets
 import shutil
 import sys
 import tempfile
-import threading
-import time
 from contextlib import closing
 from pathlib import Path
 
-from paho.mqtt.client import Client
-
-from mien.capture.cameras import open_camera
+from mien.capture.cameras import camera_feed
 from mien.capture.files import read_frames
-from mien.capture.live import FIRST_PICTURE_WITHIN_S, LiveFeed
+from mien.capture.frame import Frame
+from mien.capture.live import FIRST_PICTURE_WITHIN_S
 from mien.common.clock import clock_synced, utc_now
 from mien.common.errors import MienError
+from mien.deploy.board import service
 from mien.deploy.programs import run
-from mien.mqtt.link import ANSWER_WITHIN_S, NOT_YET, POLL_S, Link
-from mien.mqtt.payloads import topic
-from mien.runtime.config import Config, MqttConfig
+from mien.mqtt.config import MqttConfig
+from mien.mqtt.conversation import check_round_trip
+from mien.runtime.config import Config
 from mien.runtime.health import temperature_c
 from mien.runtime.supervisor import CAMERA_PAUSED, Condition
 
 MIN_FREE_BYTES = 100 << 20
 HOT_C = 80.0
+_POLL_S = 0.05
 # Bits of `vcgencmd get_throttled`: the low ones hold now, and those from 16 on since the boot.
-_LOW_VOLTAGE, _SLOWED = 0x1_0001, 0xE_000E
+_LOW_VOLTAGE = 0x1_0001
+_SLOWED = 0xE_000E
 
 
-def check_camera(config: Config, service: Condition | None, paused: bool) -> str:
+def check_service() -> str:
+    condition = service.condition()
+    if condition is None:
+        raise MienError(f"is not running; {service.SEE_LOG}, then `sudo systemctl start mien`")
+    return f"is running: {condition}"
+
+
+def check_camera(config: Config, holder: Condition | None, *, paused: bool) -> str:
+    """`holder` is the condition of a service that has the camera open, and so must be asked."""
     source = config.source
-    if service:  # which holds the camera
-        if "camera" not in service.working:
-            raise MienError(f"{source} {service.camera}")
-        return f"{source} {service.camera}, says the service"
+    if holder:
+        if "camera" not in holder.working:
+            raise MienError(f"{source} {holder.camera}")
+        return f"{source} {holder.camera}, says the service"
     if paused:
         return f"{source} {CAMERA_PAUSED}, so it is left closed"
+    height_px, width_px = _first_frame(config).pixels_bgr.shape[:2]
+    return f"{source} gives pictures of {width_px}×{height_px}"
+
+
+def _first_frame(config: Config) -> Frame:
+    source = config.source
     if isinstance(source, Path):
-        frame = next(read_frames(source))
-    else:
-        with closing(LiveFeed(str(source), lambda: open_camera(source, config.camera))) as feed:
-            while not (newest := feed.next_frame(POLL_S)):
-                if feed.fault or feed.now_s() > 2 * FIRST_PICTURE_WITHIN_S:
-                    raise MienError(f"{source} {feed.fault}")
-        frame = newest
-    height, width, _ = frame.pixels_bgr.shape
-    return f"{source} gives pictures of {width}×{height}"
-
-
-class _Echo:
-    def __init__(self, device: str) -> None:
-        self.topic, self.heard = topic(device, "doctor"), threading.Event()
-        self._word = secrets.token_hex(8).encode()
-
-    def prepare(self, client: Client) -> None:
-        client.on_subscribe = lambda *_: self._call(client)
-        client.on_message = lambda _, __, message: self._hear(bytes(message.payload))
-
-    def _call(self, client: Client) -> None:
-        client.publish(self.topic, self._word, qos=1)
-
-    def _hear(self, payload: bytes) -> None:
-        if payload == self._word:
-            self.heard.set()
-
-    def greet(self, client: Client) -> None:
-        client.subscribe(self.topic, qos=1)
-
-    def work(self, client: Client) -> None:
-        """The answer arrives by callback."""
-
-    def leave(self, client: Client) -> None:
-        """Nothing was retained."""
+        return next(read_frames(source))
+    with closing(camera_feed(source, config.camera)) as feed:
+        while True:
+            if frame := feed.next_frame(_POLL_S):
+                return frame
+            if feed.fault or feed.now_s() > 2 * FIRST_PICTURE_WITHIN_S:
+                raise MienError(f"{source} {feed.fault}")
 
 
 def check_broker(config: MqttConfig, device: str) -> str:
-    echo, deadline_s = _Echo(device), time.monotonic() + 3 * ANSWER_WITHIN_S
-    with closing(Link(config, f"mien-doctor-{secrets.token_hex(4)}")) as link:
-        link.start(echo)
-        while not echo.heard.wait(POLL_S):
-            if link.fault not in (None, NOT_YET) or time.monotonic() > deadline_s:
-                muted = f"passes nothing on; let this user read and write mien/{device}/#"
-                raise MienError(f"{config.broker} {link.fault or muted}")
-            if link.fault is None:
-                deadline_s = min(deadline_s, time.monotonic() + ANSWER_WITHIN_S)
+    check_round_trip(config, device)
     return f"{config.broker} passed a message there and back"
 
 
@@ -99,8 +76,10 @@ def check_clock() -> str:
 
 
 def check_disk(state_dir: Path) -> str:
+    """Where the folder is not made yet, the nearest one above it stands in."""
     folder = next(path for path in (state_dir, *state_dir.absolute().parents) if path.exists())
-    if (free_bytes := shutil.disk_usage(folder).free) < MIN_FREE_BYTES:
+    free_bytes = shutil.disk_usage(folder).free
+    if free_bytes < MIN_FREE_BYTES:
         raise MienError(f"{folder} has {free_bytes >> 20} MB free; run `sudo apt clean`")
     try:
         with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
@@ -113,17 +92,21 @@ def check_disk(state_dir: Path) -> str:
 
 
 def check_throttling() -> str:
-    flags, heat_c = 0, temperature_c()
-    if is_pi := shutil.which("vcgencmd"):
-        try:
-            flags = int(run("vcgencmd", "get_throttled").strip().removeprefix("throttled="), 16)
-        except ValueError as error:
-            raise MienError(
-                "vcgencmd gives no answer; use sudo, or join the group video"
-            ) from error
+    is_pi = shutil.which("vcgencmd") is not None
+    flags = _throttling_flags() if is_pi else 0
+    heat_c = temperature_c()
+    is_hot = heat_c is not None and heat_c >= HOT_C
     if flags & _LOW_VOLTAGE:
         raise MienError("the voltage is or was too low; use the board's official power supply")
-    if flags & _SLOWED or (heat_c or 0) >= HOT_C:
+    if flags & _SLOWED or is_hot:
         raise MienError("heat slows or slowed the board; fit a heat sink or a fan")
     heat = "no thermometer" if heat_c is None else f"{heat_c:.0f} °C"
     return f"none since the boot; {heat}" if is_pi else f"this machine does not report it; {heat}"
+
+
+def _throttling_flags() -> int:
+    answer = run("vcgencmd", "get_throttled")
+    try:
+        return int(answer.strip().removeprefix("throttled="), 16)
+    except ValueError as error:
+        raise MienError("vcgencmd gives no answer; use sudo, or join the group video") from error

@@ -1,46 +1,64 @@
 """Whether this mien, with a given bundle, really works on this machine."""
 
 import math
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from mien.analysis.pipeline import Pipeline
+from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
+from mien.common.arrays import Floats
 from mien.common.errors import MienError
 
-FRAME_EVERY_S = 0.25
 SAME_FACE_COSINE = 0.99
 
 
-def checked_bundle(path: Path) -> bytes:
-    from mien.analysis.bundle import (
-        read_bundle,  # loads LiteRT, which provisioning mostly does without
-    )
+@dataclass
+class _Outputs:
+    """What the sample's face gave, frame by frame."""
 
-    read_bundle(path)
-    return path.read_bytes()
+    features: list[Floats] = field(default_factory=list)
+    expression_scores: list[float] = field(default_factory=list)
+    anxiety_scores: list[float] = field(default_factory=list)
+
+    @property
+    def are_finite(self) -> bool:
+        return all(map(math.isfinite, self.expression_scores + self.anxiety_scores))
+
+    @property
+    def features_move(self) -> bool:
+        return any(row @ self.features[0] < SAME_FACE_COSINE for row in self.features)
+
+    @property
+    def anxiety_moves(self) -> bool:
+        return len(set(self.anxiety_scores)) > 1
 
 
 def self_test(bundle: Path | None) -> str:
-    """Plays the built-in sample. Returns the bundle's name and hash, or raises MienError."""
-    from mien.analysis.pipeline import Pipeline
-    from mien.capture.files import read_frames
+    """Plays the built-in sample. Returns the bundle's name and hash, or raises MienError.
 
-    pipeline, due_s = Pipeline(bundle), 0.0
-    features, expressions, scores = [], [], []
-    for frame in read_frames(SAMPLE_CLIP):
-        if frame.t >= due_s - 1e-3:
-            due_s += FRAME_EVERY_S
-            for face in pipeline.step(frame.pixels_bgr, frame.t).faces:
-                if face.expression:
-                    features.append(pipeline.readings[face.track].features)
-                    expressions.append(sum(face.expression.scores.values()))
-                if face.anxiety and face.anxiety.score is not None:
-                    scores.append(face.anxiety.score)
-    # A bundle of the user's need not alert on the sample, but it must tell its calm from its fear.
-    features_move = any(row @ features[0] < SAME_FACE_COSINE for row in features)
-    scores_move = len(set(scores)) > 1 or not pipeline.bundle.cascade
-    if not (features_move and scores_move and math.isfinite(sum(expressions + scores))):
+    A bundle of the user's need not alert on the sample, but it must tell its calm from its fear.
+    """
+    pipeline = Pipeline(bundle)
+    outputs = _play_sample(pipeline)
+    anxiety_works = outputs.anxiety_moves or pipeline.bundle.cascade is None
+    if not (outputs.are_finite and outputs.features_move and anxiety_works):
         raise MienError(
             f"{bundle or 'the built-in bundle'}: fails the self-test, for it does not tell the"
             " sample's calm face from its fearful one; export it again"
         )
     return f"{pipeline.bundle.description.name}, {pipeline.bundle.sha256[:12]}"
+
+
+def _play_sample(pipeline: Pipeline) -> _Outputs:
+    outputs = _Outputs()
+    for frame in read_frames(SAMPLE_CLIP):
+        if not pipeline.needs(frame.t):
+            continue
+        for face in pipeline.step(frame.pixels_bgr, frame.t).faces:
+            if face.expression:
+                outputs.features.append(pipeline.readings[face.track].features)
+                outputs.expression_scores.extend(face.expression.scores.values())
+            if face.anxiety and face.anxiety.score is not None:
+                outputs.anxiety_scores.append(face.anxiety.score)
+    return outputs

@@ -1,12 +1,13 @@
 """Taking mien off a device. Standard library only."""
 
 import shutil
+from pathlib import Path
 
 from mien.deploy import layout
 from mien.deploy.programs import succeeds
 
 
-def uninstall(purge: bool) -> str:
+def uninstall(*, purge: bool) -> str:
     """Any part may be gone already. Returns what is left, in words."""
     for unit in (layout.SETUP_UNIT, layout.UNIT):
         succeeds("systemctl", "stop", unit.name)
@@ -14,10 +15,15 @@ def uninstall(purge: bool) -> str:
     for file in (layout.SETUP_UNIT, layout.UNIT, layout.SETUP_SCRIPT, layout.COMMAND):
         file.unlink(missing_ok=True)
     succeeds("systemctl", "daemon-reload")
-    for folder in (layout.HOME, layout.CACHE, *([layout.SETTINGS, layout.STATE] if purge else [])):
+    _remove_folders(layout.HOME, layout.CACHE)
+    if not purge:
+        return f"removed. {layout.SETTINGS} and {layout.STATE} are kept; --purge removes them too"
+    _remove_folders(layout.SETTINGS, layout.STATE)
+    succeeds("userdel", layout.USER)
+    return "removed, with its settings, alerts and examples. Wi-Fi and SSH stay as they are"
+
+
+def _remove_folders(*folders: Path) -> None:
+    for folder in folders:
         if folder.exists():
             shutil.rmtree(folder)
-    if purge:
-        succeeds("userdel", layout.USER)
-        return "removed, with its settings, alerts and examples. Wi-Fi and SSH stay as they are"
-    return f"removed. {layout.SETTINGS} and {layout.STATE} are kept; --purge removes them too"

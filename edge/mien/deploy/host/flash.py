@@ -14,65 +14,24 @@ from mien.deploy.host.image import CHUNK_BYTES, SECTOR_BYTES, partitions
 from mien.deploy.programs import run
 
 log = logging.getLogger(__name__)
+
+# A disk or a partition as lsblk describes it, with these columns in lower case as its keys.
 Disk = dict[str, Any]
 _COLUMNS = "NAME,TYPE,SIZE,RO,RM,HOTPLUG,TRAN,MODEL,LABEL,MOUNTPOINT,PARTTYPE"
-_EFI_PARTITION = {"c12a7328-f81f-11d2-ba4b-00a0c93ec93b", "0xef"}
-
-
-def _parts(disk: Disk) -> Iterator[Disk]:
-    yield disk
-    for child in disk.get("children", []):
-        yield from _parts(child)
-
-
-def refusal(disk: Disk, image_bytes: int) -> str | None:
-    """Why a disk, as lsblk describes it, must not be written."""
-    if disk["type"] not in ("disk", "loop"):
-        return "is not a whole card; name one such as /dev/sdb or /dev/mmcblk0"
-    for part in _parts(disk):
-        if part["mountpoint"]:
-            return f"is mounted at {part['mountpoint']}; if it is the card, unmount {part['name']}"
-    plugged = disk["rm"] or disk["hotplug"] or disk["tran"] in ("usb", "mmc")
-    if not (plugged or disk["type"] == "loop" or "mmcblk" in disk["name"]) or any(
-        part["parttype"] in _EFI_PARTITION for part in _parts(disk)
-    ):
-        return "is built in or starts a computer, so it may be a system disk; name the card"
-    if disk["ro"]:
-        return "is read-only; slide the card's lock back"
-    if disk["size"] < image_bytes:
-        return f"holds {disk['size'] / 1e9:.1f} GB, and the image needs {image_bytes / 1e9:.1f}"
-    return None
-
-
-def _describe(disk: Disk) -> str:
-    labels = ", ".join(part["label"] for part in _parts(disk) if part["label"])
-    model = (disk["model"] or "no model").strip()
-    return f"{disk['name']}: {model}, {disk['size'] / 1e9:.1f} GB, holding {labels or 'no label'}"
-
-
-def _sha256(file: BinaryIO, size_bytes: int, copy_to: BinaryIO | None = None) -> bytes:
-    digest = hashlib.sha256()
-    file.seek(0)
-    while chunk := file.read(min(CHUNK_BYTES, size_bytes - file.tell())):
-        digest.update(chunk)
-        if copy_to:
-            copy_to.write(chunk)
-    return digest.digest()
+_EFI_PARTITION_TYPES = {"c12a7328-f81f-11d2-ba4b-00a0c93ec93b", "0xef"}
 
 
 def flash(image: Path, device: Path, ask: Callable[[str], str]) -> None:
+    """`ask` puts a question to the user. Nothing is written unless they name the device."""
     if sys.platform != "linux":
         raise MienError("only Linux can do this; in Raspberry Pi Imager, choose Use custom")
     if not image.is_file():
         raise MienError(f"{image}: no such file; run `make image` first")
     if not device.is_block_device():
         raise MienError(f"{device}: not a disk; find the card with `lsblk`")
-    size_bytes, device = image.stat().st_size, device.resolve()
-    (disk,) = json.loads(run("lsblk", "-Jbp", "-o", _COLUMNS, device))["blockdevices"]
-    if reason := refusal(disk, size_bytes):
-        raise MienError(f"{device} {reason}")
-    if not os.access(device, os.W_OK):
-        raise MienError(f"{device}: you may not write to it; use sudo")
+    device = device.resolve()
+    size_bytes = image.stat().st_size
+    disk = _writable_disk(device, size_bytes)
     with image.open("rb") as source:
         if not partitions(source.read(SECTOR_BYTES)):
             raise MienError(f"{image}: not an unpacked image; want one from `make image`")
@@ -82,10 +41,82 @@ def flash(image: Path, device: Path, ask: Callable[[str], str]) -> None:
             if answer.strip() not in (str(device), device.name):
                 raise MienError("nothing was written")
             log.info("writing %.1f GB", size_bytes / 1e9)
-            written = _sha256(source, size_bytes, copy_to=card)
-            card.flush()
-            os.fsync(card.fileno())
+            written_sha256 = _write(source, card, size_bytes)
             log.info("reading it back")
-            os.posix_fadvise(card.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # not from the cache
-            if _sha256(card, size_bytes) != written:
+            if _read_back(card, size_bytes) != written_sha256:
                 raise MienError(f"{device} does not hold what was written; use another card")
+
+
+def _writable_disk(device: Path, image_bytes: int) -> Disk:
+    listing = run("lsblk", "--json", "--bytes", "--paths", "--output", _COLUMNS, device)
+    disk: Disk = json.loads(listing)["blockdevices"][0]
+    if reason := refusal(disk, image_bytes):
+        raise MienError(f"{device} {reason}")
+    if not os.access(device, os.W_OK):
+        raise MienError(f"{device}: you may not write to it; use sudo")
+    return disk
+
+
+def refusal(disk: Disk, image_bytes: int) -> str | None:
+    """Why the disk must not be written, or None if it may."""
+    if disk["type"] not in ("disk", "loop"):
+        return "is not a whole card; name one such as /dev/sdb or /dev/mmcblk0"
+    for part in _with_its_parts(disk):
+        if part["mountpoint"]:
+            return f"is mounted at {part['mountpoint']}; if it is the card, unmount {part['name']}"
+    if _starts_a_computer(disk) or not _is_removable(disk):
+        return "is built in or starts a computer, so it may be a system disk; name the card"
+    if disk["ro"]:
+        return "is read-only; slide the card's lock back"
+    if disk["size"] < image_bytes:
+        return f"holds {disk['size'] / 1e9:.1f} GB, and the image needs {image_bytes / 1e9:.1f}"
+    return None
+
+
+def _with_its_parts(disk: Disk) -> Iterator[Disk]:
+    yield disk
+    for child in disk.get("children", []):
+        yield from _with_its_parts(child)
+
+
+def _starts_a_computer(disk: Disk) -> bool:
+    return any(part["parttype"] in _EFI_PARTITION_TYPES for part in _with_its_parts(disk))
+
+
+def _is_removable(disk: Disk) -> bool:
+    says_so = disk["rm"] or disk["hotplug"]
+    is_in_a_reader = disk["tran"] in ("usb", "mmc") or "mmcblk" in disk["name"]
+    is_a_file = disk["type"] == "loop"
+    return bool(says_so or is_in_a_reader or is_a_file)
+
+
+def _describe(disk: Disk) -> str:
+    labels = ", ".join(part["label"] for part in _with_its_parts(disk) if part["label"])
+    model = (disk["model"] or "no model").strip()
+    return f"{disk['name']}: {model}, {disk['size'] / 1e9:.1f} GB, holding {labels or 'no label'}"
+
+
+def _chunks(file: BinaryIO, size_bytes: int) -> Iterator[bytes]:
+    file.seek(0)
+    while chunk := file.read(min(CHUNK_BYTES, size_bytes - file.tell())):
+        yield chunk
+
+
+def _write(source: BinaryIO, card: BinaryIO, size_bytes: int) -> bytes:
+    """Returns the SHA-256 of what it wrote."""
+    digest = hashlib.sha256()
+    for chunk in _chunks(source, size_bytes):
+        digest.update(chunk)
+        card.write(chunk)
+    card.flush()
+    os.fsync(card.fileno())
+    return digest.digest()
+
+
+def _read_back(card: BinaryIO, size_bytes: int) -> bytes:
+    """Returns the SHA-256 of what is on the card itself, and not in the kernel's cache."""
+    os.posix_fadvise(card.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    digest = hashlib.sha256()
+    for chunk in _chunks(card, size_bytes):
+        digest.update(chunk)
+    return digest.digest()

@@ -54,7 +54,7 @@ def _in_turns(runners: dict[str, Runner]) -> dict[str, Floats]:
 
 def _with_its_floor(run: Runner, floors_ms: list[float]) -> Runner:
     def watched(first: int, last: int) -> list[tuple[float, int]]:
-        with (watch := Stopwatch()).watching(stages=False):
+        with (watch := Stopwatch()).watching_models():
             measured = run(first, last)
         floors_ms.append(1000 * sum(watch.model_s.values()) / (last - first))
         return measured

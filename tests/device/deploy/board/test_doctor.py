@@ -4,7 +4,6 @@ import pytest
 
 from mien.common.errors import MienError
 from mien.deploy.board import doctor
-from mien.deploy.board.self_test import self_test
 from mien.mqtt.embedded_broker import free_port
 from mien.runtime.config import Config
 from mien.runtime.supervisor import Condition
@@ -36,7 +35,9 @@ def test_each_fault_has_its_remedy_and_hides_no_other(story):
         "disk": "cannot be written",
     }
     for name, remedy in remedies.items():
-        assert (found[name][0], remedy in found[name][1]) == ("FAULT", True), found[name]
+        verdict, words = found[name]
+        assert verdict == "FAULT"
+        assert remedy in words
     assert "hunter2" not in str(found)
 
 
@@ -70,9 +71,3 @@ def test_an_unset_clock_and_a_nearly_full_disk_are_faults(tmp_path, monkeypatch)
         doctor.check_clock()
     with pytest.raises(MienError, match="MB free"):
         doctor.check_disk(tmp_path / "not" / "made" / "yet")
-
-
-def test_a_network_that_has_collapsed_fails_the_self_test(monkeypatch):
-    monkeypatch.setattr("mien.analysis.imaging.crop._standardized", lambda values: 0 * values)
-    with pytest.raises(MienError, match="fails the self-test"):
-        self_test(None)

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import zipfile
 
 import pytest
 import yaml
@@ -15,7 +14,8 @@ from cards import (
 )
 from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.deploy.device_file import read_device_file
-from mien.deploy.host.provision import BOOT_COMMAND, HOOK, provision
+from mien.deploy.host.boot_hooks import BOOT_COMMAND, HOOK
+from mien.deploy.host.provision import provision
 from support import assert_refused, mien
 
 
@@ -43,13 +43,22 @@ def test_provisioning_twice_is_provisioning_once(tmp_path, device_file, bare_kit
     assert [name for name, content in once.items() if b"hunter2" in content] == ["mien-device.toml"]
 
 
+@pytest.mark.parametrize(("name", "warnings"), [("My network", []), ("My network ", ["wifi.name"])])
+def test_a_space_at_the_end_of_a_wifi_name_is_pointed_out(
+    tmp_path, bare_kit, caplog, name, warnings
+):
+    wifi = {"name": name, "password": "hunter2 hunter2", "country": "GB"}
+    device_file = write_device_file(tmp_path / "device.toml", wifi=wifi)
+    provision(write_card(tmp_path / "boot", "trixie"), device_file, bare_kit)
+    assert [message.split()[0] for message in caplog.messages] == warnings
+
+
 def test_imagers_cloud_init_settings_are_kept(tmp_path, device_file, bare_kit):
     boot = write_card(tmp_path / "boot", "trixie-imager")
     expected = yaml.safe_load(CARDS["trixie-imager"]["user-data"])
     expected["bootcmd"].append(BOOT_COMMAND)
-    (boot / "user-data").write_bytes(
-        b"\xef\xbb\xbf" + (boot / "user-data").read_bytes().replace(b"\n", b"\r\n")
-    )
+    as_notepad_saves_it = {"encoding": "utf-8-sig", "newline": "\r\n"}
+    (boot / "user-data").write_text(CARDS["trixie-imager"]["user-data"], **as_notepad_saves_it)
     provision(boot, device_file, bare_kit)
     assert (boot / "user-data").read_bytes().startswith(b"#cloud-config\n")
     assert yaml.safe_load((boot / "user-data").read_bytes()) == expected
@@ -100,7 +109,8 @@ def test_a_refusal_leaves_the_card_as_it_was(tmp_path, device_file, name, conten
     before = contents(boot)
     run = mien("provision", boot, "--kit", "kit.pyz", cwd=tmp_path)
     assert_refused(run, words)
-    assert (contents(boot), "hunter2" in run.stderr) == (before, False)
+    assert contents(boot) == before
+    assert "hunter2" not in run.stderr
 
 
 @pytest.mark.parametrize(
@@ -114,25 +124,6 @@ def test_a_refusal_leaves_the_card_as_it_was(tmp_path, device_file, name, conten
 )
 def test_bad_arguments_get_one_line(tmp_path, arguments, words):
     assert_refused(mien(*arguments, cwd=tmp_path), words)
-
-
-def test_a_kit_with_one_wrong_byte_is_refused(tmp_path, bare_kit):
-    content = bytearray(bare_kit.read_bytes())
-    content[len(content) // 2] ^= 1
-    (tmp_path / "kit.pyz").write_bytes(content)
-    assert_refused(mien("update", tmp_path / "kit.pyz"), "wrong checksum")
-
-
-def test_a_kit_starts_on_a_bare_python_and_holds_what_a_board_needs(bare_kit):
-    run = subprocess.run(
-        [sys.executable, "-IS", bare_kit, "--help"], capture_output=True, text=True
-    )
-    assert "--uninstall" in run.stdout, run.stderr
-    with zipfile.ZipFile(bare_kit) as kit:
-        (name,) = (name for name in kit.namelist() if name.endswith(".whl"))
-        names = zipfile.ZipFile(kit.open(name)).namelist()
-    needed = ("data/default.mien", "face/models/LICENSE", "device/firmware_config/mien.service")
-    assert {f"mien/{name}" for name in needed} <= {*names}
 
 
 def test_provisioning_loads_nothing_that_only_linux_has():
