@@ -3,7 +3,7 @@
 import io
 import logging
 import tempfile
-from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,15 @@ from mien.analysis.expression.bank import Bank
 from mien.analysis.expression.classifier import LocalModel
 from mien.analysis.expression.features import Features, NetworkPart
 from mien.common.errors import MienError
-from mien.common.files import replacing
+from mien_export.common.files import write_together
 from mien_export.datasets.faces import Dataset
 from mien_export.evaluation.steps import StepMeter
+from mien_export.networks.history import History
 from mien_export.packing.agreement import enforce, measure_agreement
 from mien_export.packing.compress import calibrated, make_model
-from mien_export.packing.parts import in_float, with_words
+from mien_export.packing.parts import final_networks, with_words
 from mien_export.packing.quantize import to_int8
-from mien_export.packing.trained import Trained
+from mien_export.packing.trained import Record, Trained
 from mien_export.recipes.recipe import Recipe
 from mien_export.report.model import Report, Studies
 from mien_export.report.page import render
@@ -28,28 +29,47 @@ from mien_export.report.page import render
 log = logging.getLogger(__name__)
 
 
-def assemble(name: str, recipe: Recipe, trained: Trained, pruned: list[NetworkPart]) -> Bundle:
-    record, validation = trained.record, trained.validation
-    networks = [to_int8(part, trained.faces.calibration) for part in pruned]
-    parts = with_words(networks, trained.vocabulary, recipe)
-    classifier, logits = calibrated(record.labels, make_model(trained.bank, recipe), validation)
-    accuracy = float(np.mean(logits.argmax(axis=1) == validation.labels))
+@dataclass(frozen=True, eq=False)
+class ForTheReport:
+    """None of it changes the bundle. With a `dataset`, each step's accuracy is measured."""
+
+    cache: Path
+    dataset: Dataset | None = None
+    studies: Studies = field(default_factory=Studies)
+
+
+def assemble(name: str, recipe: Recipe, trained: Trained, in_float: list[NetworkPart]) -> Bundle:
+    record = trained.record
+    networks = [to_int8(network, trained.faces.calibration) for network in in_float]
+    features = Features(
+        crop_format=record.crop_format,
+        parts=with_words(networks, trained.vocabulary, recipe),
+        with_mirror=recipe.features.flips == "average",
+        projection=trained.projection,
+    )
+    model = make_model(trained.bank, recipe)
+    classifier, logits = calibrated(record.labels, model, trained.validation)
+    accuracy = float(np.mean(logits.argmax(axis=1) == trained.validation.labels))
     description = Description(
         name=name,
         provenance=record.provenance,
         terms=record.terms,
         figures={"validation_faces": len(logits), "validation_accuracy": round(accuracy, 4)},
     )
-    with_mirror = recipe.features.flips == "average"
-    features = Features(record.crop_format, parts, with_mirror, trained.projection)
     return Bundle(description, features, classifier, trained.camera, trained.cascade)
 
 
-def _read_back(made: Bundle) -> tuple[Bundle, bytes]:
-    write_bundle(made, buffer := io.BytesIO())
+def _as_bytes(bundle: Bundle) -> bytes:
+    buffer = io.BytesIO()
+    write_bundle(bundle, buffer)
+    return buffer.getvalue()
+
+
+def _read_back(content: bytes, file_name: str) -> Bundle:
     with tempfile.TemporaryDirectory() as folder:
-        (draft := Path(folder) / f"{made.description.name}.mien").write_bytes(buffer.getvalue())
-        return read_bundle(draft), buffer.getvalue()
+        draft = Path(folder) / file_name
+        draft.write_bytes(content)
+        return read_bundle(draft)
 
 
 def _bytes_a_face(bundle: Bundle) -> int | None:
@@ -60,28 +80,39 @@ def _bytes_a_face(bundle: Bundle) -> int | None:
     return int(rows[0].nbytes + model.bank.labels.itemsize)
 
 
-def export(
-    name: str,
-    recipe: Recipe,
-    trained: Trained,
-    dist: Path,
-    measured_on: tuple[Dataset | None, Path],
-    studies: Studies,
-) -> Path:
-    """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone.
+def _trainings(
+    recipe: Recipe, record: Record
+) -> tuple[dict[str, History], dict[str, list[tuple[str, int]]]]:
+    """The history and the phases of each network's training, and of each distillation."""
+    recipes = {network.name: network for network in recipe.trained_networks}
+    histories = {name: network.history for name, network in record.networks.items()}
+    for name, network in record.networks.items():
+        if network.distillation:
+            recipes[f"{name}, distilled"] = recipe.students[name]
+            histories[f"{name}, distilled"] = network.distillation.history
+    phases = {
+        name: [(phase.kind, phase.epochs) for phase in recipes[name].phases] for name in histories
+    }
+    return histories, phases
 
-    `measured_on` is the data for the report's accuracies, if any, and the cache for their stages.
-    """
-    dataset, cache = measured_on
-    if dataset and dataset.labels != trained.record.labels:
+
+def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForTheReport) -> Path:
+    """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
+    if extras.dataset and extras.dataset.labels != trained.record.labels:
         raise MienError("DATA has other labels than the data that was trained on")
+    path = dist / f"{name}.mien"
+
     log.info("cutting the zeroed channels out, quantizing to int8, and compressing the bank")
-    pruned = [in_float(net, trained.weights[net.name].final) for net in recipe.fused_networks]
-    bundle, content = _read_back(assemble(name, recipe, trained, pruned))
+    in_float = [network.in_float() for network in final_networks(recipe, trained.weights)]
+    content = _as_bytes(assemble(name, recipe, trained, in_float))
+    bundle = _read_back(content, path.name)
+
     log.info("checking the bundle against the float model")
-    enforce(recipe.budget, agreement := measure_agreement(bundle, trained, recipe))
-    meter = StepMeter(recipe, trained, bundle, dataset, cache)
-    steps, speedup = meter.steps(pruned, outcomes := meter.outcomes())
+    agreement = measure_agreement(bundle, trained, recipe)
+    enforce(recipe.budget, agreement)
+
+    meter = StepMeter(recipe, trained, bundle, extras.dataset, extras.cache)
+    histories, phases = _trainings(recipe, trained.record)
     report = Report(
         description=bundle.description,
         labels=trained.record.labels,
@@ -91,25 +122,19 @@ def export(
         check_faces=len(trained.faces.check),
         budget=recipe.budget,
         agreement=agreement,
-        steps=steps,
-        pruning_speedup=speedup,
-        outcomes=outcomes,
-        histories={name: network.history for name, network in trained.record.networks.items()},
-        phases={n.name: [(p.kind, p.epochs) for p in n.phases] for n in recipe.trained_networks},
+        histories=histories,
+        phases=phases,
         swarm=trained.record.swarm,
-        **dict(studies),
+        **dict(meter.measure(in_float)),
+        **dict(extras.studies),
     )
     files = {
-        (path := dist / f"{name}.mien"): content,
-        dist / "report.json": report.model_dump_json(indent=2).encode(),
-        dist / "report.html": render(report).encode(),
+        "report.html": render(report).encode(),
+        "report.json": report.model_dump_json(indent=2).encode(),
+        path.name: content,
     }
-    dist.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        for target, written in files.items():
-            drafts.enter_context(replacing(target)).write(written)
-    log.info(
-        "wrote %s (%.1f MB): cosine %.4f with the float model, score overlap %.1f%%",
-        *(path, len(content) / 1e6, agreement.lowest_mean_cosine, 100 * agreement.score_overlap),
-    )
+    write_together(dist, files)
+    cosine = f"cosine {agreement.lowest_mean_cosine:.4f} with the float model"
+    overlap = f"score overlap {agreement.score_overlap:.1%}"
+    log.info("wrote %s (%.1f MB): %s, %s", path, len(content) / 1e6, cosine, overlap)
     return path

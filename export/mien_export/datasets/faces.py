@@ -20,7 +20,9 @@ class Faces:
 
     @classmethod
     def labelled(cls, crops: Pixels, labels: Ints, classes: int) -> "Faces":
-        return cls(crops, np.eye(classes, dtype=np.float32)[labels], np.ones(len(labels), bool))
+        """With one label each, on which all agree."""
+        shares = np.eye(classes, dtype=np.float32)[labels]
+        return cls(crops, shares, agreed=np.ones(len(labels), bool))
 
     def __len__(self) -> int:
         return len(self.crops)
@@ -47,7 +49,15 @@ class Dataset:
 
     @property
     def held_out(self) -> dict[str, Faces]:
-        return {"validation": self.validation} | ({"test": self.test} if len(self.test) else {})
+        splits = {"validation": self.validation}
+        if len(self.test):
+            splits["test"] = self.test
+        return splits
+
+    @property
+    def last_held_out(self) -> tuple[str, Faces]:
+        """The split that figures are reported on, and its name: test, or else validation."""
+        return list(self.held_out.items())[-1]
 
     @property
     def crop_format(self) -> CropFormat:
@@ -55,6 +65,6 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all that training sees."""
+        """A hash of all that training sees."""
         splits = (self.train, self.validation)
         return key_of(self.labels, [array_hash(f.crops, f.shares, f.agreed) for f in splits])

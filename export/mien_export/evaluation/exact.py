@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import faiss
 import numpy as np
@@ -12,6 +13,22 @@ from mien.common.arrays import Floats, Ints
 from mien_export.packing.embeddings import Embeddings, dense, dense_blocks
 
 CONVERGED_STEPS = 60
+# Keeps the cosines positive definite when two neighbours are copies of one face.
+_JITTER = 1e-5
+
+
+class Neighbourhood(NamedTuple):
+    """`cosines` is among the query, which comes first, and its neighbours, the nearest first."""
+
+    cosines: Floats
+    labels: Ints
+
+    def nearest(self, count: int) -> "Neighbourhood":
+        return Neighbourhood(self.cosines[: count + 1, : count + 1], self.labels[:count])
+
+    @property
+    def has_one_class(self) -> bool:
+        return bool((self.labels == self.labels[0]).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,25 +40,25 @@ class Examples:
 
     def nearest(self, queries: Embeddings, count: int) -> Ints:
         """(queries, count), the nearest first."""
-        count, found = min(count, len(self.labels)), []
-        for block in dense_blocks(queries):
-            heap, start = faiss.ResultHeap(len(block), count, keep_max=True), 0
-            for rows in dense_blocks(self.embeddings):
-                heap.add_result(
-                    np.asarray(block @ rows.T, np.float32),
-                    np.tile(start + np.arange(len(rows)), (len(block), 1)),
-                )
-                start += len(rows)
-            heap.finalize()
-            found.append(heap.I)
-        return np.concatenate(found)
+        count = min(count, len(self.labels))
+        return np.concatenate([self._nearest(block, count) for block in dense_blocks(queries)])
 
-    def neighbourhoods(self, queries: Embeddings, nearest: Ints) -> Iterator[tuple[Floats, Ints]]:
-        """For each query, the cosines among it, first, and its neighbours; and their labels."""
-        for index, rows in enumerate(nearest):
+    def _nearest(self, queries: Floats, count: int) -> Ints:
+        heap = faiss.ResultHeap(len(queries), count, keep_max=True)
+        start = 0
+        for rows in dense_blocks(self.embeddings):
+            numbers = np.tile(start + np.arange(len(rows)), (len(queries), 1))
+            heap.add_result(np.asarray(queries @ rows.T, np.float32), numbers)
+            start += len(rows)
+        heap.finalize()
+        return np.asarray(heap.I)
+
+    def neighbourhoods(self, queries: Embeddings, count: int) -> Iterator[Neighbourhood]:
+        for index, rows in enumerate(self.nearest(queries, count)):
             points = np.vstack([dense(queries[index : index + 1]), dense(self.embeddings[rows])])
             products = (points @ points.T).astype(np.float64)
-            yield products / max(products.diagonal().max(), 1e-9), self.labels[rows]
+            squared_length = max(products.diagonal().max(), 1e-9)
+            yield Neighbourhood(products / squared_length, self.labels[rows])
 
 
 def global_svm(examples: Examples) -> LinearSVC:
@@ -50,19 +67,26 @@ def global_svm(examples: Examples) -> LinearSVC:
     return svm.fit(examples.embeddings, examples.labels)
 
 
-def vote(labels: Ints) -> int:
-    return int(np.bincount(labels).argmax())
+def vote(around: Neighbourhood) -> int:
+    return int(np.bincount(around.labels).argmax())
 
 
-def libsvm_label(cosines: Floats, labels: Ints, cost: float) -> int:
+def libsvm_label(around: Neighbourhood, cost: float) -> int:
     """One-versus-all with the hinge loss, as the paper has it."""
-    if len(present := np.unique(labels)) == 1:
-        return int(present[0])
-    svms = (SVC(C=cost, kernel="precomputed").fit(cosines[1:, 1:], labels == c) for c in present)
-    return int(present[np.argmax([svm.decision_function(cosines[:1, 1:])[0] for svm in svms])])
+    if around.has_one_class:
+        return int(around.labels[0])
+    among_neighbours = around.cosines[1:, 1:]
+    to_query = around.cosines[:1, 1:]
+
+    def decision(label: int) -> float:
+        svm = SVC(C=cost, kernel="precomputed").fit(among_neighbours, around.labels == label)
+        return float(svm.decision_function(to_query)[0])
+
+    return int(max(np.unique(around.labels), key=decision))
 
 
-def device_label(cosines: Floats, labels: Ints, costs: Floats) -> int:
+def device_label(around: Neighbourhood, costs: Floats) -> int:
     """The device's SVM, on points that have the same products in fewer dimensions."""
-    points = np.linalg.cholesky(cosines + 1e-5 * np.eye(len(cosines)))
-    return int(local_decisions(points[1:], labels, costs, points[0], CONVERGED_STEPS).argmax())
+    points = np.linalg.cholesky(around.cosines + _JITTER * np.eye(len(around.cosines)))
+    decisions = local_decisions(points[1:], around.labels, costs, points[0], CONVERGED_STEPS)
+    return int(decisions.argmax())

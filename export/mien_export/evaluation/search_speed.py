@@ -7,50 +7,64 @@ from sklearn.svm import SVC
 
 from mien.analysis.bundle import Bundle
 from mien.analysis.expression.bank import WholeBank
-from mien.analysis.expression.features import unit_length
-from mien.common.arrays import Floats
+from mien.common.arrays import Floats, Ints, unit_length
 from mien_export.datasets.faces import Dataset
 from mien_export.evaluation.counts import Figures
 from mien_export.evaluation.timing import mean_ms
 from mien_export.packing.compress import make_model
 from mien_export.packing.embeddings import bank_examples, dense, fused
-from mien_export.recipes.recipe import Recipe
+from mien_export.recipes.recipe import ClassifierRecipe, Recipe
 
 QUERIES = 400
 GROWTH = 10
+MOST_OF_A_PARTNER = 0.7
 
 
 def _grown(bank: WholeBank, seed: int) -> WholeBank:
     """New rows lie between a face and another of its class, as more data would fill that space."""
-    rng, rows = np.random.default_rng(seed), np.tile(np.argsort(bank.labels), GROWTH)
-    labels, counts = bank.labels[rows], np.bincount(bank.labels)
-    partners = rows[(counts.cumsum() - counts)[labels] + rng.integers(counts[labels])]
-    mixed = bank.features[rows] + rng.uniform(0, 0.7, (len(rows), 1)) * bank.features[partners]
-    return WholeBank(unit_length(mixed).astype(np.float32), labels)
+    rng = np.random.default_rng(seed)
+    features = []
+    labels = []
+    for label in np.unique(bank.labels):
+        faces = np.tile(bank.features[bank.labels == label], (GROWTH, 1))
+        shares = rng.uniform(0, MOST_OF_A_PARTNER, (len(faces), 1))
+        features.append(unit_length(faces + shares * rng.permutation(faces)))
+        labels.append(np.full(len(faces), label))
+    return WholeBank(np.concatenate(features, dtype=np.float32), np.concatenate(labels))
+
+
+def _classify_exactly(rows: Floats, labels: Ints, query: Floats, recipe: ClassifierRecipe) -> None:
+    """The paper's method as one would write it with scikit-learn. Only its time is of interest."""
+    count = min(recipe.neighbours, len(rows))
+    nearest = (rows @ -query).argpartition(count - 1)[:count]
+    present = np.unique(labels[nearest])
+    if len(present) == 1:
+        return
+    for label in present:
+        svm = SVC(kernel="linear", C=recipe.cost).fit(rows[nearest], labels[nearest] == label)
+        svm.decision_function(query[None])
 
 
 def search_speed(bundle: Bundle, recipe: Recipe, dataset: Dataset, cache: Path) -> Figures:
     """On validation faces, one after the other, with nothing carried over between them."""
-    features, projection = bundle.features, bundle.features.projection
+    features = bundle.features
+    project = features.projection
     embeddings, labels = bank_examples(features.parts, dataset.train, recipe.features.flips, cache)
-    whole, count = dense(embeddings), recipe.classifier.neighbours
-    queries = fused(features.parts, dataset.validation.crops, features.with_mirror, cache)
-    bank = WholeBank(projection(whole), labels.astype(np.uint8))
+    whole = dense(embeddings)
+    bank = WholeBank(project(whole), labels.astype(np.uint8))
+    large = make_model(_grown(bank, recipe.seed), recipe)
+    crops = dataset.validation.crops
+    queries = fused(features.parts, crops, cache, with_mirror=features.with_mirror)
 
     def exact(rows: Floats, query: Floats) -> None:
-        nearest = (rows @ -query).argpartition(min(count, len(rows)) - 1)[:count]
-        present = np.unique(labels[nearest])
-        for label in present if len(present) > 1 else ():
-            svm = SVC(kernel="linear", C=recipe.classifier.cost)
-            svm.fit(rows[nearest], labels[nearest] == label).decision_function(query[None])
+        _classify_exactly(rows, labels, query, recipe.classifier)
 
-    large = make_model(_grown(bank, recipe.seed), recipe)
     times_ms = mean_ms(
         {
-            "device": lambda query: bundle.classifier.logits(projection(query)),
+            "device": lambda query: bundle.classifier.logits(project(query)),
             "exact": lambda query: exact(whole, query),
-            "exact after PCA": lambda query: exact(bank.features, projection(query)),
-            "large": lambda query: large.decisions(projection(query)),
+            "exact after PCA": lambda query: exact(bank.features, project(query)),
+            "large": lambda query: large.decisions(project(query)),
         },
         dense(queries[:QUERIES]),
     )

@@ -4,23 +4,22 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
-import numpy as np
-
 Given = TypeVar("Given")
-IN_A_ROW = 8
+CALLS_IN_A_TURN = 8
 
 
 def mean_ms(
     rivals: Mapping[str, Callable[[Given], object]], inputs: Iterable[Given]
 ) -> dict[str, float]:
-    """They take turns, so that a busy spell of the machine slows all alike."""
-    spent_s, inputs = dict.fromkeys(rivals, 0.0), list(inputs)
+    """Processor time a call. They take turns, so that a busy spell slows all alike."""
+    inputs = list(inputs)
     for rival in rivals.values():
         rival(inputs[0])  # the first call prepares
-    for turn in np.array_split(np.arange(len(inputs)), max(1, len(inputs) // IN_A_ROW)):
+    spent_s = dict.fromkeys(rivals, 0.0)
+    for start in range(0, len(inputs), CALLS_IN_A_TURN):
         for name, rival in rivals.items():
             started_s = time.thread_time()
-            for index in turn:
-                rival(inputs[index])
+            for given in inputs[start : start + CALLS_IN_A_TURN]:
+                rival(given)
             spent_s[name] += time.thread_time() - started_s
     return {name: 1000 * total_s / len(inputs) for name, total_s in spent_s.items()}

@@ -18,14 +18,12 @@ class Scan(BaseModel):
     @property
     def sparsities(self) -> dict[str, float]:
         """For each layer the highest that it bears, or 0."""
+        return {layer: self._highest_borne(layer) for layer in self.accuracies}
+
+    def _highest_borne(self, layer: str) -> float:
         floor = self.baseline - MAX_ACCURACY_LOST
-        return {
-            name: max(
-                (s for s, kept in zip(SCANNED_SPARSITIES, row, strict=True) if kept >= floor),
-                default=0.0,
-            )
-            for name, row in self.accuracies.items()
-        }
+        trials = zip(SCANNED_SPARSITIES, self.accuracies[layer], strict=True)
+        return max((sparsity for sparsity, accuracy in trials if accuracy >= floor), default=0.0)
 
 
 class History(BaseModel):

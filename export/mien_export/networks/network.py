@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mien.analysis.imaging.crop import View
+from mien.analysis.imaging.crop import FER_PX, View
 from mien.common.arrays import Floats, Pixels
 
-PIXELS_A_BATCH = 256 * 48 * 48
+# Larger batches no longer fit a processor's cache, and run more slowly.
+PIXELS_A_BATCH = 64 * FER_PX**2
 
 
 def computing_device() -> torch.device:
@@ -23,16 +24,19 @@ def computing_device() -> torch.device:
 class Network(nn.Module):
     def __init__(self, body: nn.Module, view: View, classes: int, dropout: float) -> None:
         super().__init__()
-        self.body, self.view = body.eval(), view
+        self.body = body.eval()
+        self.view = view
         with torch.no_grad():
-            width = self.embed(self.example()).shape[1]
-        self.dropout, self.classifier = nn.Dropout(dropout), nn.Linear(width, classes)
+            embedding_width = self.embed(self.example()).shape[1]
+        self.dropout = nn.Dropout(dropout)
+        self.classifier = nn.Linear(embedding_width, classes)
 
     @property
     def device(self) -> torch.device:
         return next(self.body.parameters()).device
 
     def example(self) -> Tensor:
+        """A batch of one blank input."""
         size = self.view.size_px
         return torch.zeros(1, self.view.channels, size, size, device=self.device)
 
@@ -44,14 +48,19 @@ class Network(nn.Module):
     def embed(self, batch: Tensor) -> Tensor:
         return torch.flatten(self.body(batch), 1)
 
+    def classify(self, embeddings: Tensor) -> Tensor:
+        return cast(Tensor, self.classifier(self.dropout(embeddings)))
+
     def forward(self, batch: Tensor) -> Tensor:
-        return cast(Tensor, self.classifier(self.dropout(self.embed(batch))))
+        return self.classify(self.embed(batch))
 
     @torch.no_grad()
     def embed_crops(self, crops: Pixels) -> Floats:
+        """(faces, embedding), for any number of crops."""
         self.eval()
-        count = max(1, PIXELS_A_BATCH // self.view.size_px**2)
-        batches = (self.batch(crops[i : i + count]) for i in range(0, len(crops), count))
+        batch_size = max(1, PIXELS_A_BATCH // self.view.size_px**2)
+        starts = range(0, len(crops), batch_size)
+        batches = (self.batch(crops[start : start + batch_size]) for start in starts)
         return torch.cat([self.embed(batch).float().cpu() for batch in batches]).numpy()
 
     @torch.no_grad()

@@ -1,4 +1,8 @@
-"""The VGG family: plain convolutions and ReLUs, which quantize well."""
+"""The VGG family: plain convolutions and ReLUs, which quantize well.
+
+A fully connected layer is written as a convolution as large as its input, so that all layers are
+pruned in the same way.
+"""
 
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -8,63 +12,72 @@ from torch import Tensor, nn
 
 from mien.analysis.imaging.crop import View
 
+RGB_CHANNELS = 3
+# The width of each block, and its number of convolutions.
+_VGG13_BLOCKS = ((64, 2), (128, 2), (256, 3), (256, 3))
+_VGG_FACE_BLOCKS = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))
 
-class _Layers:
-    """Names layers as the published weight files do."""
 
-    def __init__(self, channels: int, width: float) -> None:
-        self.named: OrderedDict[str, nn.Module] = OrderedDict()
-        self._channels, self._width = channels, width
+class _Builder:
+    """Stacks layers under the names that the published weight files use."""
 
-    def add(self, layer: nn.Module) -> None:
-        self.named[f"{type(layer).__name__.lower()}{len(self.named)}"] = layer
+    def __init__(self, input_channels: int, width: float = 1.0) -> None:
+        self._layers: OrderedDict[str, nn.Module] = OrderedDict()
+        self._channels = input_channels
+        self._width = width
+
+    def built(self) -> nn.Sequential:
+        return nn.Sequential(self._layers)
+
+    def add(self, layer: nn.Module, name: str | None = None) -> None:
+        self._layers[name or f"{type(layer).__name__.lower()}{len(self._layers)}"] = layer
 
     def conv(
-        self, name: str, outputs: int, kernel: int, padding: int = 0, stride: int = 1
+        self, name: str, outputs: int, kernel: int, *, padding: int = 0, stride: int = 1
     ) -> nn.Conv2d:
-        """A fully connected layer is one as large as its input, so that all prune the same way."""
         outputs = max(1, round(outputs * self._width))
-        conv = self.named[name] = nn.Conv2d(self._channels, outputs, kernel, stride, padding)
+        conv = nn.Conv2d(self._channels, outputs, kernel, stride, padding)
+        self.add(conv, name)
         self._channels = outputs
         return conv
 
-    def rectified(self, name: str, outputs: int, kernel: int, padding: int = 0) -> None:
-        self.conv(name, outputs, kernel, padding)
+    def conv_relu(self, name: str, outputs: int, kernel: int, *, padding: int = 0) -> None:
+        self.conv(name, outputs, kernel, padding=padding)
         self.add(nn.ReLU(inplace=True))
 
-    def normalized(self, name: str, outputs: int, kernel: int, padding: int = 0) -> None:
-        self.conv(name, outputs, kernel, padding).bias = None
+    def conv_norm_relu(self, name: str, outputs: int, kernel: int, *, padding: int = 0) -> None:
+        conv = self.conv(name, outputs, kernel, padding=padding)
+        conv.bias = None  # the batch norm has one
         self.add(nn.BatchNorm2d(self._channels))
         self.add(nn.ReLU(inplace=True))
+
+    def blocks(self, blocks: Sequence[tuple[int, int]], dropout: float) -> None:
+        for block, (width, count) in enumerate(blocks, start=1):
+            for index in range(1, count + 1):
+                self.conv_relu(f"conv{block}_{index}", width, kernel=3, padding=1)
+            self.add(nn.MaxPool2d(2))
+            self.add(nn.Dropout(dropout))
 
 
 def compact_vgg(view: View, blocks: Sequence[Sequence[int]], embedding: int) -> nn.Sequential:
     """With batch norm. Each block of 3×3 convolutions halves the picture."""
-    layers = _Layers(view.channels, 1)
+    layers = _Builder(view.channels)
     for block, widths in enumerate(blocks, start=1):
         for index, width in enumerate(widths, start=1):
-            layers.normalized(f"conv{block}_{index}", width, 3, padding=1)
+            layers.conv_norm_relu(f"conv{block}_{index}", width, kernel=3, padding=1)
         layers.add(nn.MaxPool2d(2))
-    layers.normalized("fc", embedding, view.size_px >> len(blocks))
-    return nn.Sequential(layers.named)
-
-
-def _blocks(layers: _Layers, blocks: Sequence[tuple[int, int]], dropout: float) -> None:
-    for block, (width, count) in enumerate(blocks, start=1):
-        for index in range(1, count + 1):
-            layers.rectified(f"conv{block}_{index}", width, 3, padding=1)
-        layers.add(nn.MaxPool2d(2))
-        layers.add(nn.Dropout(dropout))
+    layers.conv_norm_relu("fc", embedding, kernel=view.size_px // 2 ** len(blocks))
+    return layers.built()
 
 
 def vgg13(view: View, width: float) -> nn.Sequential:
     """Barsoum et al.'s, with the local-learning paper's initial weights."""
-    layers = _Layers(view.channels, width)
-    _blocks(layers, [(64, 2), (128, 2), (256, 3), (256, 3)], dropout=0.25)
-    layers.rectified("fc5", 1024, view.size_px >> 4)
+    layers = _Builder(view.channels, width)
+    layers.blocks(_VGG13_BLOCKS, dropout=0.25)
+    layers.conv_relu("fc5", 1024, kernel=view.size_px // 2 ** len(_VGG13_BLOCKS))
     layers.add(nn.Dropout(0.5))
-    layers.rectified("fc6", 1024, 1)
-    body = nn.Sequential(layers.named)
+    layers.conv_relu("fc6", 1024, kernel=1)
+    body = layers.built()
     for name, parameter in body.named_parameters():
         nn.init.normal_(parameter, std=0.01 if name.endswith("weight") else 0)
     return body
@@ -72,36 +85,37 @@ def vgg13(view: View, width: float) -> nn.Sequential:
 
 def vgg_face(width: float) -> nn.Sequential:
     """Parkhi et al.'s, for 224×224 RGB. Only its fully connected layers learn."""
-    layers = _Layers(3, width)
-    _blocks(layers, [(64, 2), (128, 2), (256, 3), (512, 3), (512, 3)], dropout=0)
-    for layer in layers.named.values():
-        layer.requires_grad_(False)
-    layers.rectified("fc6", 4096, 7)
+    layers = _Builder(RGB_CHANNELS, width)
+    layers.blocks(_VGG_FACE_BLOCKS, dropout=0)
+    layers.built().requires_grad_(False)
+    layers.conv_relu("fc6", 4096, kernel=7)
     layers.add(nn.Dropout(0.7))
-    layers.rectified("fc7", 4096, 1)
-    return nn.Sequential(layers.named)
+    layers.conv_relu("fc7", 4096, kernel=1)
+    return layers.built()
 
 
 def vgg_f(width: float) -> nn.Sequential:
     """Chatfield et al.'s, for 224×224 RGB. The weights file sets the response normalization."""
-    layers = _Layers(3, width)
-    for name, outputs, kernel, padding, stride in (
-        ("conv1", 64, 11, 0, 4),
-        ("conv2", 256, 5, 2, 1),
-    ):
-        layers.conv(name, outputs, kernel, padding, stride)
+    layers = _Builder(RGB_CHANNELS, width)
+
+    def normalize_and_pool(name: str) -> None:
         layers.add(nn.ReLU())
-        layers.named[name.replace("conv", "norm")] = ResponseNorm()
+        layers.add(ResponseNorm(), name)
         layers.add(nn.MaxPool2d(3, stride=2, ceil_mode=True))
-    layers.rectified("conv3", 256, 3, padding=1)
+
+    layers.conv("conv1", 64, kernel=11, stride=4)
+    normalize_and_pool("norm1")
+    layers.conv("conv2", 256, kernel=5, padding=2)
+    normalize_and_pool("norm2")
+    layers.conv_relu("conv3", 256, kernel=3, padding=1)
     for name in ("conv4", "conv5"):
-        layers.rectified(name, 256, 3, padding=1)
+        layers.conv_relu(name, 256, kernel=3, padding=1)
         layers.add(nn.Dropout(0.35))
     layers.add(nn.MaxPool2d(3, stride=2))
-    layers.rectified("fc6", 4096, 6)
+    layers.conv_relu("fc6", 4096, kernel=6)
     layers.add(nn.Dropout(0.5))
-    layers.rectified("fc7", 4096, 1)
-    return nn.Sequential(layers.named)
+    layers.conv_relu("fc7", 4096, kernel=1)
+    return layers.built()
 
 
 class ResponseNorm(nn.Module):
@@ -116,9 +130,10 @@ class ResponseNorm(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         kappa, alpha, beta = self.kappa_alpha_beta
-        reach, count = self.CHANNELS // 2, maps.shape[1]
+        reach = self.CHANNELS // 2
+        channels = maps.shape[1]
         squares = nn.functional.pad(maps * maps, (0, 0, 0, 0, reach, reach))
-        total = sum(
-            (squares[:, i : i + count] for i in range(1, self.CHANNELS)), squares[:, :count]
-        )
+        total = squares[:, :channels]
+        for shift in range(1, self.CHANNELS):
+            total = total + squares[:, shift : shift + channels]
         return maps * torch.pow(kappa + alpha * total, -beta)

@@ -1,45 +1,64 @@
 """The check of a finished bundle against the float PyTorch networks with exact search."""
 
 import numpy as np
+from pydantic import BaseModel
 
 from mien.analysis.bundle import Bundle
 from mien.analysis.expression.classifier import softmax
-from mien.analysis.expression.features import unit_length
+from mien.common.arrays import Floats, Pixels, unit_length
 from mien.common.errors import MienError
-from mien_export.packing.compress import all_decisions, make_model
+from mien_export.networks.network import Network
+from mien_export.packing.compress import all_decisions, exact_model
 from mien_export.packing.embeddings import dense, embed_all
-from mien_export.packing.parts import loaded
+from mien_export.packing.parts import final_networks
 from mien_export.packing.trained import Trained
 from mien_export.recipes.recipe import Budget, Recipe
-from mien_export.report.model import Agreement
+
+
+class Agreement(BaseModel):
+    """With the float PyTorch networks and exact search, on the check faces.
+
+    Overlap is the share of the scores that both give to the same labels. Counting equal top labels
+    would be noisy: averaged faces lie on the borders between classes.
+    """
+
+    lowest_mean_cosine: float
+    score_overlap: float
+
+
+def _float_embeddings(network: Network, crops: Pixels, *, with_mirror: bool) -> Floats:
+    embeddings = network.embed_crops(crops)
+    if with_mirror:
+        embeddings += network.embed_crops(crops[:, :, ::-1])
+    return unit_length(embeddings)
 
 
 def measure_agreement(bundle: Bundle, trained: Trained, recipe: Recipe) -> Agreement:
-    crops, features = trained.faces.check, bundle.features
-    found = [dense(embed_all(part, crops, features.with_mirror)) for part in features.parts]
-    wanted, sides = list(found), [crops, crops[:, :, ::-1]][: 1 + features.with_mirror]
-    for index, network in enumerate(recipe.fused_networks):
-        uncut = loaded(network, trained.weights[network.name].final)
-        wanted[index] = unit_length(np.sum([uncut.embed_crops(side) for side in sides], axis=0))
-    models = bundle.classifier.model, make_model(trained.bank, recipe, compressed=False)
-    scores = [
-        softmax(all_decisions(model, projection(np.hstack(parts))) / bundle.classifier.temperature)
-        for model, projection, parts in zip(
-            models, (features.projection, trained.projection), (found, wanted), strict=True
-        )
+    crops = trained.faces.check
+    features = bundle.features
+    mirror = features.with_mirror
+    found = [dense(embed_all(part, crops, with_mirror=mirror)) for part in features.parts]
+    wanted = [
+        _float_embeddings(network.load(), crops, with_mirror=mirror)
+        for network in final_networks(recipe, trained.weights)
     ]
+    wanted += found[len(wanted) :]  # the visual words have no other form
     cosines = [(a * b).sum(axis=1).mean() for a, b in zip(found, wanted, strict=True)]
+
+    decisions = all_decisions(bundle.classifier.model, features.projection(np.hstack(found)))
+    exact = all_decisions(exact_model(trained.bank, recipe), trained.projection(np.hstack(wanted)))
+    temperature = bundle.classifier.temperature
+    overlaps = np.minimum(softmax(decisions / temperature), softmax(exact / temperature))
     return Agreement(
         lowest_mean_cosine=float(np.min(cosines)),
-        score_overlap=float(np.minimum(*scores).sum(axis=1).mean()),
+        score_overlap=float(overlaps.sum(axis=1).mean()),
     )
 
 
 def enforce(budget: Budget, found: Agreement) -> None:
-    if not (
-        found.lowest_mean_cosine >= budget.min_mean_cosine
-        and found.score_overlap >= budget.min_score_overlap
-    ):
+    embeddings_agree = found.lowest_mean_cosine >= budget.min_mean_cosine
+    scores_agree = found.score_overlap >= budget.min_score_overlap
+    if not (embeddings_agree and scores_agree):
         raise MienError(
             f"the bundle disagrees with the float model: cosine {found.lowest_mean_cosine:.4f}"
             f" (budget {budget.min_mean_cosine}), score overlap {found.score_overlap:.1%}"

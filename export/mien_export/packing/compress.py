@@ -1,6 +1,7 @@
 """From the bank's whole rows to the classifier that a recipe asks for."""
 
 import math
+from typing import NamedTuple
 
 import faiss
 import numpy as np
@@ -14,29 +15,43 @@ from mien.common.arrays import Floats, Ints
 from mien_export.recipes.recipe import BankRecipe, ClassifierRecipe, Recipe
 
 MOST_CODEWORDS = 256
+K_MEANS_ITERATIONS = 15
 # Lists then grow as slowly as their number, and so does a search's time.
 LISTS_PER_ROOT_OF_ROWS = 2.0
+# The floor keeps a few faces, all of them right, from making every score 0 or 1.
+TEMPERATURE_RANGE = (0.2, 5)
 
 
-def _k_means(rows: Floats, count: int, seed: int) -> tuple[Floats, Ints]:
+class Clusters(NamedTuple):
+    centres: Floats
+    centre_of_row: Ints
+
+
+def k_means(rows: Floats, count: int, seed: int) -> Clusters:
     rows = np.ascontiguousarray(rows)
-    means = faiss.Kmeans(rows.shape[1], count, niter=15, seed=seed, min_points_per_centroid=1)
+    means = faiss.Kmeans(
+        rows.shape[1], count, niter=K_MEANS_ITERATIONS, seed=seed, min_points_per_centroid=1
+    )
     means.train(rows)
-    return np.asarray(means.centroids), np.asarray(means.assign(rows)[1])
+    _, nearest = means.assign(rows)
+    return Clusters(np.asarray(means.centroids), np.asarray(nearest))
 
 
 def compress_bank(whole: WholeBank, recipe: BankRecipe, seed: int) -> Bank:
+    """Sort the rows into inverted lists, and product-quantize each one's offset from its list."""
     features = whole.features.astype(np.float32)
-    lists = recipe.lists or round(LISTS_PER_ROOT_OF_ROWS * math.sqrt(len(features)))
-    centroids, list_of_row = _k_means(features, min(lists, len(features)), seed)
-    parts = np.split(features - centroids[list_of_row], recipe.code_bytes, axis=1)
-    quantized = [_k_means(part, min(MOST_CODEWORDS, len(features)), seed) for part in parts]
+    rows = len(features)
+    list_count = recipe.lists or round(LISTS_PER_ROOT_OF_ROWS * math.sqrt(rows))
+    centroids, list_of_row = k_means(features, min(list_count, rows), seed)
+    slices = np.split(features - centroids[list_of_row], recipe.code_bytes, axis=1)
+    quantized = [k_means(values, min(MOST_CODEWORDS, rows), seed) for values in slices]
+    codes = np.column_stack([clusters.centre_of_row for clusters in quantized])
     order = np.argsort(list_of_row, kind="stable")
     return Bank(
         centroids=centroids,
         list_sizes=np.bincount(list_of_row, minlength=len(centroids)).astype(np.uint32),
-        codebooks=np.array([codebook for codebook, _ in quantized]),
-        codes=np.column_stack([codes for _, codes in quantized]).astype(np.uint8)[order],
+        codebooks=np.array([clusters.centres for clusters in quantized]),
+        codes=codes.astype(np.uint8)[order],
         labels=whole.labels[order],
     )
 
@@ -46,30 +61,38 @@ def class_costs(labels: Ints, recipe: ClassifierRecipe) -> Floats:
     return np.asarray(recipe.cost * (counts.mean() / counts) ** recipe.class_balance, np.float32)
 
 
-def _global_model(whole: WholeBank, costs: Floats) -> GlobalModel:
+def _global_model(whole: WholeBank, recipe: ClassifierRecipe) -> GlobalModel:
+    costs = class_costs(whole.labels, recipe)
     svm = LinearSVC(dual=False).fit(
         whole.features.astype(np.float32), whole.labels, sample_weight=costs[whole.labels]
     )
-    signs = np.array([[-1], [1]] if len(costs) == 2 else 1)  # for two classes it fits one plane
-    planes = (signs * np.column_stack([svm.coef_, svm.intercept_])).astype(np.float32)
-    return GlobalModel(planes[:, :-1].T.copy(), planes[:, -1].copy())
+    planes = np.column_stack([svm.coef_, svm.intercept_]).astype(np.float32)
+    if len(planes) == 1:  # for two classes it fits only the second one's
+        planes = np.vstack([-planes, planes])
+    return GlobalModel(weights=planes[:, :-1].T.copy(), biases=planes[:, -1].copy())
 
 
-def make_model(
-    whole: WholeBank, recipe: Recipe, compressed: bool = True
-) -> LocalModel | GlobalModel:
-    wanted, costs = recipe.classifier, class_costs(whole.labels, recipe.classifier)
-    if wanted.kind == "global":
-        return _global_model(whole, costs)
-    exact = wanted.kind == "exact" or not compressed
+def _local_model(bank: Bank | WholeBank, recipe: ClassifierRecipe) -> LocalModel:
     search = Search(
-        rule="vote" if wanted.kind == "knn" else "svm",
-        neighbours=wanted.neighbours,
-        scanned_rows=wanted.scanned_rows,
+        rule="vote" if recipe.kind == "knn" else "svm",
+        neighbours=recipe.neighbours,
+        scanned_rows=recipe.scanned_rows,
     )
-    return LocalModel(
-        whole if exact else compress_bank(whole, recipe.bank, recipe.seed), costs, search
-    )
+    return LocalModel(bank, class_costs(bank.labels, recipe), search)
+
+
+def exact_model(whole: WholeBank, recipe: Recipe) -> LocalModel | GlobalModel:
+    """The recipe's classifier with nothing compressed."""
+    if recipe.classifier.kind == "global":
+        return _global_model(whole, recipe.classifier)
+    return _local_model(whole, recipe.classifier)
+
+
+def make_model(whole: WholeBank, recipe: Recipe) -> LocalModel | GlobalModel:
+    """The recipe's classifier as it goes into a bundle."""
+    if not recipe.classifier.compresses_the_bank:
+        return exact_model(whole, recipe)
+    return _local_model(compress_bank(whole, recipe.bank, recipe.seed), recipe.classifier)
 
 
 def all_decisions(model: LocalModel | GlobalModel, queries: Floats) -> Floats:
@@ -82,10 +105,10 @@ def calibrated(
     """With the temperature that suits the validation faces best; and their logits."""
     decisions = all_decisions(model, validation.features)
 
-    def loss(temperature: float) -> float:
+    def cross_entropy(temperature: float) -> float:
         logs = log_softmax(decisions / temperature, axis=1)
         return -float(logs[np.arange(len(logs)), validation.labels].mean())
 
-    # The floor keeps a few faces, all of them right, from making every score 0 or 1.
-    temperature = round(float(minimize_scalar(loss, bounds=(0.2, 5), method="bounded").x), 3)
+    best = minimize_scalar(cross_entropy, bounds=TEMPERATURE_RANGE, method="bounded")
+    temperature = round(float(best.x), 3)
     return Classifier(labels, model, temperature), decisions / temperature

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,14 +13,18 @@ import torch
 from torch import Tensor, nn
 
 from mien.analysis.expression.features import NetworkPart
+from mien.analysis.imaging.crop import FER_PX
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
 from mien.common.quiet import native_stderr_silenced
+from mien_export.common.messages import first_line_of
 from mien_export.datasets.faces import Faces
 from mien_export.networks.network import Network
 
-# Of 48×48 grey crops. Larger ones are fewer, down to the second figure.
-AVERAGED_FACES, FEWEST_AVERAGED_FACES = 256, 24
+# Averaged faces are committed, so larger ones are fewer.
+BYTES_OF_AVERAGED_FACES = 160 * FER_PX**2
+FEWEST_AVERAGED_FACES = 24
+MOST_AVERAGED_FACES = 256
 FACES_IN_AN_AVERAGE = 12
 
 
@@ -41,27 +46,27 @@ def _converting(name: str) -> Iterator[None]:
         with contextlib.redirect_stdout(io.StringIO()), native_stderr_silenced():
             yield
     except Exception as error:
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
         raise MienError(
-            f"network {name}: cannot be converted to int8 TFLite ({cause});"
+            f"network {name}: cannot be converted to int8 TFLite ({first_line_of(error)});"
             " it must pass torch.export, with no branch on its input's values"
         ) from error
 
 
 def averaged_faces(faces: Faces, seed: int) -> Pixels:
     """Crops of every class that are nobody's likeness, so that they can be committed."""
-    rng, labels = np.random.default_rng(seed), faces.labels
-    classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    classes = [rows for rows in classes if len(rows) >= FACES_IN_AN_AVERAGE] or [
-        np.arange(len(labels))
-    ]
-    count = np.clip(
-        AVERAGED_FACES * 48**2 // faces.crops[0].size, FEWEST_AVERAGED_FACES, AVERAGED_FACES
-    )
-    groups = [
-        rng.permutation(classes[i % len(classes)])[:FACES_IN_AN_AVERAGE] for i in range(count)
-    ]
-    return np.array([faces.crops[group].mean(axis=0).round() for group in groups], dtype=np.uint8)
+    rng = np.random.default_rng(seed)
+    labels = faces.labels
+    by_class = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    by_class = [rows for rows in by_class if len(rows) >= FACES_IN_AN_AVERAGE]
+    if not by_class:
+        by_class = [np.arange(len(faces))]
+    count = BYTES_OF_AVERAGED_FACES // faces.crops[0].nbytes
+    count = min(max(count, FEWEST_AVERAGED_FACES), MOST_AVERAGED_FACES)
+    averages = []
+    for rows in itertools.islice(itertools.cycle(by_class), count):
+        chosen = rng.permutation(rows)[:FACES_IN_AN_AVERAGE]
+        averages.append(faces.crops[chosen].mean(axis=0).round())
+    return np.array(averages, np.uint8)
 
 
 def to_tflite(name: str, network: Network) -> NetworkPart:

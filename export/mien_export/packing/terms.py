@@ -1,15 +1,16 @@
 """A bundle's provenance and terms, from the parts that went into it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from mien_export.packing.trained import Record
+from mien_export.packing.trained import DistillationRecord, NetworkRecord, Record
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
 
 _FER2013 = "FER2013 (Goodfellow et al., 2013)"
 _FER_TERMS = "FER2013's images come with no licence: research use only."
 _AFFECTNET = ("AffectNet (Mollahosseini et al., 2017)", "AffectNet: non-commercial research only.")
-_DATA = {
+_CREDIT_AND_TERMS = {
     "fer+": (f"{_FER2013}, with the labels of FER+ (Barsoum et al., 2016)", _FER_TERMS),
     "fer2013": (_FER2013, _FER_TERMS),
     "affectnet7": _AFFECTNET,
@@ -17,39 +18,82 @@ _DATA = {
     "folder": ("a folder of the user's", "The terms of the user's own faces apply."),
 }
 _RAVDESS_TERMS = "RAVDESS: non-commercial use only, with credit, shared alike (CC BY-NC-SA 4.0)."
+_FAIRFACE = ("FairFace (Kärkkäinen and Joo, 2021)", "FairFace: with credit (CC BY 4.0).")
+_OWN_PHOTOS = ("a folder of the user's", "The terms of the user's own photos apply.")
 
 
-def _began_with(network: NetworkRecipe) -> str | None:
-    return network.model or (network.weights and network.weights.name) or None
+@dataclass(frozen=True)
+class Ingredients:
+    """What a training used besides its recipe. `origins` are those that networks started from."""
+
+    bank_faces: int
+    networks: Mapping[str, NetworkRecord]
+    origins: Sequence[Record]
+    actors: Sequence[int]
+    has_correction: bool
 
 
-def provenance_and_terms(
-    recipe: Recipe,
-    faces: int,
-    actors: Sequence[int],
-    has_correction: bool,
-    origins: Sequence[Record],
-) -> tuple[list[str], str]:
-    """`origins` are the trainings that networks were started from."""
-    credit, data_terms = _DATA[recipe.data.kind]
-    provenance = [f"Bank and projection: {faces} faces from {recipe.data.credit or credit}."]
+def _first_weights(network: NetworkRecipe) -> str | None:
+    if network.credit or network.model:
+        return network.credit or network.model
+    return network.weights.name if network.weights else None
+
+
+def _network_provenance(
+    network: NetworkRecipe, distillation: DistillationRecord | None, teachers: list[NetworkRecipe]
+) -> str:
+    history = []
+    source = _first_weights(network)
+    if source:
+        history.append(f"from {source}")
+    if network.start_from:
+        history.append(f"by way of the recipe {network.start_from}")
+    if network.phases:
+        history.append("trained on the bank's data")
+    if distillation:
+        history.append(f"distilled from {' + '.join(teacher.name for teacher in teachers)}")
+    return f"Network {network.name}: {', '.join(history)}."
+
+
+def _network_terms(network: NetworkRecipe) -> list[str]:
+    source = _first_weights(network)
+    if network.terms:
+        return [f"Network {network.name}: {network.terms}"]
+    if source:
+        return [f"Network {network.name}: the terms of {source} apply"]
+    return []
+
+
+def _as_sentences(texts: list[str]) -> str:
+    """One on each line, and none twice."""
+    lines = (line.rstrip(".") + "." for text in texts for line in text.splitlines())
+    return "\n".join(dict.fromkeys(lines))
+
+
+def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], str]:
+    credit, data_terms = _CREDIT_AND_TERMS[recipe.data.kind]
+    credit = recipe.data.credit or credit
+    provenance = [f"Bank and projection: {used.bank_faces} faces from {credit}."]
     terms = [recipe.data.terms or data_terms]
+
     for network in recipe.fused_networks:
-        source = network.credit or _began_with(network)
-        history = [f"from {source}"] * bool(source)
-        history += [f"by way of the recipe {network.start_from}"] * bool(network.start_from)
-        history += ["trained on the bank's data"] * bool(network.phases)
-        provenance.append(f"Network {network.name}: {', '.join(history)}.")
-        if network.terms or source:
-            terms.append(
-                f"Network {network.name}: {network.terms or f'the terms of {source} apply'}"
-            )
-    # No network ever sees RAVDESS.
-    terms += [origin.terms.replace(f"\n{_RAVDESS_TERMS}", "") for origin in origins]
-    if actors:
-        clips = f"RAVDESS (Livingstone and Russo, 2018), actors {', '.join(map(str, actors))}"
-        provenance += [f"Camera correction: {clips}."] * has_correction
+        distillation = used.networks[network.name].distillation
+        provenance.append(_network_provenance(network, distillation, recipe.teachers))
+    # A student inherits its teachers' terms.
+    for network in recipe.fused_networks + recipe.teachers:
+        terms += _network_terms(network)
+    distillations = [record.distillation for record in used.networks.values()]
+    if recipe.distillation and any(found and found.photos_key for found in distillations):
+        credit, photos_terms = _OWN_PHOTOS if recipe.distillation.path else _FAIRFACE
+        provenance.append(f"Distillation: also on photos from {credit}, labelled by the teachers.")
+        terms.append(photos_terms)
+    # No network ever sees RAVDESS, so its terms do not pass on with one.
+    terms += [origin.terms.replace(f"\n{_RAVDESS_TERMS}", "") for origin in used.origins]
+
+    if used.actors:
+        clips = f"RAVDESS (Livingstone and Russo, 2018), actors {', '.join(map(str, used.actors))}"
+        if used.has_correction:
+            provenance.append(f"Camera correction: {clips}.")
         provenance.append(f"Cascade: acted fear, from {clips}.")
         terms.append(_RAVDESS_TERMS)
-    lines = (line.rstrip(".") + "." for text in terms for line in text.splitlines())
-    return provenance, "\n".join(dict.fromkeys(lines))
+    return provenance, _as_sentences(terms)

@@ -6,7 +6,7 @@ Each recipe has a record, RECIPE.json. Arrays are named by their content, so rec
 import hashlib
 import io
 import re
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -25,14 +25,33 @@ from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.observation import FEATURES_VERSION
 from mien.common.arrays import Arrays, Pixels
 from mien.common.errors import MienError
-from mien.common.files import replacing
+from mien_export.common.files import write_together
 from mien_export.networks.history import History
 from mien_export.recipes.recipe import Recipe
-from mien_export.training.cascade.tuning import SwarmRecord
 
 SHIPPED = Path(__file__).parents[2] / "trained"
 Kind = TypeVar("Kind")
 _FileName = Annotated[str, Field(pattern=r"^[\w.]+-[0-9a-f]{16}\.npz$")]
+_LIST_OF_NUMBERS = re.compile(r"\[\n[\s\d.,e-]+\]")
+_STEPS_IN_A_UNIT = 127
+
+
+class SwarmRecord(BaseModel):
+    """`history` has the best and the mean fitness after each iteration."""
+
+    fitness: str
+    history: list[tuple[float, float]]
+    cost: float
+    sigma: float
+    left_out: list[str]
+
+
+class DistillationRecord(BaseModel):
+    """`key` covers the student and its teachers, and `photos_key` the unlabelled photos."""
+
+    key: str
+    photos_key: str | None
+    history: History
 
 
 class NetworkRecord(BaseModel):
@@ -40,9 +59,12 @@ class NetworkRecord(BaseModel):
 
     key: str
     history: History
+    distillation: DistillationRecord | None = None
 
 
 class Record(BaseModel):
+    """`recipe` is a recipe's training identity, and `files` has a file's name for each role."""
+
     recipe: dict[str, JsonValue]
     labels: tuple[str, ...]
     crop_format: CropFormat
@@ -57,10 +79,15 @@ class Record(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """`final` still has its zeroed channels. `last_dense` is empty if it would be the same."""
+    """A network after each stage that it went through; the others are empty.
+
+    `final` is the end of its own phases, and `last_dense` the end of the last dense one before
+    that. Zeroed channels are still in.
+    """
 
     final: Arrays
     last_dense: Arrays
+    distilled: Arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,33 +121,62 @@ def records_in(folder: Path) -> dict[str, Record]:
     return records
 
 
-def write_trained(trained: Trained, name: str, folder: Path) -> None:
-    """Every file is written aside first, and the record takes its place last."""
-    groups = {
-        role: arrays_of(part)
-        for role, part in vars(trained).items()
-        if part is not None and role not in ("record", "weights")
-    }
+def _in_whole_steps(bank: WholeBank) -> Arrays:
+    """Features have unit length, so bytes hold them far more finely than PQ does."""
+    steps = np.rint(bank.features.astype(np.float32) * _STEPS_IN_A_UNIT)
+    # One dimension after the other compresses better than one face after the other.
+    return {"features": np.asfortranarray(steps, np.int8), "labels": bank.labels}
+
+
+def _bank_from(arrays: Arrays) -> WholeBank:
+    features = arrays["features"]
+    if features.dtype == np.int8:
+        features = np.ascontiguousarray(features / _STEPS_IN_A_UNIT, np.float16)
+    return WholeBank(features, arrays["labels"])
+
+
+def _arrays_by_role(trained: Trained) -> dict[str, Arrays]:
+    roles = {}
+    for role, part in vars(trained).items():
+        if isinstance(part, WholeBank):
+            roles[role] = _in_whole_steps(part)
+        elif part is not None and role not in ("record", "weights"):
+            roles[role] = arrays_of(part)
     for network, weights in trained.weights.items():
-        groups |= {
-            f"{network}.{phase}": arrays for phase, arrays in vars(weights).items() if arrays
-        }
-    names, contents = {}, {}
-    for role, arrays in groups.items():
-        np.savez_compressed(buffer := io.BytesIO(), allow_pickle=False, **arrays)
-        names[role] = f"{role}-{_digest(buffer.getvalue())}.npz"
-        contents[names[role]] = buffer.getvalue()
-    text = trained.record.model_copy(update={"files": names}).model_dump_json(indent=1)
-    # A list of numbers stays on one line.
-    text = re.sub(r"\[\n[\s\d.,e-]+\]", lambda found: "".join(found[0].split()), text)
+        for stage, arrays in vars(weights).items():
+            if arrays:
+                roles[f"{network}.{stage}"] = arrays
+    return roles
+
+
+def _as_npz(arrays: Arrays) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def _as_json(record: Record) -> bytes:
+    text = record.model_dump_json(indent=1)
+    text = _LIST_OF_NUMBERS.sub(lambda found: "".join(found[0].split()), text)  # on one line
+    return f"{text}\n".encode()
+
+
+def write_trained(trained: Trained, name: str, folder: Path) -> None:
+    """Also removes the files that only this recipe's earlier training used."""
+    file_names = {}
+    contents = {}
+    for role, arrays in _arrays_by_role(trained).items():
+        content = _as_npz(arrays)
+        file_names[role] = f"{role}-{_digest(content)}.npz"
+        contents[file_names[role]] = content
+    # Last, so that no record ever names a file that is not there.
+    contents[f"{name}.json"] = _as_json(trained.record.model_copy(update={"files": file_names}))
     earlier = records_in(folder).get(name)
-    folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        for file_name, content in {f"{name}.json": f"{text}\n".encode(), **contents}.items():
-            drafts.enter_context(replacing(folder / file_name)).write(content)
-    in_use = {file for record in records_in(folder).values() for file in record.files.values()}
-    for unused in set(earlier.files.values() if earlier else ()) - in_use:
-        (folder / unused).unlink(missing_ok=True)
+    write_together(folder, contents)
+    if earlier:
+        in_use = {file for record in records_in(folder).values() for file in record.files.values()}
+        for unused in set(earlier.files.values()) - in_use:
+            (folder / unused).unlink(missing_ok=True)
 
 
 def _arrays(folder: Path, record: Record, role: str) -> Arrays:
@@ -134,19 +190,30 @@ def _arrays(folder: Path, record: Record, role: str) -> Arrays:
 
 
 def read_weights(folder: Path, record: Record, network: str) -> Weights:
-    return Weights(*(_arrays(folder, record, f"{network}.{s}") for s in ("final", "last_dense")))
+    return Weights(
+        final=_arrays(folder, record, f"{network}.final"),
+        last_dense=_arrays(folder, record, f"{network}.last_dense"),
+        distilled=_arrays(folder, record, f"{network}.distilled"),
+    )
+
+
+def _differing_sections(record: Record, recipe: Recipe) -> list[str]:
+    """A section that recipes gained after the training had no part in it, and does not count."""
+    wanted = recipe.training_identity()
+    return [key for key, trained in record.recipe.items() if wanted.get(key) != trained]
 
 
 def _record_for(recipe: Recipe, name: str, folder: Path) -> Record:
     """The recipe's own, or that of any other which differs only in what export does."""
-    records, wanted = records_in(folder), recipe.training_identity()
-    for record in filter(None, (records.get(name), *records.values())):
-        if record.recipe == wanted:
+    records = records_in(folder)
+    own = records.get(name)
+    for record in (own, *records.values()):
+        if record and not _differing_sections(record, recipe):
             return record
-    if name in records:
-        section = next(key for key in wanted if wanted[key] != records[name].recipe.get(key))
-        raise MienError(f"the recipe's {section} is not what was trained; run `make train` first")
-    raise MienError(f"{folder}: holds no training of the recipe {name}; run `make train` first")
+    if own is None:
+        raise MienError(f"{folder}: holds no training of the recipe {name}; run `make train` first")
+    section = _differing_sections(own, recipe)[0]
+    raise MienError(f"the recipe's {section} is not what was trained; run `make train` first")
 
 
 def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
@@ -165,8 +232,8 @@ def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
         weights={network: read_weights(folder, record, network) for network in record.networks},
         vocabulary=optional(Vocabulary, "vocabulary"),
         projection=part(Projection, "projection"),
-        bank=part(WholeBank, "bank"),
-        validation=part(WholeBank, "validation"),
+        bank=_bank_from(_arrays(folder, record, "bank")),
+        validation=_bank_from(_arrays(folder, record, "validation")),
         camera=optional(CameraCorrection, "camera"),
         cascade=optional(Cascade, "cascade"),
         faces=part(AveragedFaces, "faces"),

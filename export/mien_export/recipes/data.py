@@ -7,13 +7,15 @@ from pydantic import Field
 from mien.analysis.imaging.crop import SizePx
 from mien.common.strict_toml import PathSetting, Section
 
+# The bank keeps a label in one byte.
+MAX_LABELS = 255
 Kind = Literal["fer+", "fer2013", "affectnet7", "affectnet8", "folder"]
 
 
 class DataRecipe(Section):
     kind: Kind
     path: PathSetting | None = None
-    labels: list[str] | None = Field(default=None, min_length=2, max_length=255)
+    labels: list[str] | None = Field(default=None, min_length=2, max_length=MAX_LABELS)
     cropped: bool | None = None
     size_px: SizePx | None = None
     most_a_class: int | None = Field(default=None, ge=1)

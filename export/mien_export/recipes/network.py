@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue, PlainSerializer, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, JsonValue, PlainSerializer, PlainValidator, model_validator
 
 from mien.analysis.imaging.crop import View
 from mien.common.errors import MienError
@@ -10,8 +10,9 @@ from mien.common.strict_toml import PathSetting, Section
 from mien_export.common.cache import file_hash
 
 Architecture = Literal["vgg", "vgg13", "vgg_f", "vgg_face", "timm", "own"]
+Augmentation = Literal["flips", "camera", "room"]
 _Block = Annotated[list[Annotated[int, Field(ge=1, le=2048)]], Field(min_length=1, max_length=8)]
-_NEEDED: dict[Architecture, tuple[str, ...]] = {
+_NEEDED_KEYS: dict[Architecture, tuple[str, ...]] = {
     "vgg": ("blocks", "embedding"),
     "vgg13": (),
     "vgg_f": ("weights",),
@@ -21,21 +22,36 @@ _NEEDED: dict[Architecture, tuple[str, ...]] = {
 }
 
 
-def _sparsity(value: object) -> float | str:
-    if value == "scan" or (isinstance(value, int | float) and 0 <= value < 1):
-        return value if isinstance(value, str) else float(value)
+def _share_or_scan(value: object) -> float | str:
+    if value == "scan":
+        return "scan"
+    if isinstance(value, int | float) and 0 <= value < 1:
+        return float(value)
     raise ValueError('want a share from 0 to below 1, or "scan"')
+
+
+def _as_a_section_is_spelt(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+PartName = Annotated[str, AfterValidator(_as_a_section_is_spelt)]
+# A plain union would give one error for each of its members.
+_Sparsity = Annotated[
+    float | str, PlainValidator(_share_or_scan), PlainSerializer(lambda sparsity: sparsity)
+]
 
 
 class Phase(Section):
     kind: Literal["dense", "sparse", "channels"]
     epochs: int = Field(ge=1, le=10_000)
-    sparsity: Annotated[float | str, PlainValidator(_sparsity), PlainSerializer(lambda v: v)] = 0.0
+    sparsity: _Sparsity = 0.0
     restart: float | None = Field(default=None, gt=0)
 
     @model_validator(mode="after")
     def _sparse_phases_have_a_sparsity(self) -> "Phase":
-        if (self.kind == "dense") != (self.sparsity == 0):
+        needs_sparsity = self.kind != "dense"
+        has_sparsity = self.sparsity != 0
+        if needs_sparsity != has_sparsity:
             raise ValueError(
                 "give a sparsity to sparse and channels phases, and none to dense ones"
             )
@@ -63,6 +79,7 @@ class NetworkRecipe(Section):
     stages: int = Field(default=4, ge=1, le=4)
     weights: PathSetting | None = None
     start_from: str | None = None
+    start_distilled: bool = False
     credit: str | None = None
     terms: str | None = None
 
@@ -71,33 +88,41 @@ class NetworkRecipe(Section):
     learning_rate: float = Field(default=1e-3, gt=0)
     plateau: Plateau | None = None
     batch_size: int = Field(default=64, ge=2)
-    augmentation: Literal["camera", "flips"] = "camera"
+    augmentation: Augmentation = "camera"
     soft_labels: bool = True
     spared_layers: int = Field(default=1, ge=0)
     control: bool = False
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> "NetworkRecipe":
-        for key in _NEEDED[self.architecture]:
+        for key in _NEEDED_KEYS[self.architecture]:
             if key not in self.model_fields_set:
                 raise ValueError(f"{self.name}: the architecture {self.architecture} needs {key}")
         has_weights = self.weights or self.start_from or self.architecture == "timm"
-        if not (self.phases or has_weights):
+        if not has_weights and not self.phases:
             raise ValueError(f"{self.name}: give it weights, or phases to train it in")
-        if self.blocks and not self.input.size_px >> len(self.blocks):
+        if self.start_distilled and not self.start_from:
+            raise ValueError(f"{self.name}: start_distilled needs start_from")
+        if self.blocks and self.input.size_px < 2 ** len(self.blocks):
             raise ValueError(f"{self.name}: too many blocks for its input's size")
-        if self.control and not self.dsd_epochs:
+        if self.control and self.dsd_epochs == 0:
             raise ValueError(f"{self.name}: a control needs a dense phase to compare with")
         return self
 
     @property
     def dsd_epochs(self) -> int:
-        """Up to the end of the last dense phase."""
-        last = max((i for i, phase in enumerate(self.phases) if phase.kind == "dense"), default=-1)
-        return sum(phase.epochs for phase in self.phases[: last + 1])
+        """The epochs up to the end of the last dense phase."""
+        epochs = 0
+        until_last_dense = 0
+        for phase in self.phases:
+            epochs += phase.epochs
+            if phase.kind == "dense":
+                until_last_dense = epochs
+        return until_last_dense
 
     @property
     def dense_control(self) -> "NetworkRecipe":
+        """The same network, trained for as long as its DSD takes but never made sparse."""
         phases = [Phase(kind="dense", epochs=self.dsd_epochs)]
         return self.model_copy(
             update={"name": f"{self.name}_dense", "phases": phases, "control": False}
@@ -107,8 +132,11 @@ class NetworkRecipe(Section):
         """What decides the weights. Files count by their content."""
         files = {"weights": self.weights, "model_file": self.model_file}
         ignored = {"name", "credit", "terms", "control", *files}
-        settings = self.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
+        identity = self.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
         for key, path in files.items():
-            if path and not path.is_file():
+            if path is None:
+                continue
+            if not path.is_file():
                 raise MienError(f"{path}: no such file; check networks.{self.name}.{key}")
-        return settings | {key: file_hash(path) for key, path in files.items() if path}
+            identity[key] = file_hash(path)
+        return identity

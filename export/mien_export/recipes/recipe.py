@@ -1,5 +1,6 @@
 """A recipe: what to train and how to compress it. docs/recipes.md explains each key."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,13 +13,15 @@ from mien.common.errors import MienError
 from mien.common.strict_toml import PathSetting, Section, read_toml
 from mien_export.recipes.cascade import CascadeRecipe
 from mien_export.recipes.data import DataRecipe
-from mien_export.recipes.network import NetworkRecipe
+from mien_export.recipes.distillation import DistillationRecipe
+from mien_export.recipes.network import NetworkRecipe, PartName
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 BOVW = "bovw"
 MAX_RECIPES_IN_A_CHAIN = 8
 _PATH_KEYS = ("path", "weights", "model_file")
 Table = dict[str, Any]
+Flips = Literal["none", "bank", "average"]
 
 
 class BovwRecipe(BovwSettings):
@@ -30,8 +33,8 @@ class BovwRecipe(BovwSettings):
 
 
 class FeaturesRecipe(Section):
-    parts: list[str] = Field(min_length=1, max_length=16)
-    flips: Literal["none", "bank", "average"]
+    parts: list[PartName] = Field(min_length=1, max_length=16)
+    flips: Flips
     dimensions: int = Field(ge=EXPRESSION_DIMENSIONS, le=1024)
 
 
@@ -61,6 +64,10 @@ class ClassifierRecipe(Section):
     cost: float = Field(gt=0)
     class_balance: float = Field(ge=0, le=1)
 
+    @property
+    def compresses_the_bank(self) -> bool:
+        return self.kind in ("local", "knn")
+
 
 class Budget(Section):
     min_mean_cosine: float = Field(ge=0, le=1)
@@ -71,6 +78,7 @@ class Recipe(Section):
     seed: int = Field(ge=0, lt=2**31)
     data: DataRecipe
     networks: dict[str, NetworkRecipe] = Field(default_factory=dict)
+    distillation: DistillationRecipe | None = None
     bovw: BovwRecipe
     features: FeaturesRecipe
     ravdess: RavdessRecipe = RavdessRecipe()
@@ -83,54 +91,74 @@ class Recipe(Section):
     @field_validator("networks", mode="before")
     @classmethod
     def _named_by_their_sections(cls, networks: Any) -> Any:
-        if not isinstance(networks, dict) or not all(
-            isinstance(n, dict) for n in networks.values()
-        ):
+        is_table = isinstance(networks, dict)
+        if not is_table or not all(isinstance(table, dict) for table in networks.values()):
             raise ValueError("want a section for each, written [networks.NAME]")
         return {name: table | {"name": name} for name, table in networks.items()}
 
-    @field_validator("features")
-    @classmethod
-    def _parts_are_spelt_like_sections(cls, features: FeaturesRecipe) -> FeaturesRecipe:
-        parts = [name.strip().lower().replace("-", "_") for name in features.parts]
-        return features.model_copy(update={"parts": parts})
+    @model_validator(mode="after")
+    def _names_are_known(self) -> "Recipe":
+        networks = [network.name for network in _with_controls(self.networks.values())]
+        parts = [*networks, BOVW]
+        if len(set(parts)) < len(parts):
+            raise ValueError(f"networks: {BOVW} and the controls' names are taken; use another")
+        _check_names("features.parts", self.features.parts, parts)
+        if self.distillation:
+            _check_names("distillation.teachers", self.distillation.teachers, networks)
+            _check_names("distillation.students", list(self.distillation.students), networks)
+        return self
 
     @model_validator(mode="after")
-    def _parts_fit(self) -> "Recipe":
-        known, parts = [*self._every_network(), BOVW], self.features.parts
-        if len(set(known)) < len(known):
-            raise ValueError(f"networks: {BOVW} and the controls' names are taken; use another")
-        if unknown := [name for name in parts if name not in known]:
-            raise ValueError(f"features.parts: no {unknown[0]!r}; there are {', '.join(known)}")
-        if len(set(parts)) < len(parts):
-            raise ValueError("features.parts: one is named twice")
+    def _codes_divide_the_features(self) -> "Recipe":
         if self.features.dimensions % self.bank.code_bytes:
             raise ValueError("bank.code_bytes: must divide features.dimensions")
         return self
 
-    def _every_network(self) -> dict[str, NetworkRecipe]:
-        controls = [network.dense_control for network in self.networks.values() if network.control]
-        return {network.name: network for network in (*controls, *self.networks.values())}
+    def _named(self, names: Iterable[str]) -> list[NetworkRecipe]:
+        by_name = {network.name: network for network in _with_controls(self.networks.values())}
+        return [by_name[name] for name in names]
+
+    @property
+    def uses_bovw(self) -> bool:
+        return BOVW in self.features.parts
 
     @property
     def fused_networks(self) -> list[NetworkRecipe]:
-        return [self._every_network()[name] for name in self.features.parts if name != BOVW]
+        """The bundle's networks, as they are before any distillation."""
+        return self._named(name for name in self.features.parts if name != BOVW)
+
+    @property
+    def students(self) -> dict[str, NetworkRecipe]:
+        """The fused networks that are distilled, as they are from then on."""
+        if self.distillation is None or not self.distillation.use:
+            return {}
+        return {
+            network.name: self.distillation.students[network.name].applied_to(network)
+            for network in self.fused_networks
+            if network.name in self.distillation.students
+        }
+
+    @property
+    def teachers(self) -> list[NetworkRecipe]:
+        """Those named, then their dense controls. Without students there are none."""
+        if self.distillation is None or not self.students:
+            return []
+        return _without_repeats(_with_controls(self._named(self.distillation.teachers)))
 
     @property
     def trained_networks(self) -> list[NetworkRecipe]:
-        """Those that are fused, then their dense controls."""
-        controls = [network.dense_control for network in self.fused_networks if network.control]
-        return [*{network.name: network for network in self.fused_networks + controls}.values()]
+        """Those that are fused, their dense controls, and the teachers."""
+        return _without_repeats(_with_controls(self.fused_networks) + self.teachers)
 
     @property
     def crop_format(self) -> CropFormat:
         """What the parts would like. A data set may have less to give."""
         views = [network.input for network in self.fused_networks]
-        sizes = [view.size_px for view in views] + [self.bovw.size_px] * (
-            BOVW in self.features.parts
-        )
-        colour = any(view.colour != "grey" for view in views)
-        return CropFormat(size_px=self.data.size_px or max(sizes), colour=colour)
+        sizes_px = [view.size_px for view in views]
+        if self.uses_bovw:
+            sizes_px.append(self.bovw.size_px)
+        in_colour = any(view.colour != "grey" for view in views)
+        return CropFormat(size_px=self.data.size_px or max(sizes_px), colour=in_colour)
 
     def training_identity(self) -> dict[str, JsonValue]:
         """The part of a recipe that only `make train` can change, without this machine's paths."""
@@ -138,11 +166,40 @@ class Recipe(Section):
             "seed": self.seed,
             "data": self.data.model_dump(exclude={"path", "credit", "terms"}, exclude_none=True),
             "features": self.features.model_dump(),
-            "networks": {network.name: network.identity() for network in self.trained_networks},
-            "bovw": self.bovw.model_dump() if BOVW in self.features.parts else None,
+            "networks": _identities(_without_repeats(_with_controls(self.fused_networks))),
+            "distillation": self._distillation_identity(),
+            "bovw": self.bovw.model_dump() if self.uses_bovw else None,
             "camera": self.camera.model_dump() if self.ravdess.use else None,
             "cascade": self.cascade.model_dump() if self.ravdess.use else None,
         }
+
+    def _distillation_identity(self) -> JsonValue:
+        if self.distillation is None or not self.students:
+            return None
+        return {
+            "teachers": _identities(self.teachers),
+            "students": {name: self.distillation.identity(name) for name in self.students},
+        }
+
+
+def _with_controls(networks: Collection[NetworkRecipe]) -> list[NetworkRecipe]:
+    return [*networks, *(network.dense_control for network in networks if network.control)]
+
+
+def _without_repeats(networks: Iterable[NetworkRecipe]) -> list[NetworkRecipe]:
+    return list({network.name: network for network in networks}.values())
+
+
+def _identities(networks: Iterable[NetworkRecipe]) -> dict[str, JsonValue]:
+    return {network.name: network.identity() for network in networks}
+
+
+def _check_names(key: str, names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{key}: no {name!r}; there are {', '.join(known)}")
+    if len(set(names)) < len(names):
+        raise ValueError(f"{key}: one is named twice")
 
 
 class _Unchecked(Section):
@@ -161,29 +218,33 @@ def _located(name_or_path: str, beside: Path) -> Path:
     return known[name_or_path.lower()]
 
 
-def _anchored(table: Table, folder: Path) -> Table:
+def _with_absolute_paths(table: Table, folder: Path) -> Table:
     """A relative path counts from the file that holds it, also when another extends that."""
-    return {
-        key: _anchored(value, folder)
-        if isinstance(value, dict) and key != "model_arguments"
-        else folder.absolute() / Path(value).expanduser()
-        if key in _PATH_KEYS and isinstance(value, str)
-        else value
-        for key, value in table.items()
-    }
+    anchored = dict(table)
+    for key, value in table.items():
+        if key in _PATH_KEYS and isinstance(value, str):
+            anchored[key] = folder.absolute() / Path(value).expanduser()
+        elif key != "model_arguments" and isinstance(value, dict):
+            anchored[key] = _with_absolute_paths(value, folder)
+    return anchored
 
 
-def _merged(base: Table, over: Table) -> Table:
-    both = [key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict)]
-    return base | over | {key: _merged(base[key], over[key]) for key in both}
+def _merged(base: Table, changes: Table) -> Table:
+    merged = base | changes
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = _merged(base[key], value)
+    return merged
 
 
 def _with_its_bases(table: Table, path: Path) -> Table:
     for _ in range(MAX_RECIPES_IN_A_CHAIN):
-        if (name := table.pop("extends", None)) is None:
+        base_name = table.pop("extends", None)
+        if base_name is None:
             return table
-        path = _located(str(name), path.parent)
-        table = _merged(_anchored(read_toml(path, _Unchecked).model_dump(), path.parent), table)
+        path = _located(str(base_name), path.parent)
+        base = read_toml(path, _Unchecked).model_dump()
+        table = _merged(_with_absolute_paths(base, path.parent), table)
     raise MienError(f"extends: goes in a circle, or through over {MAX_RECIPES_IN_A_CHAIN} recipes")
 
 

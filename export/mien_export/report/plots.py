@@ -1,123 +1,147 @@
-"""The report's pictures, as data: addresses."""
+"""The report's pictures, as data: addresses. A picture with nothing to show is None."""
 
 import base64
 import io
-import itertools
+import math
 import warnings
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from mien_export.networks.history import MAX_ACCURACY_LOST, SCANNED_SPARSITIES
+from mien_export.networks.history import MAX_ACCURACY_LOST, SCANNED_SPARSITIES, Scan
 from mien_export.report.model import Report
 
 # Labels are the user's text, in which $ is no formula.
 matplotlib.rcParams.update(
     {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
 )
+MOST_COLUMNS = 3
 _PHASE_SHADES = {"sparse": "#f5c26b", "channels": "#9cc9e8"}
 
 
-def figure_of(panels: int, height_in: float = 3.0) -> tuple[Figure, list["matplotlib.axes.Axes"]]:
-    columns = min(panels, 3)
-    rows = -(-panels // columns)
-    figure = Figure((10 if panels > 1 else 6, height_in * rows), layout="constrained")
+def _figure(panels: int, height_in: float = 3.0) -> tuple[Figure, list[Axes]]:
+    columns = min(panels, MOST_COLUMNS)
+    rows = math.ceil(panels / columns)
+    width_in = 10 if panels > 1 else 6
+    figure = Figure((width_in, height_in * rows), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, panel + 1) for panel in range(panels)]
 
 
-def address_of(figure: Figure) -> str:
+def _address(figure: Figure) -> str:
+    png = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables spell such labels out
-        figure.savefig(buffer := io.BytesIO(), format="png", dpi=130, metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+        figure.savefig(png, format="png", dpi=130, metadata={"Software": None})
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+
+
+def _legend_at_the_side(axes: Axes, font_size: int) -> None:
+    axes.legend(fontsize=font_size, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def steps(report: Report) -> str:
-    figure, (size, time, accuracy) = figure_of(3)
-    names = [step.name for step in report.steps]
+    figure, panels = _figure(3)
+    size, time, accuracy = panels
+    places = range(len(report.steps))
+
     extractors_mb = [step.extractor_bytes / 1e6 for step in report.steps]
-    size.bar(names, extractors_mb, label="extractors")
-    size.bar(names, [s.bank_bytes / 1e6 for s in report.steps], bottom=extractors_mb, label="bank")
+    banks_mb = [step.bank_bytes / 1e6 for step in report.steps]
+    size.bar(places, extractors_mb, label="extractors")
+    size.bar(places, banks_mb, bottom=extractors_mb, label="bank")
     size.set(title="Size, MB", ylim=(0, 1.3 * size.get_ylim()[1]))
     size.legend(ncols=2, frameon=False, loc="upper center")
-    time.bar(names, [step.extractor_ms for step in report.steps])
+
+    time.bar(places, [step.extractor_ms for step in report.steps])
     time.set(title="Extractors' time a face, ms")
+
     for split in report.outcomes:
         percents = [100 * step.accuracies.get(split, np.nan) for step in report.steps]
-        accuracy.plot(range(len(names)), percents, "o-", label=split)
+        accuracy.plot(places, percents, "o-", label=split)
     low, high = accuracy.get_ylim()
-    accuracy.set(title="Accuracy, %", xlim=(-0.5, len(names) - 0.5), ylim=(low - 1, high + 1))
-    accuracy.set_xticks(range(len(names)), names)
+    accuracy.set(title="Accuracy, %", xlim=(-0.5, len(places) - 0.5), ylim=(low - 1, high + 1))
     accuracy.legend(frameon=False)
-    return address_of(figure)
+
+    for axes in panels:
+        axes.set_xticks(places, [step.name for step in report.steps], rotation=30)
+    return _address(figure)
+
+
+def _shade_phases(axes: Axes, phases: list[tuple[str, int]]) -> None:
+    start = 0.5
+    shades = {}
+    for kind, epochs in phases:
+        if kind in _PHASE_SHADES:
+            colour = _PHASE_SHADES[kind]
+            shades[kind] = axes.axvspan(start, start + epochs, color=colour, alpha=0.5, lw=0)
+        start += epochs
+    axes.legend(shades.values(), shades.keys(), frameon=False, loc="lower right")
 
 
 def training(report: Report) -> str | None:
-    histories = {name: h for name, h in report.histories.items() if h.accuracies}
-    if not histories:
+    names = [name for name, history in report.histories.items() if history.accuracies]
+    if not names:
         return None
-    figure, panels = figure_of(len(histories))
-    for axes, (name, history) in zip(panels, histories.items(), strict=True):
-        percents = 100 * np.array(history.accuracies)
+    figure, panels = _figure(len(names))
+    for axes, name in zip(panels, names, strict=True):
+        percents = 100 * np.array(report.histories[name].accuracies)
         axes.plot(range(1, len(percents) + 1), percents, ".-", color="black")
-        ends = itertools.accumulate(epochs for _, epochs in report.phases[name])
-        for (kind, epochs), end in zip(report.phases[name], ends, strict=True):
-            if shade := _PHASE_SHADES.get(kind):
-                axes.axvspan(
-                    end - epochs + 0.5, end + 0.5, color=shade, alpha=0.5, label=kind, lw=0
-                )
+        _shade_phases(axes, report.phases[name])
         axes.set(title=f"{name}: {percents[-1]:.1f}%", xlabel="epoch", ylabel="validation, %")
         axes.locator_params("x", integer=True)
-        if axes is not panels[0]:
-            axes.sharey(panels[0])
-        handles = dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
-        axes.legend(handles.values(), handles.keys(), frameon=False, loc="lower right")
+    for axes in panels[1:]:
+        axes.sharey(panels[0])
     panels[0].autoscale(axis="y")
-    return address_of(figure)
+    return _address(figure)
+
+
+def _draw_scan(axes: Axes, scan: Scan) -> None:
+    colours = matplotlib.colormaps["turbo"](np.linspace(0, 1, len(scan.accuracies)))
+    axes.set_prop_cycle(color=colours)
+    for layer, accuracies in scan.accuracies.items():
+        short_name = layer.removeprefix("body.").removesuffix(".weight")
+        label = f"{short_name}: {scan.sparsities[layer]:.1f}"
+        axes.plot(SCANNED_SPARSITIES, 100 * np.array(accuracies), ".-", label=label)
+    axes.axhline(100 * scan.baseline, color="black", lw=1)
+    axes.axhline(100 * (scan.baseline - MAX_ACCURACY_LOST), color="black", lw=1, ls="--")
+    axes.set(xlabel="sparsity", ylabel="validation, %", xticks=SCANNED_SPARSITIES)
+    _legend_at_the_side(axes, font_size=7)
 
 
 def sensitivity(report: Report) -> str | None:
     scans = {name: history.scan for name, history in report.histories.items() if history.scan}
     if not scans:
         return None
-    figure, panels = figure_of(len(scans), height_in=4)
+    figure, panels = _figure(len(scans), height_in=4)
     for axes, (name, scan) in zip(panels, scans.items(), strict=True):
-        axes.set_prop_cycle(
-            color=matplotlib.colormaps["turbo"](np.linspace(0, 1, len(scan.accuracies)))
-        )
-        for layer, row in scan.accuracies.items():
-            short = layer.removeprefix("body.").removesuffix(".weight")
-            label = f"{short}: {scan.sparsities[layer]:.1f}"
-            axes.plot(SCANNED_SPARSITIES, 100 * np.array(row), ".-", label=label)
-        axes.axhline(100 * scan.baseline, color="black", lw=1)
-        axes.axhline(100 * (scan.baseline - MAX_ACCURACY_LOST), color="black", lw=1, ls="--")
-        axes.set(title=name, xlabel="sparsity", ylabel="validation, %", xticks=SCANNED_SPARSITIES)
-        axes.legend(fontsize=7, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    return address_of(figure)
+        _draw_scan(axes, scan)
+        axes.set(title=name)
+    return _address(figure)
 
 
 def swarm(report: Report) -> str | None:
-    if not report.swarm:
+    if report.swarm is None:
         return None
-    figure, (axes,) = figure_of(1)
+    figure, (axes,) = _figure(1)
     iterations = range(1, len(report.swarm.history) + 1)
     axes.plot(iterations, report.swarm.history, ".-", label=["best so far", "the swarm's mean"])
     unit = "1 - AUC, in folds by person" if report.swarm.fitness == "folds" else "support vectors"
     axes.set(xlabel="iteration", ylabel=unit)
     axes.locator_params("x", integer=True)
     axes.legend(frameon=False)
-    return address_of(figure)
+    return _address(figure)
 
 
 def drift(report: Report) -> str | None:
-    if not (report.comparison and report.comparison.drift):
+    if report.comparison is None or not report.comparison.drift:
         return None
-    figure, (axes,) = figure_of(1, height_in=3.6)
-    pans_deg = report.comparison.pans_deg
-    frontal = len(pans_deg) // 2
-    for name, changes in report.comparison.drift.items():
-        axes.plot(np.insert(pans_deg, frontal, 0), np.insert(changes, frontal, 0), ".-", label=name)
-    axes.set(xlabel="head turn, degrees", ylabel="change of the state", xticks=[0, *pans_deg])
-    axes.legend(fontsize=8, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    return address_of(figure)
+    figure, (axes,) = _figure(1, height_in=3.6)
+    # Changes count from the frontal photo, which has none and lies in the middle.
+    middle = len(report.comparison.pans_deg) // 2
+    pans_deg = np.insert(report.comparison.pans_deg, middle, 0)
+    for state, changes in report.comparison.drift.items():
+        axes.plot(pans_deg, np.insert(changes, middle, 0), ".-", label=state)
+    axes.set(xlabel="head turn, degrees", ylabel="change of the state", xticks=pans_deg)
+    _legend_at_the_side(axes, font_size=8)
+    return _address(figure)

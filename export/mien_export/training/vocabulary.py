@@ -1,21 +1,20 @@
 """The visual words: k-means on SIFT descriptors, once for each level of the pyramid."""
 
+import math
 from pathlib import Path
 
-import faiss
 import numpy as np
 
 from mien.analysis.expression.bovw import Vocabulary
-from mien.analysis.imaging.sift import DESCRIPTOR_LENGTH
-from mien.common.arrays import Pixels
+from mien.common.arrays import Floats, Pixels
 from mien.common.errors import MienError
 from mien.common.files import replacing
 from mien_export.common.cache import array_hash, stage_path
+from mien_export.packing.compress import k_means
 from mien_export.recipes.recipe import BovwRecipe
 
 DESCRIPTORS_A_WORD = 100
-DESCRIPTORS_A_FACE = 50
-ITERATIONS = 15
+FEWEST_DESCRIPTORS_A_FACE = 50
 
 
 def check_enough_faces(recipe: BovwRecipe, faces: int) -> None:
@@ -23,18 +22,20 @@ def check_enough_faces(recipe: BovwRecipe, faces: int) -> None:
         raise MienError(f"bovw.words: more than {faces} faces have descriptors; ask for fewer")
 
 
+def _sample_descriptors(recipe: BovwRecipe, crops: Pixels, seed: int) -> Floats:
+    rng = np.random.default_rng(seed)
+    wanted = DESCRIPTORS_A_WORD * max(recipe.words)
+    from_each = max(FEWEST_DESCRIPTORS_A_FACE, math.ceil(wanted / len(crops)))
+    chosen = crops[rng.permutation(len(crops))[: math.ceil(wanted / from_each)]]
+    return np.concatenate([rng.permutation(recipe.describe(crop))[:from_each] for crop in chosen])
+
+
 def _learn(recipe: BovwRecipe, crops: Pixels, seed: int) -> Vocabulary:
-    rng, wanted = np.random.default_rng(seed), DESCRIPTORS_A_WORD * max(recipe.words)
-    each = max(DESCRIPTORS_A_FACE, -(-wanted // len(crops)))
-    faces = rng.permutation(len(crops))[: -(-wanted // each)]
-    sample = np.concatenate([rng.permutation(recipe.describe(crops[i]))[:each] for i in faces])
-    levels = []
-    for level, count in enumerate(recipe.words):
-        means = faiss.Kmeans(
-            DESCRIPTOR_LENGTH, count, niter=ITERATIONS, seed=seed + level, min_points_per_centroid=1
-        )
-        means.train(sample)
-        levels.append(np.asarray(means.centroids))
+    descriptors = _sample_descriptors(recipe, crops, seed)
+    levels = [
+        k_means(descriptors, words, seed + level).centres
+        for level, words in enumerate(recipe.words)
+    ]
     return Vocabulary(np.concatenate(levels).astype(np.float16), np.array(recipe.words, np.uint32))
 
 

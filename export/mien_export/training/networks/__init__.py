@@ -1,1 +1,1 @@
-"""Dense-sparse-dense training of the expression networks."""
+"""Dense-sparse-dense training and distillation of the expression networks."""

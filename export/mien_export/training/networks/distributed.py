@@ -9,6 +9,8 @@ from typing import TypeVar, cast
 import torch
 from torch import distributed
 
+from mien.common.arrays import Ints
+
 Result = TypeVar("Result")
 # The others wait while the leader reads data, validates or scans.
 PATIENCE = timedelta(hours=12)
@@ -16,6 +18,7 @@ PATIENCE = timedelta(hours=12)
 
 @contextmanager
 def joined() -> Iterator[None]:
+    """Within this block, the processes can exchange gradients and results."""
     if "WORLD_SIZE" not in os.environ:
         yield
         return
@@ -36,9 +39,18 @@ def rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
 
 
+def is_leader() -> bool:
+    return rank() == 0
+
+
+def own_share(rows: Ints) -> Ints:
+    """This process's part of a batch."""
+    return rows[rank() :: size()]
+
+
 def by_the_leader(work: Callable[[], Result]) -> Result:
     """One process does it and all get its result, so that they cannot come to differ."""
-    results = [work() if rank() == 0 else None]
+    results = [work() if is_leader() else None]
     if size() > 1:
         distributed.broadcast_object_list(results)
     return cast(Result, results[0])

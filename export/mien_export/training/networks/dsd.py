@@ -4,6 +4,7 @@ import copy
 import logging
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,14 +18,15 @@ from mien.common.errors import MienError
 from mien.common.files import replacing
 from mien_export.datasets.faces import Faces
 from mien_export.networks.history import History
-from mien_export.networks.network import Network, computing_device
-from mien_export.packing.prune import Cut, channel_masks
+from mien_export.networks.network import Network
+from mien_export.packing.prune import Cut, Masks, channel_masks
 from mien_export.recipes.network import NetworkRecipe, Phase
-from mien_export.training.networks import augment
-from mien_export.training.networks import distributed as team
+from mien_export.training.networks import distributed
+from mien_export.training.networks.augment import AUGMENTATIONS
+from mien_export.training.networks.objectives import Objective, Outputs
+from mien_export.training.networks.precision import low_precision, on_computing_device
 from mien_export.training.networks.rates import optimizers_for, rate_share
 from mien_export.training.networks.sparsity import (
-    Masks,
     apply_masks,
     kernel_names,
     magnitude_masks,
@@ -34,7 +36,20 @@ from mien_export.training.networks.sparsity import (
 log = logging.getLogger(__name__)
 BATCHES_TO_RANK_CHANNELS = 64
 FACES_IN_A_RANKING_BATCH = 32
+# Batch norm cannot learn from a single face.
+FEWEST_FACES_A_PROCESS = 2
 State = dict[str, Tensor]
+OptimizerState = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What to train a network on, and how."""
+
+    recipe: NetworkRecipe
+    objective: Objective
+    validation: Faces
+    seed: int
 
 
 class Checkpoints(NamedTuple):
@@ -45,156 +60,173 @@ class Checkpoints(NamedTuple):
     history: History
 
 
-def low_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 trains three times as fast where the hardware has it, and crawls elsewhere."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native, cache_enabled=False)
-
-
 def softmax_accuracy(network: Network, faces: Faces) -> float:
     with low_precision(network.device):
         logits = network.logits(network.embed_crops(faces.crops))
     return float(np.mean(logits.argmax(axis=1) == faces.labels))
 
 
-def _placed(network: Network) -> Network:
-    network.to(computing_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network
+class _WithEmbeddings(nn.Module):
+    """Gives both outputs from one call, which is all that DistributedDataParallel watches."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: Tensor) -> Outputs:
+        embeddings = self.network.embed(batch)
+        logits = self.network.classify(embeddings)
+        return Outputs(embeddings.float(), logits.float())
 
 
 class _Trainer:
-    def __init__(
-        self, network: Network, recipe: NetworkRecipe, seed: int, train: Faces, validation: Faces
-    ) -> None:
-        self.network = _placed(network)
-        self.recipe, self.seed, self.validation = recipe, seed, validation
-        self.faces = train if recipe.soft_labels else train.with_majority()
-        self.optimizers: list[torch.optim.Optimizer] = []
-        self._model: nn.Module = network
-        self._cut: Cut | None = None
-        self.masks: Masks = {}
+    def __init__(self, network: Network, task: Task) -> None:
+        self.network = on_computing_device(network)
         self.last_dense: State = {}
         self.history = History()
+        self._task = task
+        self._masks: Masks = {}
+        self._cut: Cut | None = None
+        self._model: nn.Module = _WithEmbeddings(network)
+        self._optimizers: list[torch.optim.Optimizer] = []
 
     def save(self, path: Path) -> None:
         state = {
             "network": self.network.state_dict(),
-            "optimizers": [optimizer.state_dict() for optimizer in self.optimizers],
-            "masks": self.masks,
+            "optimizers": [optimizer.state_dict() for optimizer in self._optimizers],
+            "masks": self._masks,
             "last_dense": self.last_dense,
             "history": self.history.model_dump_json(),
         }
         with replacing(path) as file:
             torch.save(state, file)
 
-    def restore(self, path: Path) -> list[dict[str, Any]]:
-        """Returns the optimizers' states, for `enter`."""
+    def restore(self, path: Path) -> list[OptimizerState]:
+        """Returns the optimizers' states, for `resume_phase`."""
         state = torch.load(path, self.network.device, weights_only=True)
         self.network.load_state_dict(state["network"])
-        self.masks, self.last_dense = state["masks"], state["last_dense"]
+        self._masks = state["masks"]
+        self.last_dense = state["last_dense"]
         self.history = History.model_validate_json(state["history"])
         return list(state["optimizers"])
 
-    def enter(self, phase: Phase, optimizer_states: list[dict[str, Any]]) -> None:
-        """A channels phase trains a copy without them, which is much faster."""
+    def begin_phase(self, phase: Phase) -> None:
+        self._cut = None
+        masks = distributed.by_the_leader(lambda: _on_cpu(self._choose_masks(phase)))
+        self._masks = {name: keep.to(self.network.device) for name, keep in masks.items()}
+        apply_masks(self.network, self._masks)
+        self._prepare_to_learn(phase)
+
+    def resume_phase(self, phase: Phase, optimizer_states: list[OptimizerState]) -> None:
+        self._prepare_to_learn(phase)
+        for optimizer, state in zip(self._optimizers, optimizer_states, strict=True):
+            optimizer.load_state_dict(state)
+
+    def _prepare_to_learn(self, phase: Phase) -> None:
+        # A channels phase trains a copy that lacks them, which is much faster.
         self._cut = Cut(self.network) if phase.kind == "channels" else None
-        learner = _placed(self._cut.slim if self._cut else self.network)
-        self._model = nn.parallel.DistributedDataParallel(learner) if team.size() > 1 else learner
-        self.optimizers = optimizers_for(learner, self.recipe)
-        for optimizer, saved in zip(self.optimizers, optimizer_states, strict=False):
-            optimizer.load_state_dict(saved)
+        learner = on_computing_device(self._learner)
+        self._model = _WithEmbeddings(learner)
+        if distributed.size() > 1:
+            self._model = nn.parallel.DistributedDataParallel(self._model)
+        self._optimizers = optimizers_for(learner, self._task.recipe)
+
+    @property
+    def _learner(self) -> Network:
+        return self._cut.slim if self._cut else self.network
 
     def accuracy(self) -> float:
-        return softmax_accuracy(self._cut.slim if self._cut else self.network, self.validation)
-
-    def _loss(self, model: nn.Module, rows: Ints, rng: np.random.Generator) -> Tensor:
-        change = (
-            augment.flipped if self.recipe.augmentation == "flips" else augment.as_a_camera_might
-        )
-        batch = self.network.batch(change(crop, rng) for crop in self.faces.crops[rows])
-        shares = self.faces.shares[rows]
-        targets = torch.from_numpy(shares if self.recipe.soft_labels else shares.argmax(axis=1))
-        with low_precision(batch.device):
-            return nn.functional.cross_entropy(model(batch), targets.to(batch.device))
-
-    def _ranking_losses(self) -> Iterator[Tensor]:
-        rng = np.random.default_rng(self.seed)
-        for _ in range(BATCHES_TO_RANK_CHANNELS):
-            rows = rng.integers(len(self.faces), size=FACES_IN_A_RANKING_BATCH)
-            yield self._loss(self.network, rows, rng)
+        return softmax_accuracy(self._learner, self._task.validation)
 
     def _choose_masks(self, phase: Phase) -> Masks:
+        recipe = self._task.recipe
         if phase.kind == "dense":
             return {}
         if phase.kind == "channels":
             return channel_masks(self.network, float(phase.sparsity), self._ranking_losses())
-        names = kernel_names(self.network, self.recipe.spared_layers)
+        names = kernel_names(self.network, recipe.spared_layers)
         if isinstance(phase.sparsity, float):
             return magnitude_masks(self.network, dict.fromkeys(names, phase.sparsity))
-        log.info("%s: scanning the sensitivity of %d layers", self.recipe.name, len(names))
+        log.info("%s: scanning the sensitivity of %d layers", recipe.name, len(names))
         self.history.scan = scan_layers(self.network, names, self.accuracy)
         return magnitude_masks(self.network, self.history.scan.sparsities)
 
-    def begin(self, phase: Phase) -> None:
-        self._cut = None
-        masks = team.by_the_leader(
-            lambda: {n: m.cpu() for n, m in self._choose_masks(phase).items()}
-        )
-        self.masks = {name: keep.to(self.network.device) for name, keep in masks.items()}
-        apply_masks(self.network, self.masks)
+    def _ranking_losses(self) -> Iterator[Tensor]:
+        rng = np.random.default_rng(self._task.seed)
+        model = _WithEmbeddings(self.network)
+        for _ in range(BATCHES_TO_RANK_CHANNELS):
+            rows = rng.integers(len(self._task.objective), size=FACES_IN_A_RANKING_BATCH)
+            yield self._loss(model, rows, rng)
+
+    def _loss(self, model: nn.Module, rows: Ints, rng: np.random.Generator) -> Tensor:
+        objective = self._task.objective
+        augment = AUGMENTATIONS[self._task.recipe.augmentation]
+        batch = self.network.batch(augment(crop, rng) for crop in objective.crops(rows))
+        with low_precision(batch.device):
+            outputs = model(batch)
+        return objective.loss(outputs, rows)
 
     def run_epoch(self, epoch: int) -> None:
         # Seeded by the epoch, so that a resumed run equals an unbroken one.
-        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.faces))
-        rng = np.random.default_rng([self.seed, epoch, team.rank() + 1])
+        seed = self._task.seed
+        order = self._task.objective.draw_epoch(np.random.default_rng([seed, epoch]))
+        rng = np.random.default_rng([seed, epoch, distributed.rank() + 1])
         torch.manual_seed(int(rng.integers(2**31)))
-        steps = max(1, len(order) // max(self.recipe.batch_size, 2 * team.size()))
-        batches = np.array_split(order, steps)
-        model, masks = self._model.train(), {} if self._cut else self.masks
-        for step, rows in enumerate(tqdm(batches, leave=False, disable=team.rank() > 0 or None)):
-            loss = self._loss(model, rows[team.rank() :: team.size()], rng)
-            if not loss.isfinite():
-                raise MienError(f"{self.recipe.name}: training diverged; lower its learning_rate")
-            model.zero_grad()
-            torch.autograd.backward(loss)
-            for name, keep in masks.items():
-                if (gradient := self.network.get_parameter(name).grad) is not None:
-                    gradient.mul_(keep)
-            share = rate_share(self.recipe, epoch + (step + 0.5) / steps, self.history.accuracies)
-            for optimizer in self.optimizers:
-                optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
-                with low_precision(self.network.device):
-                    optimizer.step()
-            apply_masks(self.network, masks)
+
+        batch_size = max(self._task.recipe.batch_size, FEWEST_FACES_A_PROCESS * distributed.size())
+        batches = np.array_split(order, max(1, len(order) // batch_size))
+        self._model.train()
+        progress = tqdm(batches, leave=False, disable=None if distributed.is_leader() else True)
+        for step, rows in enumerate(progress):
+            loss = self._loss(self._model, distributed.own_share(rows), rng)
+            self._descend(loss, epochs_done=epoch + (step + 0.5) / len(batches))
         if self._cut:
             self._cut.write_back()
 
+    def _descend(self, loss: Tensor, epochs_done: float) -> None:
+        recipe = self._task.recipe
+        if not loss.isfinite():
+            raise MienError(f"{recipe.name}: training diverged; lower its learning_rate")
+        self._model.zero_grad()
+        torch.autograd.backward(loss)
+        masks = {} if self._cut else self._masks
+        for name, keep in masks.items():
+            gradient = self.network.get_parameter(name).grad
+            if gradient is not None:
+                gradient.mul_(keep)
+        share = rate_share(recipe, epochs_done, self.history.accuracies)
+        for optimizer in self._optimizers:
+            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
+            with low_precision(self.network.device):
+                optimizer.step()
+        apply_masks(self.network, masks)
 
-def train_network(
-    network: Network, recipe: NetworkRecipe, seed: int, train: Faces, validation: Faces, path: Path
-) -> Checkpoints:
-    """Run the recipe's phases on `network`, going on from the checkpoint at `path`."""
-    trainer = _Trainer(network, recipe, seed, train, validation)
-    saved = trainer.restore(path) if path.exists() else []
-    schedule = [(phase, index == 0) for phase in recipe.phases for index in range(phase.epochs)]
-    for epoch in range(len(trainer.history.accuracies), len(schedule)):
+
+def _on_cpu(masks: Masks) -> Masks:
+    return {name: keep.cpu() for name, keep in masks.items()}
+
+
+def train_network(network: Network, task: Task, checkpoint: Path) -> Checkpoints:
+    """Run the recipe's phases on `network`, going on from `checkpoint` if that exists."""
+    recipe = task.recipe
+    trainer = _Trainer(network, task)
+    optimizer_states = trainer.restore(checkpoint) if checkpoint.exists() else []
+    schedule = [(phase, index) for phase in recipe.phases for index in range(phase.epochs)]
+    first_epoch = len(trainer.history.accuracies)
+    for epoch in range(first_epoch, len(schedule)):
         started_s = time.monotonic()
-        phase, is_first = schedule[epoch]
-        if epoch and epoch == recipe.dsd_epochs:
+        phase, epoch_in_phase = schedule[epoch]
+        if epoch > 0 and epoch == recipe.dsd_epochs:
             trainer.last_dense = copy.deepcopy(network.state_dict())
-        if is_first:
-            trainer.begin(phase)
-        if is_first or not trainer.optimizers:
-            trainer.enter(phase, [] if is_first else saved)
+        if epoch_in_phase == 0:
+            trainer.begin_phase(phase)
+        elif epoch == first_epoch:
+            trainer.resume_phase(phase, optimizer_states)
         trainer.run_epoch(epoch)
-        trainer.history.accuracies.append(team.by_the_leader(trainer.accuracy))
-        team.by_the_leader(lambda: trainer.save(path))
-        log.info(
-            "%s: epoch %d of %d, %s: validation %.1f%%, %.0f s",
-            *(recipe.name, epoch + 1, len(schedule), phase.kind),
-            *(100 * trainer.history.accuracies[-1], time.monotonic() - started_s),
-        )
+        accuracy = distributed.by_the_leader(trainer.accuracy)
+        trainer.history.accuracies.append(accuracy)
+        distributed.by_the_leader(lambda: trainer.save(checkpoint))
+        progress = f"{recipe.name}: epoch {epoch + 1} of {len(schedule)}, {phase.kind}"
+        elapsed_s = time.monotonic() - started_s
+        log.info("%s: validation %.1f%%, %.0f s", progress, 100 * accuracy, elapsed_s)
     return Checkpoints(network.cpu().state_dict(), trainer.last_dense, trainer.history)

@@ -1,105 +1,152 @@
-"""A recipe's networks: taken from an earlier training that is the same, or else trained."""
+"""A recipe's networks: each is trained and then distilled, unless an earlier run did the same."""
 
 import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-import torch
-
-from mien.common.errors import MienError
-from mien_export.common.cache import key_of, stage_path
+from mien.common.arrays import Arrays
+from mien_export.common.cache import file_hash, key_of, stage_path
 from mien_export.datasets.faces import Dataset
-from mien_export.networks.build import build_network
-from mien_export.networks.history import History
+from mien_export.datasets.unlabelled import list_photos, read_photos
+from mien_export.networks.build import load_network
 from mien_export.networks.network import Network
-from mien_export.networks.stored import to_arrays, to_state
+from mien_export.networks.stored import to_arrays
 from mien_export.packing.trained import (
-    SHIPPED,
+    DistillationRecord,
     NetworkRecord,
-    Record,
     Weights,
     read_weights,
     records_in,
 )
+from mien_export.recipes.distillation import DistillationRecipe
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
-from mien_export.training.networks.dsd import Checkpoints, train_network
+from mien_export.training.networks import distributed
+from mien_export.training.networks.distillation import Answers, Teachers, ask_teachers
+from mien_export.training.networks.dsd import Task, train_network
+from mien_export.training.networks.objectives import Labels
+from mien_export.training.networks.start import at_its_start, origin_of
 
 log = logging.getLogger(__name__)
-Learnt = tuple[NetworkRecord, Weights]
 
 
-def origin_of(recipe: NetworkRecipe, folder: Path) -> tuple[Path, Record] | None:
-    """The training that `start_from` names: in `folder`, or else among mien's own."""
-    if recipe.start_from is None:
-        return None
-    for place in (folder, SHIPPED):
-        record = records_in(place).get(recipe.start_from)
-        if record and recipe.name in record.networks:
-            return place, record
-    raise MienError(
-        f"networks.{recipe.name}.start_from: no trained recipe {recipe.start_from!r} has a network"
-        f" {recipe.name}; train that first"
-    )
+class Learnt(NamedTuple):
+    record: NetworkRecord
+    weights: Weights
 
 
-def _key(recipe: NetworkRecipe, seed: int, dataset: Dataset, folder: Path) -> str:
-    origin = origin_of(recipe, folder)
-    start = origin and origin[1].networks[recipe.name].key
-    return key_of(recipe.identity(), seed, dataset.fingerprint, start)
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """`folder` holds earlier trainings, and `cache` the stages of unfinished ones."""
+
+    recipe: Recipe
+    dataset: Dataset
+    folder: Path
+    cache: Path
+
+    def earlier(self, key: str) -> Iterator[Learnt]:
+        """The networks in the folder that were trained as `key` says."""
+        for record in records_in(self.folder).values():
+            for name, network in record.networks.items():
+                if network.key == key:
+                    yield Learnt(network, read_weights(self.folder, record, name))
 
 
-def _at_its_start(
-    recipe: NetworkRecipe, seed: int, labels: tuple[str, ...], folder: Path
-) -> Network:
-    origin = origin_of(recipe, folder)
-    torch.manual_seed(seed)
-    network = build_network(recipe, len(labels), pretrained=origin is None)
-    if origin:
-        state, known = to_state(read_weights(*origin, recipe.name).final), origin[1].labels
-        for name, fresh in network.classifier.state_dict(prefix="classifier.").items():
-            rows = zip(labels, fresh, strict=True)
-            kept = [
-                state[name][known.index(label)] if label in known else row for label, row in rows
+def _train(run: _Run, recipe: NetworkRecipe, network: Network, key: str) -> Learnt:
+    objective = Labels(run.dataset.train, soft=recipe.soft_labels)
+    task = Task(recipe, objective, run.dataset.validation, run.recipe.seed)
+    result = train_network(network, task, stage_path(run.cache, "network.pt", key))
+    last_dense = to_arrays(result.last_dense, coarse=True)
+    weights = Weights(to_arrays(result.final), last_dense, distilled={})
+    return Learnt(NetworkRecord(key=key, history=result.history), weights)
+
+
+def _learn_from_labels(run: _Run) -> dict[str, Learnt]:
+    seed = run.recipe.seed
+    learnt = {}
+    waiting = []
+    # All are built first, so that a wrong file in the last shows before the first is trained.
+    for recipe in run.recipe.trained_networks:
+        origin = origin_of(recipe, run.folder)
+        origin_key = origin.key if origin else None
+        key = key_of(recipe.identity(), seed, run.dataset.fingerprint, origin_key)
+        earlier = next(run.earlier(key), None)
+        if earlier:
+            log.info("%s: already trained, in %s", recipe.name, run.folder)
+            record = NetworkRecord(key=key, history=earlier.record.history)
+            learnt[recipe.name] = Learnt(record, replace(earlier.weights, distilled={}))
+        else:
+            waiting.append((recipe, at_its_start(recipe, run.dataset.labels, origin, seed), key))
+    for recipe, network, key in waiting:
+        learnt[recipe.name] = _train(run, recipe, network, key)
+    return {recipe.name: learnt[recipe.name] for recipe in run.recipe.trained_networks}
+
+
+class _Distiller:
+    def __init__(
+        self, run: _Run, recipe: DistillationRecipe, learnt: dict[str, Learnt], photos: list[Path]
+    ) -> None:
+        self._run = run
+        self._recipe = recipe
+        self._learnt = learnt
+        self._photos = photos
+        self._photos_key = key_of(sorted(map(file_hash, photos))) if photos else None
+        self._teacher_keys = [learnt[teacher.name].record.key for teacher in run.recipe.teachers]
+
+    def distil(self, student: NetworkRecipe) -> Learnt:
+        before = self._learnt[student.name]
+        key = key_of(before.record.key, self._teacher_keys, self._recipe.identity(student.name))
+        for earlier in self._run.earlier(before.record.key):
+            if self._is_the_same(earlier.record.distillation, key):
+                log.info("%s: already distilled, in %s", student.name, self._run.folder)
+                return earlier
+        distillation, distilled = self._teach(student, key)
+        record = before.record.model_copy(update={"distillation": distillation})
+        return Learnt(record, replace(before.weights, distilled=distilled))
+
+    def _is_the_same(self, earlier: DistillationRecord | None, key: str) -> bool:
+        """With no photos at hand, a student that had some is better than a new one."""
+        if earlier is None or earlier.key != key:
+            return False
+        return self._photos_key in (None, earlier.photos_key)
+
+    def _teach(self, student: NetworkRecipe, key: str) -> tuple[DistillationRecord, Arrays]:
+        run = self._run
+        answers = Answers.load(distributed.by_the_leader(self._cached_answers))
+        network = load_network(student, self._learnt[student.name].weights.final)
+        objective = Teachers(answers, network, self._recipe.features_weight)
+        task = Task(student, objective, run.dataset.validation, run.recipe.seed)
+        log.info("%s: distilling", student.name)
+        checkpoint = stage_path(run.cache, "student.pt", key, self._photos_key)
+        result = train_network(network, task, checkpoint)
+        record = DistillationRecord(key=key, photos_key=self._photos_key, history=result.history)
+        return record, to_arrays(result.final)
+
+    def _cached_answers(self) -> Path:
+        run = self._run
+        inputs = (self._teacher_keys, self._photos_key, self._recipe.pool_identity())
+        path = stage_path(run.cache, "answers.npz", *inputs)
+        if not path.exists():
+            teachers = [
+                load_network(teacher, self._learnt[teacher.name].weights.final)
+                for teacher in run.recipe.teachers
             ]
-            state[name] = torch.stack(kept) if kept[0].shape == fresh[0].shape else fresh
-        try:
-            network.load_state_dict(state)
-        except RuntimeError as error:
-            raise MienError(
-                f"networks.{recipe.name}: its layers differ from those in {recipe.start_from}"
-            ) from error
-    return network
-
-
-def _earlier(key: str, folder: Path) -> Learnt | None:
-    for record in records_in(folder).values():
-        for name, network in record.networks.items():
-            if network.key == key:
-                return network, read_weights(folder, record, name)
-    return None
+            unlabelled = read_photos(self._photos, run.dataset.crop_format)
+            faces = run.dataset.train
+            ask_teachers(teachers, faces, unlabelled, self._recipe, run.recipe.seed).save(path)
+        return path
 
 
 def learn_networks(
-    recipe: Recipe, dataset: Dataset, folder: Path, cache: Path
+    recipe: Recipe, dataset: Dataset, folder: Path, cache: Path, data: Path | None = None
 ) -> dict[str, Learnt]:
-    learnt, waiting = {}, []
-    # All are built first, so that a wrong file in the last shows before the first is trained.
-    for wanted in recipe.trained_networks:
-        key = _key(wanted, recipe.seed, dataset, folder)
-        if earlier := _earlier(key, folder):
-            log.info("%s: already trained, in %s", wanted.name, folder)
-            learnt[wanted.name] = earlier
-        else:
-            waiting.append(
-                (wanted, key, _at_its_start(wanted, recipe.seed, dataset.labels, folder))
-            )
-    for wanted, key, network in waiting:
-        final, last_dense, history = Checkpoints(network.state_dict(), {}, History())
-        if wanted.phases:
-            checkpoint = stage_path(cache, "network.pt", key)
-            final, last_dense, history = train_network(
-                network, wanted, recipe.seed, dataset.train, dataset.validation, checkpoint
-            )
-        weights = Weights(to_arrays(final), to_arrays(last_dense))
-        learnt[wanted.name] = NetworkRecord(key=key, history=history), weights
-    return {wanted.name: learnt[wanted.name] for wanted in recipe.trained_networks}
+    """`data` is the data sets' folder, in which distillation looks for FairFace."""
+    run = _Run(recipe, dataset, folder, cache)
+    if recipe.distillation is None or not recipe.students:
+        return _learn_from_labels(run)
+    photos = list_photos(recipe.distillation.path, data)
+    learnt = _learn_from_labels(run)
+    distiller = _Distiller(run, recipe.distillation, learnt, photos)
+    return learnt | {name: distiller.distil(student) for name, student in recipe.students.items()}

@@ -10,7 +10,9 @@ import torch
 from torch import Tensor
 
 # The published Newton-Schulz coefficients (Jordan et al., 2024).
-_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.7750, 2.0315
+_LINEAR = 3.4445
+_CUBIC = -4.7750
+_QUINTIC = 2.0315
 _ITERATIONS = 4
 
 
@@ -35,7 +37,7 @@ class Muon(torch.optim.Optimizer):
             for kernel in group["params"]:
                 velocity = self.state[kernel].setdefault("velocity", torch.zeros_like(kernel))
                 velocity.mul_(group["momentum"]).add_(kernel.grad)
-                ahead = kernel.grad.add(velocity, alpha=group["momentum"])
-                update = orthogonalize(ahead.flatten(1)).view(kernel.shape)
+                nesterov = kernel.grad.add(velocity, alpha=group["momentum"])
+                update = orthogonalize(nesterov.flatten(1)).view(kernel.shape)
                 kernel.mul_(len(kernel) ** 0.5 / torch.linalg.vector_norm(kernel))
                 kernel.add_(update, alpha=-group["lr"])

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from mien_export.networks.history import SCANNED_SPARSITIES, Scan
 from mien_export.networks.network import Network
-
-Masks = dict[str, Tensor]
+from mien_export.packing.prune import Masks
 
 
 def kernel_names(network: Network, spared: int) -> list[str]:
-    """The kernels that learn, less those of the first `spared` layers, which are the touchiest."""
+    """The kernels that learn, less those of the first `spared` layers, which bear pruning worst."""
     layers = [
         (f"body.{name}.weight", layer)
         for name, layer in network.body.named_modules()
@@ -24,9 +23,10 @@ def kernel_names(network: Network, spared: int) -> list[str]:
 def magnitude_masks(network: Network, sparsities: dict[str, float]) -> Masks:
     masks = {}
     for name, sparsity in sparsities.items():
-        size = network.get_parameter(name).detach().abs()
-        if count := round(sparsity * size.numel()):
-            masks[name] = size > size.flatten().kthvalue(count).values
+        sizes = network.get_parameter(name).detach().abs()
+        zeros = round(sparsity * sizes.numel())
+        if zeros:
+            masks[name] = sizes > sizes.flatten().kthvalue(zeros).values
     return masks
 
 
@@ -38,10 +38,12 @@ def apply_masks(network: Network, masks: Masks) -> None:
 
 @torch.no_grad()
 def scan_layers(network: Network, names: list[str], accuracy: Callable[[], float]) -> Scan:
+    """Prune each kernel alone to each sparsity, measure `accuracy`, and restore the kernel."""
     accuracies: dict[str, list[float]] = {}
     for name in names:
         kernel = network.get_parameter(name)
-        whole, accuracies[name] = kernel.clone(), []
+        whole = kernel.clone()
+        accuracies[name] = []
         for sparsity in SCANNED_SPARSITIES:
             apply_masks(network, magnitude_masks(network, {name: sparsity}))
             accuracies[name].append(accuracy())
