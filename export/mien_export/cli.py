@@ -37,13 +37,13 @@ def _export(options: Namespace, name: str, recipe: Recipe) -> None:
 
     from mien_export.evaluation.comparison import read_comparison
     from mien_export.evaluation.tables import read_tables
-    from mien_export.export import export
+    from mien_export.export import ForTheReport, export
     from mien_export.report.model import Studies
 
     studies = Studies(
         tables=read_tables(options.trained), comparison=read_comparison(name, options.trained)
     )
-    export(name, recipe, trained, options.dist, (dataset, options.cache), studies)
+    export(name, recipe, trained, options.dist, ForTheReport(options.cache, dataset, studies))
 
 
 def _tables(options: Namespace, name: str, recipe: Recipe) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from pydantic import ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.bundle import Bundle
@@ -18,7 +18,6 @@ from mien_export.evaluation.anxiety import clip_accuracies, scored_episodes
 from mien_export.evaluation.episodes import cascades_by_person, standardized
 from mien_export.evaluation.timing import mean_ms
 from mien_export.recipes.recipe import Recipe
-from mien_export.report.model import Comparison, Rival, StageWork
 from mien_export.training.cascade import tuning
 from mien_export.training.cascade.acted import UNTROUBLED, acted_episodes
 from mien_export.training.cascade.examples import Episode
@@ -40,6 +39,27 @@ RIVALS: dict[str, tuple[tuning.Tuner, str, Bools]] = {
     "PSO, the head's motion alone": (tuning.by_swarm, "folds", MOTION),
     "PSO, both, without expression": (tuning.by_swarm, "folds", LANDMARKS),
 }
+
+
+class Rival(BaseModel):
+    figures: dict[str, JsonValue]
+    support_vectors: int
+
+
+class StageWork(BaseModel):
+    calm_dismissed: float
+    fear_missed: float
+
+
+class Comparison(BaseModel):
+    """What `make compare` found. `drift` has each state's change at each of `pans_deg`."""
+
+    people: int
+    rivals: dict[str, Rival]
+    stages: list[StageWork]
+    calm_time_share: float
+    pans_deg: tuple[int, ...]
+    drift: dict[str, list[float]]
 
 
 def _stage_work(

@@ -20,7 +20,7 @@ from mien_export.evaluation.head_pose import photos_with_angles
 from mien_export.evaluation.learning import own_examples
 from mien_export.evaluation.outcome import outcome_of
 from mien_export.packing.compress import all_decisions
-from mien_export.packing.embeddings import fused, projected
+from mien_export.packing.embeddings import features_of
 from mien_export.recipes.recipe import CameraRecipe
 from mien_export.training.camera import fit_correction, read_clips
 from mien_export.training.clip_samples import ObservedClip
@@ -68,9 +68,9 @@ def acted_clips(
 ) -> Figures:
     """A clip's label is its highest mean score, with a correction that never saw its actor."""
     features, classifier = bundle.features, bundle.classifier
-    embeddings = fused(features.parts, dataset.validation.crops, features.with_mirror, cache)
     web = WholeBank(
-        projected(features.projection, embeddings), dataset.validation.labels.astype("u1")
+        features_of(features, dataset.validation.crops, cache),
+        dataset.validation.labels.astype("u1"),
     )
     web_logits = all_decisions(classifier.model, web.features) / classifier.temperature
     readings, corrections = read_clips(classifier, clips), {}
@@ -89,9 +89,7 @@ def acted_clips(
     )
     true = np.array([reading.label for reading in readings])
     held_out = [*dataset.held_out.values()][-1]
-    rows = projected(
-        features.projection, fused(features.parts, held_out.crops, features.with_mirror, cache)
-    )
+    rows = features_of(features, held_out.crops, cache)
     rows_logits = all_decisions(classifier.model, rows) / classifier.temperature
     by_clip = dict(zip(readings, corrected, strict=True))
     return {

@@ -16,6 +16,7 @@ from mien_export.evaluation.episodes import cascades_by_person
 from mien_export.evaluation.head_pose import pointing04
 from mien_export.evaluation.reels import reels
 from mien_export.evaluation.search_speed import search_speed
+from mien_export.evaluation.spoilt_crops import spoilt_crops
 from mien_export.recipes.recipe import Recipe
 from mien_export.training.cascade.acted import acted_episodes
 from mien_export.training.cascade.fit import fit_cascade
@@ -38,6 +39,7 @@ def evaluate(
     yield "bundle", bundle.sha256
     if "crops" in parts:
         yield f"expression, {recipe.data.kind} crops", expression.crops(bundle, dataset)
+        yield "expression, the same crops spoilt", spoilt_crops(bundle, dataset, cache)
         yield "the classifier's speed", search_speed(bundle, recipe, dataset, cache)
     if "camera" in parts:
         if bundle.camera:

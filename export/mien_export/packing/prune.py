@@ -21,7 +21,7 @@ Masks = dict[str, Tensor]
 
 
 class _Use(NamedTuple):
-    """`places` is (channels, places): after a flattening, a channel is a run of a layer's inputs."""
+    """`places` is (channels, places): after a flattening, a channel is a run of inputs."""
 
     layer: nn.Module
     places: Tensor

@@ -12,7 +12,7 @@ from mien.analysis.expression.features import Features
 from mien.analysis.records.observation import Observation
 from mien.common.arrays import Floats
 from mien_export.datasets.ravdess import Clip
-from mien_export.packing.embeddings import fused, projected
+from mien_export.packing.embeddings import features_of
 from mien_export.training.camera_faces import measure_clips
 
 
@@ -36,8 +36,7 @@ def observe_clips(clips: list[Clip], features: Features, cache: Path) -> list[Ob
     ):
         theirs = dict(pairs)
         crops = np.concatenate([faces.crops for faces in theirs.values()])
-        embeddings = fused(features.parts, crops, features.with_mirror, cache)
-        rows = iter(projected(features.projection, embeddings))
+        rows = iter(features_of(features, crops, cache))
         for clip, faces in theirs.items():
             frames = zip(faces.times_s.tolist(), faces.states, faces.heads, strict=True)
             seen = [(t, Observation(states, head, next(rows))) for t, states, head in frames]

@@ -14,9 +14,9 @@ from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip, read_ravdess
 from mien_export.datasets.read import read_dataset
 from mien_export.packing.compress import calibrated, make_model
 from mien_export.packing.embeddings import bank_examples, fit_projection, fused, projected
-from mien_export.packing.parts import in_float, with_words
-from mien_export.packing.quantize import averaged_faces, to_int8
-from mien_export.packing.terms import provenance_and_terms
+from mien_export.packing.parts import int8_networks, with_words
+from mien_export.packing.quantize import averaged_faces
+from mien_export.packing.terms import Ingredients, provenance_and_terms
 from mien_export.packing.trained import AveragedFaces, Record, Trained, write_trained
 from mien_export.recipes.recipe import BOVW, Recipe
 from mien_export.training.camera import covers_the_clips, fit_correction, read_clips
@@ -25,7 +25,8 @@ from mien_export.training.cascade.acted import acted_episodes, check_clips
 from mien_export.training.cascade.fit import fit_cascade
 from mien_export.training.clip_samples import observe_clips
 from mien_export.training.networks import distributed as team
-from mien_export.training.networks.learn import Learnt, learn_networks, origin_of
+from mien_export.training.networks.learn import Learnt, learn_networks
+from mien_export.training.networks.start import origin_of
 from mien_export.training.vocabulary import check_enough_faces, learn_vocabulary
 
 log = logging.getLogger(__name__)
@@ -61,7 +62,10 @@ def _embed(sources: _Sources, parts: tuple[Part, ...]) -> tuple[Features, WholeB
     with_mirror = recipe.features.flips == "average"
     embeddings, labels = bank_examples(parts, dataset.train, recipe.features.flips, cache)
     projection = fit_projection(embeddings, recipe.features.dimensions, recipe.seed)
-    held = fused(parts, dataset.validation.crops, with_mirror, cache), dataset.validation.labels
+    held = (
+        fused(parts, dataset.validation.crops, cache, with_mirror=with_mirror),
+        dataset.validation.labels,
+    )
     bank, validation = (
         WholeBank(projected(projection, rows).astype(np.float16), classes.astype(np.uint8))
         for rows, classes in ((embeddings, labels), held)
@@ -71,16 +75,22 @@ def _embed(sources: _Sources, parts: tuple[Part, ...]) -> tuple[Features, WholeB
 
 def _record(sources: _Sources, learnt: dict[str, Learnt], folder: Path) -> Record:
     recipe, dataset = sources.recipe, sources.dataset
-    origins = [found[1] for n in recipe.fused_networks if (found := origin_of(n, folder))]
+    origins = [found.record for n in recipe.fused_networks if (found := origin_of(n, folder))]
     actors = sorted({clip.actor for clip in sources.clips})
-    provenance, terms = provenance_and_terms(
-        recipe, int(dataset.train.agreed.sum()), actors, covers_the_clips(dataset.labels), origins
+    networks = {name: network.record for name, network in learnt.items()}
+    used = Ingredients(
+        bank_faces=int(dataset.train.agreed.sum()),
+        networks=networks,
+        origins=origins,
+        actors=actors,
+        has_correction=covers_the_clips(dataset.labels),
     )
+    provenance, terms = provenance_and_terms(recipe, used)
     return Record(
         recipe=recipe.training_identity(),
         labels=dataset.labels,
         crop_format=dataset.crop_format,
-        networks={name: record for name, (record, _) in learnt.items()},
+        networks=networks,
         provenance=provenance,
         terms=terms,
     )
@@ -95,10 +105,7 @@ def _after_the_networks(sources: _Sources, learnt: dict[str, Learnt], folder: Pa
         log.info("learning the visual words")
         vocabulary = learn_vocabulary(recipe.bovw, web.crops, recipe.seed, cache)
     log.info("embedding the bank with the pruned int8 networks")
-    networks = [
-        to_int8(in_float(network, weights[network.name].final), faces.calibration)
-        for network in recipe.fused_networks
-    ]
+    networks = int8_networks(recipe, weights, faces.calibration)
     features, bank, validation = _embed(sources, with_words(networks, vocabulary, recipe))
     if observed := observe_clips(sources.clips, features, cache):
         if covers_the_clips(dataset.labels):
@@ -123,7 +130,7 @@ def train(name: str, recipe: Recipe, data: Path | None, folder: Path, cache: Pat
         if not is_leader:
             logging.disable(logging.WARNING)
         sources = _read_sources(recipe, data, cache)
-        learnt = learn_networks(recipe, sources.dataset, folder, cache)
+        learnt = learn_networks(recipe, sources.dataset, folder, cache, data)
     if is_leader:
         write_trained(_after_the_networks(sources, learnt, folder), name, folder)
         log.info("wrote %s; `make export` turns it into a bundle", folder / f"{name}.json")

@@ -15,7 +15,7 @@ from mien.analysis.bundle import Bundle
 from mien.analysis.pipeline import Pipeline
 from mien.common.arrays import Floats, Ints, Pixels
 from mien.common.errors import MienError
-from mien_export.packing.parts import loaded
+from mien_export.networks.build import load_network
 from mien_export.packing.quantize import to_tflite
 from mien_export.packing.trained import SHIPPED, read_trained
 from mien_export.recipes.recipe import read_recipe
@@ -84,7 +84,7 @@ def uncompressed(shipped: Bundle) -> Bundle:
     name, recipe = read_recipe("default")
     trained = read_trained(recipe, name, SHIPPED)
     parts = [
-        to_tflite(n.name, loaded(n, trained.weights[n.name].last_dense))
+        to_tflite(n.name, load_network(n, trained.weights[n.name].last_dense))
         for n in recipe.fused_networks
     ]
     axes, bank = trained.projection.axes, trained.bank

@@ -18,9 +18,10 @@ from mien.analysis.anxiety.windows import (
     WINDOW_FEATURES,
 )
 from mien.common.arrays import Bools, Floats
+from mien_export.packing.trained import SwarmRecord
 from mien_export.recipes.cascade import CascadeRecipe
 from mien_export.training.cascade.examples import Episode, Examples, with_restless_copies
-from mien_export.training.cascade.tuning import SwarmRecord, Tuner, by_swarm
+from mien_export.training.cascade.tuning import Tuner, by_swarm
 
 _INDEX = np.arange(WINDOW_FEATURES)
 EVERYTHING = _INDEX >= 0

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
@@ -14,6 +13,7 @@ from sklearn.svm import SVC
 
 from mien.analysis.anxiety.windows import WINDOW_FEATURE_NAMES
 from mien.common.arrays import Floats
+from mien_export.packing.trained import SwarmRecord
 from mien_export.recipes.cascade import CascadeRecipe
 from mien_export.training.cascade import swarm
 from mien_export.training.cascade.examples import Examples
@@ -24,16 +24,6 @@ COSTS, SIGMAS = (0.1, 3.0), (0.5, 2.0)
 USED_ABOVE = 0.2
 MOST_WINDOWS_TO_TUNE_ON = 1000
 PCA_VARIANCE = 0.95
-
-
-class SwarmRecord(BaseModel):
-    """`history` has the best and the mean fitness after each iteration."""
-
-    fitness: str
-    history: list[tuple[float, float]]
-    cost: float
-    sigma: float
-    left_out: list[str]
 
 
 @dataclass(frozen=True, eq=False)
