@@ -21,7 +21,7 @@ from mien_export.evaluation.learning import own_examples
 from mien_export.evaluation.outcome import outcome_of
 from mien_export.packing.compress import all_decisions
 from mien_export.packing.embeddings import features_of
-from mien_export.recipes.recipe import CameraRecipe
+from mien_export.recipes.cascade import CameraRecipe
 from mien_export.training.camera import fit_correction, read_clips
 from mien_export.training.clip_samples import ObservedClip
 

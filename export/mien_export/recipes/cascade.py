@@ -7,6 +7,12 @@ from pydantic import Field
 from mien.common.strict_toml import Section
 
 
+class CameraRecipe(Section):
+    web_weight: float = Field(gt=0)
+    neutral_weight: float = Field(gt=0)
+    penalty: float = Field(gt=0)
+
+
 class CascadeRecipe(Section):
     miss_cost: float = Field(ge=1)
     max_missed_share: float = Field(ge=0, le=0.2)

@@ -11,7 +11,7 @@ from mien.analysis.expression.bovw import BovwSettings
 from mien.analysis.imaging.crop import CropFormat
 from mien.common.errors import MienError
 from mien.common.strict_toml import PathSetting, Section, read_toml
-from mien_export.recipes.cascade import CascadeRecipe
+from mien_export.recipes.cascade import CameraRecipe, CascadeRecipe
 from mien_export.recipes.data import DataRecipe
 from mien_export.recipes.distillation import DistillationRecipe
 from mien_export.recipes.network import NetworkRecipe, PartName
@@ -44,12 +44,6 @@ class RavdessRecipe(Section):
 
     def folder(self, data: Path | None) -> Path:
         return self.path or (data or Path("DATA")) / "ravdess"
-
-
-class CameraRecipe(Section):
-    web_weight: float = Field(gt=0)
-    neutral_weight: float = Field(gt=0)
-    penalty: float = Field(gt=0)
 
 
 class BankRecipe(Section):
@@ -169,9 +163,13 @@ class Recipe(Section):
             "networks": _identities(_without_repeats(_with_controls(self.fused_networks))),
             "distillation": self._distillation_identity(),
             "bovw": self.bovw.model_dump() if self.uses_bovw else None,
-            "camera": self.camera.model_dump() if self.ravdess.use else None,
-            "cascade": self.cascade.model_dump() if self.ravdess.use else None,
+            "camera": self._for_the_clips(self.camera),
+            "cascade": self._for_the_clips(self.cascade),
         }
+
+    def _for_the_clips(self, section: Section) -> JsonValue:
+        """A key at its default is left out, so that a new key does not outdate a training."""
+        return section.model_dump(exclude_defaults=True) if self.ravdess.use else None
 
     def _distillation_identity(self) -> JsonValue:
         if self.distillation is None or not self.students:

@@ -14,7 +14,7 @@ from mien.analysis.expression.labels import index_among
 from mien.analysis.records.observation import STATE_NAMES
 from mien.common.arrays import Floats, Ints
 from mien_export.datasets import ravdess
-from mien_export.recipes.recipe import CameraRecipe
+from mien_export.recipes.cascade import CameraRecipe
 from mien_export.training.clip_samples import ObservedClip
 
 # Actors start and end each clip near rest, whatever its label.
