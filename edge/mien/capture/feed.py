@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from mien.analysis.face.observer import tick_number
-from mien.analysis.records.observation import GRID_S
+from mien.analysis.records.observation import GRID_S, tick_number
 from mien.capture.files import read_frames
 from mien.capture.frame import Frame
 

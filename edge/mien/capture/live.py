@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from mien.analysis.face.observer import tick_number
+from mien.analysis.records.observation import tick_number
 from mien.capture.drivers.interface import (
     CLOSE_TIMEOUT_S,
     OPEN_TIMEOUT_S,
