@@ -94,6 +94,3 @@ class AttachedCamera:
             if self._usb.is_present():
                 return "usb"
             raise
-
-
-open_camera = camera_feed  # temporary, until the doctor has switched
