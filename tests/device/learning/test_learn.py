@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import numpy as np
 import pytest
@@ -10,9 +12,13 @@ from support import assert_refused, json_lines, mien, with_other_features, write
 
 @pytest.fixture
 def photos(sample, tmp_path):
-    for name, index in {"rest": 4, "rest again": 8, "afraid": 60}.items():
-        cv2.imwrite(str(tmp_path / f"{name}.png"), sample[index])
-    return [tmp_path / f"{name}.png" for name in ("rest", "rest again", "afraid")]
+    """Two of a face at rest, then one of it afraid."""
+    (tmp_path / "photos").mkdir()
+    paths = []
+    for index in (4, 8, 60):
+        paths.append(tmp_path / f"photos/{index:02}.png")
+        cv2.imwrite(str(paths[-1]), sample[index])
+    return paths
 
 
 @pytest.fixture
@@ -20,47 +26,95 @@ def folder(tmp_path):
     return tmp_path / "share/mien/examples"
 
 
-def labels(*arguments):
-    lines = json_lines(mien("analyze", "--jobs=1", *arguments).stdout)
+def learn(*arguments):
+    run = mien("learn", *arguments)
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+def labels_read(*paths):
+    lines = json_lines(mien("analyze", "--jobs=1", *paths).stdout)
     return [line["faces"][0]["expression"]["label"] for line in lines]
 
 
+def listed():
+    """Each lesson's label and number of faces."""
+    rows = [line.split() for line in learn("--list").splitlines()]
+    return sorted((label, int(faces)) for _, _, label, faces, *_ in rows)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.iterdir()}
+
+
 def test_a_lesson_changes_like_faces_only_and_can_be_listed_and_removed(photos, folder):
-    before = labels(*photos)
-    for label in ("anger", "Sad"):  # the second corrects the first
-        assert mien("learn", label, photos[0]).returncode == 0
-    assert labels(*photos) == ["sadness", "sadness", before[2]] != before
-    (kept,) = folder.iterdir()
-    assert (kept.suffix, kept.stat().st_mode & 0o77) == (".json", 0)
-    (listed,) = mien("learn", "--list").stdout.splitlines()
-    assert listed.split()[2:5] == ["sadness", "1", "faces"]
-    assert mien("learn", "--remove", listed.split()[0]).returncode == 0
-    assert [*folder.iterdir()] == []
+    before = labels_read(*photos)
+    assert "sadness" not in before
+    learn("anger", photos[0])
+    id, *_ = learn("Sad", photos[0]).split()  # this corrects the label
+
+    assert labels_read(*photos) == ["sadness", "sadness", before[2]]
+    assert listed() == [("sadness", 1)]
+    learn("--remove", id)
+    assert contents(folder) == {}
+
+
+def test_the_label_of_one_photo_in_a_folder_can_be_corrected(photos, folder):
+    learn("contempt", photos[0].parent, "--keep-pictures")
+    learn("disgust", photos[2])
+
+    assert listed() == [("contempt", 2), ("disgust", 1)]
+    assert labels_read(*photos) == ["contempt", "contempt", "disgust"]
+    modes = {path.stat().st_mode & 0o777 for path in folder.iterdir()}
+    assert modes == {0o600}
+    assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_folder_that_has_grown_is_corrected_whole(photos, tmp_path):
+    growing = tmp_path / "growing"
+    growing.mkdir()
+    for label, photo in (("anger", photos[0]), ("sadness", photos[1])):
+        shutil.copy(photo, growing)
+        learn(label, growing)
+    assert listed() == [("sadness", 2)]
+
+
+def test_a_video_of_crops_teaches_four_faces_a_second(sample, tmp_path):
+    crops = [picture[90:282, 224:416] for picture in sample[:60]]
+    video = write_video(tmp_path / "crops.mp4", crops, fps=30)
+    assert "learnt 8 faces" in learn("neutral", video, "--cropped")
 
 
 def test_other_networks_strand_features_but_not_pictures(photos, folder, tmp_path):
     other_bundle = with_other_features(tmp_path / "other.mien")
-    mien("learn", "contempt", photos[2], "--keep-pictures")
+    learn("contempt", photos[2], "--keep-pictures")
     refuse_to_strand(folder, DEFAULT_BUNDLE, other_bundle)
-    mien("learn", "disgust", photos[0])
-    kept = {path: path.read_bytes() for path in folder.iterdir()}
+    learn("disgust", photos[0])
+    kept = contents(folder)
+
     with pytest.raises(MienError, match=r"1 of the lessons.*--strand-examples"):
         refuse_to_strand(folder, DEFAULT_BUNDLE, other_bundle)
     refuse_to_strand(folder, other_bundle, other_bundle)
     run = mien("analyze", photos[2], "--bundle", other_bundle)
+
     assert "kept, but not used" in run.stderr
     assert json_lines(run.stdout)[0]["faces"][0]["expression"]["label"] == "contempt"
-    assert kept == {path: path.read_bytes() for path in folder.iterdir()}
+    assert contents(folder) == kept
 
 
-def test_bad_input_teaches_nothing_and_a_damaged_lesson_spoils_no_other(sample, photos, folder):
-    two = write_video(photos[0].with_name("two.mp4"), [np.hstack([p, p]) for p in sample[:8]])
-    cv2.imwrite(str(wall := two.with_name("wall.png")), sample[0][:, :100])
+def test_bad_input_teaches_nothing_and_a_damaged_lesson_spoils_no_other(
+    sample, photos, folder, tmp_path
+):
+    two_people = write_video(tmp_path / "two.mp4", [np.hstack([one, one]) for one in sample[:8]])
+    wall = tmp_path / "wall.png"
+    cv2.imwrite(str(wall), sample[0][:, :100])
+
     assert_refused(mien("learn", "bored", photos[0]), "bored", "neutral, happiness")
     assert_refused(mien("learn", "fear", wall), "no readable face")
-    assert_refused(mien("learn", "fear", two), "--face")
+    assert_refused(mien("learn", "fear", two_people), "--face")
     assert_refused(mien("learn", "--remove", "../x"), "no lesson")
     assert not folder.exists()
-    assert "learnt 8 faces" in mien("learn", "disgust", two, "--face", "LEFT").stdout
+
+    assert "learnt 8 faces" in learn("disgust", two_people, "--face", "LEFT")
     (folder / "broken.json").write_text('{"label"')
-    assert labels(photos[0]) == ["disgust"]
+    assert labels_read(photos[0]) == ["disgust"]
