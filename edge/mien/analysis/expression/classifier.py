@@ -1,19 +1,21 @@
 """From a feature vector to one calibrated logit for each label."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from mien.analysis.expression.bank import Bank, WholeBank
-from mien.analysis.expression.local_svm import local_decisions
+from mien.analysis.expression.local_svm import fit_around, level_weights
 from mien.common.arrays import Floats
 from mien.common.shapes import check_shapes
 from mien.common.strict_toml import Section
 
 # Keeps the logit of a class with no vote finite.
 _LEAST_VOTE_SHARE = 0.01
+# A face whose features are this near those of a fit has much the same neighbours.
+SAME_FIT_COSINE = 0.97
 
 
 class Search(Section):
@@ -42,12 +44,17 @@ class LocalModel:
             raise ValueError("the bank and the costs do not fit together")
 
     def decisions(self, features: Floats) -> Floats:
+        decisions: Floats = self.fit_around(features)[-1]
+        return decisions
+
+    def fit_around(self, features: Floats) -> Floats:
+        """A linear model for faces near this one, in the form of `local_svm.fit_around`."""
         rows = self.bank.search(features, self.search.neighbours, self.search.scanned_rows)
         labels = self.bank.labels.take(rows)
         if self.search.rule == "svm":
-            return local_decisions(self.bank.decode(rows), labels, self.costs, features)
+            return fit_around(self.bank.decode(rows), labels, self.costs, features)
         votes = np.bincount(labels, minlength=len(self.costs)) * self.costs
-        return np.asarray(np.log(votes / votes.sum() + _LEAST_VOTE_SHARE))
+        return level_weights(np.log(votes / votes.sum() + _LEAST_VOTE_SHARE), len(features))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +84,39 @@ class Classifier:
 
     def logits(self, features: Floats) -> Floats:
         return self.model.decisions(features) / self.temperature
+
+
+class TrackLogits:
+    """One track's logits, frame after frame.
+
+    A local model is fitted at ticks, and whenever the face has changed. In the frames between,
+    which are most, the last fit is applied to the new features: that saves the search.
+    """
+
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier = classifier
+        self._fit: _Fit | None = None
+
+    def __call__(self, features: Floats, *, is_tick: bool) -> Floats:
+        """At a tick, and the first time, these are exactly the classifier's logits."""
+        model = self._classifier.model
+        if isinstance(model, GlobalModel):
+            return self._classifier.logits(features)
+        if is_tick or self._fit is None or not self._fit.holds_for(features):
+            self._fit = _Fit(features, model.fit_around(features))
+        return self._fit.decisions(features) / self._classifier.temperature
+
+
+class _Fit(NamedTuple):
+    origin: Floats
+    weights: Floats
+
+    def holds_for(self, features: Floats) -> bool:
+        return float(features @ self.origin) >= SAME_FIT_COSINE
+
+    def decisions(self, features: Floats) -> Floats:
+        decisions: Floats = (features - self.origin) @ self.weights[:-1] + self.weights[-1]
+        return decisions
 
 
 def softmax(logits: Floats) -> Floats:

@@ -42,7 +42,7 @@ class WordsPart:
 Part = NetworkPart | WordsPart
 
 
-def embedding(embed: Embed, crop: Pixels, with_mirror: bool) -> Floats:
+def embedding(embed: Embed, crop: Pixels, *, with_mirror: bool) -> Floats:
     """One part's embedding of a crop, at unit length so that no part outweighs another."""
     vector = embed(crop)
     if with_mirror:

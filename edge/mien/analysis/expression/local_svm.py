@@ -10,8 +10,17 @@ MAX_STEPS = 12
 def local_decisions(
     neighbours: Floats, labels: Ints, costs: Floats, query: Floats, steps: int = MAX_STEPS
 ) -> Floats:
-    """Each class's decision value at `query`: about 1 for "this one", about -1 for "not".
+    """Each class's decision value at `query`: about 1 for "this one", about -1 for "not"."""
+    decisions: Floats = fit_around(neighbours, labels, costs, query, steps)[-1]
+    return decisions
 
+
+def fit_around(
+    neighbours: Floats, labels: Ints, costs: Floats, query: Floats, steps: int = MAX_STEPS
+) -> Floats:
+    """The SVMs' weights, (dimensions + 1, classes), with `query` as the origin.
+
+    The last row is the intercepts, which are therefore the decision values at `query`.
     `neighbours` is (count, dimensions); `costs` is the SVM's C for each class's rows. The loss is
     the squared hinge, with a free intercept. A class with no neighbour gets -1.
 
@@ -22,9 +31,8 @@ def local_decisions(
     is_of_class = labels[:, None] == np.arange(len(costs))
     signs = np.where(is_of_class, np.float32(1), np.float32(-1))
     if (labels == labels[0]).all():
-        return np.asarray(signs[0])
+        return level_weights(signs[0], len(query))
 
-    # With the query at the origin, its decision value is the intercept: the last weight.
     rows = np.column_stack([neighbours - query, np.ones(len(labels), neighbours.dtype)])
     ridge = _ridge_solver(rows, costs.take(labels))
     weights = ridge @ signs
@@ -35,8 +43,14 @@ def local_decisions(
         weights = ridge @ targets
         momentum = step / (step + 3)
         ahead = weights + momentum * (weights - previous)
-    decisions: Floats = weights[-1]
-    return decisions
+    return np.asarray(weights)
+
+
+def level_weights(decisions: Floats, dimensions: int) -> Floats:
+    """The weights of SVMs that have these decision values everywhere."""
+    weights = np.zeros((dimensions + 1, len(decisions)), decisions.dtype)
+    weights[-1] = decisions
+    return weights
 
 
 def _ridge_solver(rows: Floats, row_costs: Floats) -> Floats:
