@@ -1,1 +1,1 @@
-"""The makers of the files that ship with mien: the sample clip and the reference face."""
+"""The makers of the small files that ship with mien, beside its bundle."""

@@ -1,78 +1,103 @@
 """Makes mien's face/reference.json: the average resting face, and how far each state ranges.
 
-Run as `python -m mien_export.assets.reference_face RAVDESS_FOLDER`. Every state moves with it, so raise
-FEATURES_VERSION and train again afterwards.
+Run it as `python -m mien_export.assets.reference_face RAVDESS_FOLDER`. Every state moves with the
+reference, so raise FEATURES_VERSION and train again afterwards.
 """
 
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from mien.analysis.face.eyes import EyeReader
 from mien.analysis.face.measure import REFERENCE_PATH
-from mien.analysis.face.mesh import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, Mesh
+from mien.analysis.face.mesh import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, Mesh, MeshFitter
 from mien.analysis.face.pose import RIGID_PAIRS, RIGID_POINTS, Placement
 from mien.analysis.face.states import state_lengths_m
-from mien.analysis.face.track import Tracker
 from mien.analysis.records.observation import STATE_NAMES
-from mien.capture.files import read_frames
 from mien.common.arrays import Floats, Pixels
-from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip, read_ravdess
+from mien_export.assets.actors import meshes_in, training_clips
+from mien_export.datasets.ravdess import Clip
 
 # An adult's, between the outer corners of the eyes.
 EYE_SPAN_M = 0.09
 # A state reads 0.76, tanh(1), this many deviations of acted speech away from rest.
 RANGE_DEVIATIONS = 2.5
+# An actor is at rest for this long at the start of a neutral clip, before the speech.
+RESTING_S = 0.5
+# Every neutral clip is read, and one in so many of the others.
+CLIP_STEP = 4
+DIGITS = 6
 
 
-def _faces(clips: list[Clip]) -> Iterator[tuple[Mesh, Pixels, bool]]:
-    """Each frame's mesh and pixels, and whether it is at rest: a neutral clip before the speech."""
-    tracker = Tracker(max_faces=1)
+@dataclass(frozen=True, eq=False)
+class _Face:
+    pixels_bgr: Pixels
+    mesh: Mesh
+    is_resting: bool
+
+
+def make_reference(ravdess: Path) -> dict[str, Floats]:
+    clips = [
+        clip
+        for index, clip in enumerate(training_clips(ravdess))
+        if clip.emotion == "neutral" or index % CLIP_STEP == 0
+    ]
+    faces = list(_faces_in(clips))
+    rigid_m = _average_rigid_points_m([face.mesh for face in faces if face.is_resting])
+    lengths_m = _state_lengths_m(faces, rigid_m)
+    resting_m = np.median(lengths_m[[face.is_resting for face in faces]], axis=0)
+    resting_m[STATE_NAMES.index("gaze_side")] = 0.0  # by symmetry
+    deviations_m = np.sqrt(np.square(lengths_m - resting_m).mean(axis=0))
+    return {
+        "rigid_points_m": rigid_m,
+        "resting_lengths_m": resting_m,
+        "length_ranges_m": RANGE_DEVIATIONS * deviations_m,
+    }
+
+
+def _faces_in(clips: list[Clip]) -> Iterator[_Face]:
+    fit_mesh = MeshFitter()
     for clip in clips:
-        tracker.reset()
-        for frame in read_frames(clip.path):
-            for mesh in tracker.step(frame.pixels_bgr, frame.t).values():
-                resting = clip.emotion == "neutral" and frame.t < 0.5
-                yield mesh, frame.pixels_bgr, resting
+        for frame, mesh in meshes_in(clip, fit_mesh):
+            is_resting = clip.emotion == "neutral" and frame.t < RESTING_S
+            yield _Face(frame.pixels_bgr, mesh, is_resting)
 
 
 def _average_rigid_points_m(meshes: list[Mesh]) -> Floats:
-    shapes = [
-        (mesh.points[RIGID_PAIRS] - mesh.points[RIGID_POINTS].mean(axis=0))
-        / np.linalg.norm(mesh.points[RIGHT_EYE_OUTER] - mesh.points[LEFT_EYE_OUTER])
-        for mesh in meshes
-    ]
-    pairs = EYE_SPAN_M * np.mean(shapes, axis=0)
-    symmetric: Floats = (pairs + pairs[:, ::-1] * [-1, 1, 1]) / 2
-    return symmetric.reshape(-1, 3)
+    """(rigid points, 3), centred, and the same on both sides."""
+    shapes = []
+    for mesh in meshes:
+        centred = mesh.points[RIGID_PAIRS] - mesh.points[RIGID_POINTS].mean(axis=0)
+        eye_span_px = np.linalg.norm(mesh.points[RIGHT_EYE_OUTER] - mesh.points[LEFT_EYE_OUTER])
+        shapes.append(centred / eye_span_px)
+    pairs_m = EYE_SPAN_M * np.mean(shapes, axis=0)
+    mirrored_m = pairs_m[:, ::-1] * [-1, 1, 1]
+    symmetric_m: Floats = (pairs_m + mirrored_m) / 2
+    return symmetric_m.reshape(-1, 3)
 
 
-def make_reference(ravdess: Path) -> dict[str, list[object]]:
-    clips = [clip for clip in read_ravdess(ravdess) if clip.actor not in HELD_OUT_ACTORS]
-    chosen = [
-        clip for index, clip in enumerate(clips) if clip.emotion == "neutral" or index % 4 == 0
+def _state_lengths_m(faces: list[_Face], rigid_m: Floats) -> Floats:
+    read_eyes = EyeReader()
+    rows = []
+    for face in faces:
+        placement = Placement.fit(face.mesh.points, rigid_m)
+        eyes = read_eyes(face.pixels_bgr, face.mesh, placement)
+        rows.append(state_lengths_m(face.mesh, eyes, placement))
+    return np.array(rows)
+
+
+def write_reference(reference: dict[str, Floats]) -> None:
+    """One line for each array."""
+    lines = [
+        f'  "{name}": {json.dumps(array.round(DIGITS).tolist())}'
+        for name, array in reference.items()
     ]
-    faces = list(_faces(chosen))
-    rigid_m = _average_rigid_points_m([mesh for mesh, _, resting in faces if resting])
-    read_eyes, rows = EyeReader(), []
-    for mesh, pixels, _ in faces:
-        placement = Placement.fit(mesh.points, rigid_m)
-        rows.append(state_lengths_m(mesh, read_eyes(pixels, mesh, placement), placement))
-    lengths_m = np.array(rows)
-    resting_m = np.median(lengths_m[[resting for *_, resting in faces]], axis=0)
-    resting_m[STATE_NAMES.index("gaze_side")] = 0.0
-    ranges_m = RANGE_DEVIATIONS * np.sqrt(np.square(lengths_m - resting_m).mean(axis=0))
-    arrays = {
-        "rigid_points_m": rigid_m,
-        "resting_lengths_m": resting_m,
-        "length_ranges_m": ranges_m,
-    }
-    return {name: array.round(6).tolist() for name, array in arrays.items()}
+    REFERENCE_PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    lines = [f'  "{k}": {json.dumps(v)}' for k, v in make_reference(Path(sys.argv[1])).items()]
-    REFERENCE_PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    write_reference(make_reference(Path(sys.argv[1])))

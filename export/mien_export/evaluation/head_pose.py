@@ -1,7 +1,8 @@
-"""Head pose, on Pointing'04."""
+"""The error of the head's angles, on Pointing'04."""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,25 +12,41 @@ from mien.capture.files import read_frames
 from mien_export.evaluation.counts import Figures, share
 
 MAX_PAN_DEG = 45
+_ANGLES_IN_A_NAME = re.compile(r"(?P<tilt>[+-]\d+)(?P<pan>[+-]\d+)$")
 
 
-def photos_with_angles(folder: Path) -> dict[Path, tuple[int, int]]:
-    """Each photo's pan and tilt in degrees, from its name."""
-    names = {path: re.search(r"([+-]\d+)([+-]\d+)$", path.stem) for path in folder.glob("**/*.jpg")}
-    return {path: (int(found[2]), int(found[1])) for path, found in sorted(names.items()) if found}
+class Angles(NamedTuple):
+    pan_deg: int
+    tilt_deg: int
+
+
+def photos_with_angles(folder: Path) -> dict[Path, Angles]:
+    photos = {}
+    for path in sorted(folder.glob("**/*.jpg")):
+        named = _ANGLES_IN_A_NAME.search(path.stem)
+        if named:
+            photos[path] = Angles(int(named["pan"]), int(named["tilt"]))
+    return photos
 
 
 def pointing04(bundle: Bundle, folder: Path) -> Figures:
-    pipeline, found, errors = Pipeline(bundle), [], []
-    for path, (pan_deg, tilt_deg) in photos_with_angles(folder).items():
-        if abs(pan_deg) > MAX_PAN_DEG:
+    pipeline = Pipeline(bundle)
+    found = []
+    errors_deg = []
+    for path, true in photos_with_angles(folder).items():
+        if abs(true.pan_deg) > MAX_PAN_DEG:
             continue
-        faces = pipeline.step(next(read_frames(path)).pixels_bgr, 0).faces
+        faces = pipeline.step(next(read_frames(path)).pixels_bgr, 0, thorough=True).faces
         pipeline.close()
-        found.append(bool(faces))
-        if faces and (head := faces[0].head):
-            errors.append((head.yaw - pan_deg, head.pitch - tilt_deg))
-    if not errors:
+        head = faces[0].head if faces else None
+        found.append(head is not None)
+        if head:
+            errors_deg.append((head.yaw - true.pan_deg, head.pitch - true.tilt_deg))
+    if not errors_deg:
         return {"not run": f"no photo with a face in {folder}"}
-    yaw, pitch = np.abs(errors).mean(axis=0)
-    return {"faces found": share(found), "yaw error": f"{yaw:.1f}°", "pitch error": f"{pitch:.1f}°"}
+    yaw_deg, pitch_deg = np.abs(errors_deg).mean(axis=0)
+    return {
+        "faces found": share(found),
+        "yaw error": f"{yaw_deg:.1f}°",
+        "pitch error": f"{pitch_deg:.1f}°",
+    }
