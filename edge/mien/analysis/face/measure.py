@@ -4,35 +4,34 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from mien.analysis.face.align import aligned_crop
 from mien.analysis.face.eyes import Eyes
 from mien.analysis.face.mesh import Mesh
 from mien.analysis.face.pose import Placement, head_of
+from mien.analysis.face.quality import CROP_FORMAT, QualityMeter, RecentQuality
 from mien.analysis.face.states import state_lengths_m
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.head import Box, Head
-from mien.analysis.records.quality import Unreadable
+from mien.analysis.records.quality import Quality, Unreadable
 from mien.common.arrays import Floats, Pixels
 
 REFERENCE_PATH = Path(__file__).with_name("reference.json")
 MIN_WIDTH_PX = 40
 MAX_YAW_DEG = 45.0
 MAX_PITCH_DEG = 35.0
-# Of the face's bright parts, not its mean, so that dark skin in good light is not taken for night.
-MIN_HIGHLIGHT_LEVEL = 32.0
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
-    """`unreadable` says why, when the face cannot be trusted."""
+    """`unreadable` says why, when there is too little of the face to go on."""
 
     box: Box
     placement: Placement
     head: Head
     crop: Pixels
+    quality: Quality
     unreadable: Unreadable | None
 
 
@@ -41,18 +40,36 @@ class FaceMeasurer:
 
     def __init__(self, crop_format: CropFormat) -> None:
         self._crop_format = crop_format
+        self.look_at = QualityMeter()
         reference = json.loads(REFERENCE_PATH.read_text(encoding="utf-8"))
         self._rigid_m = np.array(reference["rigid_points_m"])
         self._resting_m = np.array(reference["resting_lengths_m"])
         self._ranges_m = np.array(reference["length_ranges_m"])
 
-    def __call__(self, frame: Pixels, mesh: Mesh) -> Measurement:
+    def __call__(
+        self,
+        frame: Pixels,
+        mesh: Mesh,
+        recent: RecentQuality | None = None,
+        t: float = 0.0,
+        *,
+        is_tick: bool = True,
+    ) -> Measurement:
+        """A track's `recent` quality is brought up to date at ticks. A photo needs none."""
         height_px, width_px = frame.shape[:2]
         box = mesh.box_within(width_px, height_px)
         placement = Placement.fit(mesh.points, self._rigid_m)
         head = head_of(mesh.points, placement, width_px, height_px)
         crop = aligned_crop(frame, mesh, self._crop_format)
-        return Measurement(box, placement, head, crop, _why_unreadable(box, head, crop))
+
+        recent = recent or RecentQuality()
+        quality = recent.quality
+        if is_tick or quality is None:
+            is_suitable = crop.shape == CROP_FORMAT.shape
+            grey_crop = crop if is_suitable else aligned_crop(frame, mesh, CROP_FORMAT)
+            quality = recent.update(self.look_at(grey_crop), t)
+        unreadable = _fault_of_place(box, head) or recent.fault
+        return Measurement(box, placement, head, crop, quality, unreadable)
 
     def states(self, mesh: Mesh, eyes: Eyes, placement: Placement) -> Floats:
         """One value for each of STATE_NAMES, from -1 to 1. The average resting face has 0."""
@@ -60,11 +77,7 @@ class FaceMeasurer:
         return np.asarray(np.tanh(from_rest_m / self._ranges_m))
 
 
-def _why_unreadable(box: Box, head: Head, crop: Pixels) -> Unreadable | None:
-    mean, deviation = cv2.meanStdDev(crop.reshape(len(crop), -1))
-    highlight_level = mean.item() + 2 * deviation.item()
-    if highlight_level < MIN_HIGHLIGHT_LEVEL:
-        return "too_dark"
+def _fault_of_place(box: Box, head: Head) -> Unreadable | None:
     _, _, width_px, height_px = box
     if min(width_px, height_px) < MIN_WIDTH_PX:
         return "too_small"

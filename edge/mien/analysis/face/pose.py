@@ -62,7 +62,7 @@ class Placement:
 
 def head_of(points: Floats, placement: Placement, width_px: int, height_px: int) -> Head:
     """The head that a mesh's (468, 3) `points` show, in a frame of this size."""
-    yaw_rad, pitch_rad, roll_rad = _angles_rad(points)
+    yaw_rad, pitch_rad, roll_rad = angles_rad(points)
     focal_px = max(width_px, height_px) / 2 / _HALF_VIEW_SLOPE
     x_px, y_px, _ = placement.centre_px.tolist()
     return Head(
@@ -75,7 +75,7 @@ def head_of(points: Floats, placement: Placement, width_px: int, height_px: int)
     )
 
 
-def _angles_rad(points: Floats) -> tuple[float, float, float]:
+def angles_rad(points: Floats) -> tuple[float, float, float]:
     """Yaw, pitch and roll, from the mesh's two longest lines, whose depths it gets least wrong.
 
     They are read as roll after yaw after pitch, so that turning the picture changes the roll alone.
