@@ -1,21 +1,19 @@
-"""Which of a recording's tracks are the chosen person's.
+"""Which person in a recording the user means by "the left face", "the largest" or "the second".
 
-Frame by frame, the interviewer would become "the left face" whenever the participant looks down.
-So tracks are grouped into seats by where they are, and a seat is chosen once the recording is over.
+Frame by frame, the interviewer would become the left face whenever the participant looks down. So
+the choice is made once the recording is over. People who are never in view together, and in about
+the same place, share a seat. A seat is chosen, and then the person who held it longest.
 """
 
 import math
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-import numpy as np
-
 from mien.analysis.records.result_json import FaceJson, Measured
-from mien.common.arrays import Floats
 
 Side = Literal["largest", "left", "right"]
-# Of the frames of whoever is there longest.
+# Someone seen for less than this share of the longest stay is passing by.
 PASSING_SHARE = 0.1
 
 
@@ -23,64 +21,130 @@ def is_person(face: FaceJson) -> bool:
     return not (face["anxiety"] and face["anxiety"]["code"] == "still_image")
 
 
+@dataclass
+class Place:
+    """The mean of a face's boxes. `x` and `y` are its centre."""
+
+    count: int = 0
+    x: float = 0.0
+    y: float = 0.0
+    width: float = 0.0
+    height: float = 0.0
+
+    def add(self, box: Sequence[float]) -> None:
+        left, top, width, height = box
+        self.count += 1
+        self.x += (left + width / 2 - self.x) / self.count
+        self.y += (top + height / 2 - self.y) / self.count
+        self.width += (width - self.width) / self.count
+        self.height += (height - self.height) / self.count
+
+    def is_near(self, other: "Place") -> bool:
+        return math.dist((self.x, self.y), (other.x, other.y)) < self.width
+
+
 @dataclass(eq=False)
-class _Seat:
-    """`company` are the tracks that shared a frame with one of its own."""
+class _Track:
+    """`company` are the other tracks that were in a frame with it."""
 
-    tracks: set[int] = field(default_factory=set)
+    number: int
+    place: Place = field(default_factory=Place)
     company: set[int] = field(default_factory=set)
-    frames: int = 0
     frames_as_portrait: int = 0
-    box_sum: Floats = field(default_factory=lambda: np.zeros(4))
 
     @property
-    def centre(self) -> list[float]:
-        return [*((self.box_sum[:2] + self.box_sum[2:] / 2) / self.frames)]
-
-    @property
-    def width(self) -> float:
-        return float(self.box_sum[2] / self.frames)
-
-    def suits(self, other: "_Seat") -> bool:
-        return math.dist(self.centre, other.centre) < self.width and not self.company & other.tracks
-
-    def take(self, other: "_Seat") -> None:
-        self.tracks, self.company = self.tracks | other.tracks, self.company | other.company
-        self.frames, self.box_sum = self.frames + other.frames, self.box_sum + other.box_sum
+    def frames(self) -> int:
+        return self.place.count
 
 
 class FaceChoice:
-    def __init__(self, side: Side) -> None:
+    """`side` may also be a number, which counts from 1 at the picture's left."""
+
+    def __init__(self, side: Side | int) -> None:
         self._side = side
-        self._by_track: dict[int, _Seat] = defaultdict(_Seat)
+        self._tracks: dict[int, _Track] = {}
+        self._groups: set[frozenset[int]] = set()
 
     def see(self, measured: Measured) -> None:
-        in_view = {face["track"] for face in measured["faces"]}
+        in_view = frozenset(face["track"] for face in measured["faces"])
+        self._groups.add(in_view)
         for face in measured["faces"]:
-            seat = self._by_track[face["track"]]
-            seat.tracks = {face["track"]}
-            seat.company |= in_view - seat.tracks
-            seat.frames += 1
-            seat.frames_as_portrait += not is_person(face)
-            seat.box_sum += face["box"]
+            number = face["track"]
+            if number not in self._tracks:
+                self._tracks[number] = _Track(number)
+            track = self._tracks[number]
+            track.place.add(face["box"])
+            track.company |= in_view - {number}
+            if not is_person(face):
+                track.frames_as_portrait += 1
 
-    def _seats(self) -> list[_Seat]:
-        seats: list[_Seat] = []
-        for track in sorted(self._by_track.values(), key=lambda track: -track.frames):
-            if track.frames_as_portrait <= track.frames / 2:
-                if not (seat := next((seat for seat in seats if seat.suits(track)), None)):
-                    seats.append(seat := _Seat())
-                seat.take(track)
-        return seats
-
-    def _rank(self, seat: _Seat) -> float:
-        return {"largest": seat.width, "left": -seat.centre[0], "right": seat.centre[0]}[self._side]
+    @property
+    def most_at_once(self) -> int:
+        """How many people were in view together, without portraits and passers-by."""
+        staying = _numbers(self._staying())
+        return max((len(group & staying) for group in self._groups), default=0)
 
     def tracks(self) -> set[int]:
-        """Of the seats that are in view together, the chosen one; and any that is always alone."""
-        seats = self._seats()
-        least_frames = PASSING_SHARE * max((seat.frames for seat in seats), default=0)
-        lasting = {t for seat in seats if seat.frames >= least_frames for t in seat.tracks}
-        rivals = [seat for seat in seats if seat.company & lasting and seat.tracks <= lasting]
-        alone = [seat for seat in seats if not seat.company & lasting]
-        return {t for seat in alone + sorted(rivals, key=self._rank)[-1:] for t in seat.tracks}
+        """The chosen person's track, or none if there is nobody to choose."""
+        chosen = self._chosen()
+        return {chosen.number} if chosen else set()
+
+    def passed_over(self) -> set[int]:
+        """Tracks that might have been meant too, since they were never beside the chosen one."""
+        chosen = self._chosen()
+        if chosen is None:
+            return set()
+        staying = self._staying()
+        candidates = [
+            track
+            for track in self._people()
+            if track in staying or chosen.place.is_near(track.place)
+        ]
+        return _numbers(candidates) - chosen.company - {chosen.number}
+
+    def place_of(self, track: int) -> Place:
+        return self._tracks[track].place
+
+    def _chosen(self) -> _Track | None:
+        holders = self._seat_holders()
+        # Someone who sat alone before the others came is not the left one of two.
+        staying = _numbers(self._staying())
+        in_company = [track for track in holders if track.company & staying]
+        from_left = sorted(in_company or holders, key=lambda track: track.place.x)
+        if not from_left:
+            return None
+        match self._side:
+            case "largest":
+                return max(from_left, key=lambda track: track.place.width)
+            case "left":
+                return from_left[0]
+            case "right":
+                return from_left[-1]
+            case number:
+                return from_left[number - 1] if number <= len(from_left) else None
+
+    def _seat_holders(self) -> list[_Track]:
+        """For each seat, the person who was in it longest."""
+        holders: list[_Track] = []
+        for track in self._staying():
+            if not any(_share_a_seat(holder, track) for holder in holders):
+                holders.append(track)
+        return holders
+
+    def _people(self) -> list[_Track]:
+        """Longest in view first."""
+        tracks = self._tracks.values()
+        people = [track for track in tracks if track.frames_as_portrait <= track.frames / 2]
+        return sorted(people, key=lambda track: track.frames, reverse=True)
+
+    def _staying(self) -> list[_Track]:
+        people = self._people()
+        return [track for track in people if track.frames >= PASSING_SHARE * people[0].frames]
+
+
+def _share_a_seat(holder: _Track, other: _Track) -> bool:
+    return holder.place.is_near(other.place) and other.number not in holder.company
+
+
+def _numbers(tracks: Iterable[_Track]) -> set[int]:
+    return {track.number for track in tracks}

@@ -1,138 +1,113 @@
-"""Many files to lines, on every core, in the order given and as it goes."""
+"""Many files on every core, with their output in the order given and as it comes."""
 
 import itertools
 import multiprocessing
 import os
+import shutil
 import signal
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.sharedctypes import Synchronized
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
-from mien.analysis.pipeline import Pipeline
 from mien.capture.files import IMAGE_SUFFIXES
 from mien.common.errors import MienError
-from mien.study.recording import Progress
-from mien.study.settings import Settings
+from mien.study.jobs import Job, Notice
+from mien.study.recording import Recording
 
-IMAGES_A_TASK = 8
+Message = MienError | Notice
+Output = str | Message
+# Takes how many files are done, counting a part of each that is under way.
+ShowProgress = Callable[[float], None]
+
+# Photos go to a worker several at a time, but in enough tasks to keep every core busy to the end.
+MOST_PHOTOS_A_TASK = 8
+FEWEST_TASKS_A_CORE = 4
 TASKS_AHEAD_A_CORE = 8
 POLL_S = 0.05
+_READ_CHARACTERS = 1 << 16
 
 
-class Job(Protocol):
-    @property
-    def settings(self) -> Settings: ...
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
-    def lines(self, pipeline: Pipeline, path: str, done: Progress) -> Iterator[str]: ...
+
+def analyse_files(
+    job: Job, paths: list[str], cores: int, show: ShowProgress
+) -> Generator[Output, None, None]:
+    """The job's lines and notices, and each bad file's fault. Close it to stop the workers."""
+    cores = min(cores, len(paths))
+    if cores > 1:
+        yield from _in_parallel(job, paths, cores, show)
+    elif paths:
+        yield from _in_this_process(job, paths, show)
 
 
 class _Worker:
-    """`advance` takes each step forward, in files."""
+    """Analyses one file after another. `advance` takes each step forward, in files."""
 
     def __init__(self, job: Job, advance: Callable[[float], None]) -> None:
-        self._job, self._pipeline, self._advance = job, job.settings.start(), advance
-        self._share = 0.0
+        self._job = job
+        self._pipeline = job.settings.new_pipeline()
+        self._advance = advance
+        self._share_done = 0.0
 
-    def _reach(self, share: float) -> None:
-        self._advance(share - self._share)
-        self._share = share
-
-    def outputs(self, paths: Iterable[str]) -> Iterator[str | MienError]:
+    def outputs(self, paths: Iterable[str]) -> Iterator[Output]:
         for path in paths:
-            self._share = 0.0
+            self._share_done = 0.0
+            recording = Recording(self._pipeline, path, self._job.settings, self._reach)
             try:
-                yield from self._job.lines(self._pipeline, path, self._reach)
+                yield from self._job.outputs(recording)
             except MienError as error:
                 yield error
             self._reach(1.0)
 
+    def _reach(self, share: float) -> None:
+        self._advance(share - self._share_done)
+        self._share_done = share
 
-_worker: _Worker
 
-
-def _start_worker(job: Job, files_done: "Synchronized[float]") -> None:
-    global _worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers that
-    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+def _in_this_process(job: Job, paths: list[str], show: ShowProgress) -> Iterator[Output]:
+    files_done = 0.0
 
     def advance(files: float) -> None:
-        with files_done.get_lock():
-            files_done.value += files
+        nonlocal files_done
+        files_done += files
+        show(files_done)
 
-    _worker = _Worker(job, advance)
-
-
-def _end_with_the_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    return _Worker(job, advance).outputs(paths)
 
 
-def _work(paths: list[str], spool: Path) -> list[MienError]:
-    """Through a file, so that a long video that waits its turn takes no memory."""
-    faults = []
-    with spool.open(
-        "a", encoding="utf-8", errors="backslashreplace", newline="", buffering=1
-    ) as file:
-        for output in _worker.outputs(paths):
-            if isinstance(output, MienError):
-                faults.append(output)
-            else:
-                file.write(output + "\n")
-    return faults
+class _Task(NamedTuple):
+    """Its lines pass through a file, so that a long video that waits its turn takes no memory."""
+
+    messages: Future[list[Message]]
+    spool: Path
 
 
-def _follow(
-    task: Future[list[MienError]], spool: Path, show: Callable[[], None]
-) -> Iterator[str | MienError]:
-    with spool.open(encoding="utf-8", newline="") as file:
-        pending, done = "", False
-        while not done:
-            done = bool(wait([task], POLL_S).done)
-            show()
-            while block := file.read(1 << 16):
-                *lines, pending = (pending + block).split("\n")
-                yield from lines
-    spool.unlink()
-    yield from task.result()
-
-
-def _tasks(paths: list[str], cores: int) -> Iterator[list[str]]:
-    most = max(1, min(IMAGES_A_TASK, len(paths) // (4 * cores)))
-    for is_image, run in itertools.groupby(
-        paths, lambda p: Path(p).suffix.lower() in IMAGE_SUFFIXES
-    ):
-        while some := [*itertools.islice(run, most if is_image else 1)]:
-            yield some
-
-
-def _in_parallel(
-    job: Job, paths: list[str], cores: int, show: Callable[[float], None]
-) -> Iterator[str | MienError]:
-    running: deque[tuple[Future[list[MienError]], Path]] = deque()
+def _in_parallel(job: Job, paths: list[str], cores: int, show: ShowProgress) -> Iterator[Output]:
     files_done = multiprocessing.Value("d")
 
-    def show_now() -> None:
+    def show_progress() -> None:
         show(files_done.get_obj().value)  # without the lock, which a killed worker may hold
 
-    with tempfile.TemporaryDirectory(prefix="mien-") as folder:
-        pool = ProcessPoolExecutor(cores, initializer=_start_worker, initargs=(job, files_done))
+    with tempfile.TemporaryDirectory(prefix="mien-") as spools:
+        pool = ProcessPoolExecutor(
+            cores, initializer=_start_worker, initargs=(job, files_done, spools)
+        )
         try:
-            for number, some in enumerate(_tasks(paths, cores)):
-                (spool := Path(folder, str(number))).touch()
-                running.append((pool.submit(_work, some, spool), spool))
-                while running and (
-                    len(running) > TASKS_AHEAD_A_CORE * cores or running[0][0].done()
-                ):
-                    yield from _follow(*running.popleft(), show_now)
-            for task, spool in running:
-                yield from _follow(task, spool, show_now)
+            tasks = _submit(pool, _in_groups(paths, cores), Path(spools))
+            running = deque(itertools.islice(tasks, TASKS_AHEAD_A_CORE * cores))
+            while running:
+                yield from _follow(running.popleft(), show_progress)
+                running.extend(itertools.islice(tasks, 1))
         except BrokenProcessPool as error:
             raise MienError("a worker was killed, perhaps for memory; try fewer --jobs") from error
         finally:
@@ -141,20 +116,79 @@ def _in_parallel(
             pool.shutdown(cancel_futures=True)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _in_groups(paths: list[str], cores: int) -> Iterator[list[str]]:
+    """A video alone, or a few photos."""
+    photos_a_task = len(paths) // (FEWEST_TASKS_A_CORE * cores)
+    photos_a_task = max(1, min(photos_a_task, MOST_PHOTOS_A_TASK))
+    for are_photos, run in itertools.groupby(paths, _is_named_as_a_photo):
+        size = photos_a_task if are_photos else 1
+        while group := list(itertools.islice(run, size)):
+            yield group
 
 
-def analyse_files(
-    job: Job, paths: list[str], cores: int, show: Callable[[float], None]
-) -> Iterator[str | MienError]:
-    """The job's lines, and each bad file's fault. `show` takes how many files are done."""
-    if (cores := min(cores, len(paths))) > 1:
-        return _in_parallel(job, paths, cores, show)
-    files_done = 0.0
+def _is_named_as_a_photo(path: str) -> bool:
+    return Path(path).suffix.lower() in IMAGE_SUFFIXES
+
+
+def _submit(
+    pool: ProcessPoolExecutor, groups: Iterable[list[str]], spools: Path
+) -> Iterator[_Task]:
+    for number, group in enumerate(groups):
+        spool = spools / str(number)
+        spool.touch()
+        yield _Task(pool.submit(_work, group, spool), spool)
+
+
+def _follow(task: _Task, show_progress: Callable[[], None]) -> Iterator[Output]:
+    """A task's lines as its worker writes them, and then its messages."""
+    with task.spool.open(encoding="utf-8", newline="") as file:
+        unfinished_line = ""
+        is_done = False
+        while not is_done:
+            is_done = bool(wait([task.messages], POLL_S).done)
+            show_progress()
+            while text := file.read(_READ_CHARACTERS):
+                *lines, unfinished_line = (unfinished_line + text).split("\n")
+                yield from lines
+    task.spool.unlink()
+    yield from task.messages.result()
+
+
+# The rest runs in the workers' processes, each of which has one of these.
+_worker: _Worker
+
+
+def _start_worker(job: Job, files_done: "Synchronized[float]", spools: str) -> None:
+    global _worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers that
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with_the_parent, args=(spools,), daemon=True).start()
 
     def advance(files: float) -> None:
-        nonlocal files_done
-        show(files_done := files_done + files)
+        with files_done.get_lock():
+            files_done.value += files
 
-    return _Worker(job, advance).outputs(paths)
+    _worker = _Worker(job, advance)
+
+
+def _end_with_the_parent(spools: str) -> None:
+    """A parent that was killed could not remove the results that were waiting for it."""
+    parent = multiprocessing.parent_process()
+    if parent:
+        parent.join()
+        shutil.rmtree(spools, ignore_errors=True)
+        os._exit(1)
+
+
+def _work(paths: list[str], spool: Path) -> list[Message]:
+    messages = []
+    # "r+" cannot bring back a spool that was removed. With buffering=1, each line goes at once.
+    with spool.open(
+        "r+", buffering=1, encoding="utf-8", errors="backslashreplace", newline=""
+    ) as file:
+        for output in _worker.outputs(paths):
+            if isinstance(output, str):
+                file.write(output + "\n")
+            else:
+                messages.append(output)
+    return messages

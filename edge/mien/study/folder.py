@@ -1,39 +1,196 @@
 """The folder of `mien analyze --out`: a whole result for each recording, and tables of them all."""
 
 import hashlib
+import logging
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from mien.common.errors import MienError
-from mien.common.files import sync_folder, write_if_changed
+from mien.common.files import PRIVATE, sync_folder, write_if_changed
+from mien.common.text import counted
+from mien.study.annotated import is_annotated_name
 from mien.study.record import RECORD, Record
 from mien.study.settings import Settings
-from mien.study.tables import csv_header, csv_row
-from mien.study.tally import Episode, Totals
-from mien.study.video import ANNOTATED
+from mien.study.sources import Sources
+from mien.study.tables import study_tables
 
+log = logging.getLogger(__name__)
+
+FRAME_LINES = "frames.jsonl"
+FRAME_TABLE = "frames.csv"
+SUMMARY = "summary.html"
+# Results of recordings that are gone or have changed. They may be all that is left of them.
+OUTDATED = "outdated"
 _DRAFTS = ".drafts"
 _LONGEST_NAME_BYTES = 120
-_SAMPLED_BYTES = 1 << 20
+# A folder's name ends in as few digits of a hash as set it apart.
+_SUFFIX_DIGITS = (6, 12, 64)
+_OWNER_ONLY_UMASK = 0o077
 
 
-def fingerprint(path: str, settings: Settings) -> str:
-    """From each file's size and both its ends: quick on a long video, and the same for a copy."""
-    digest = hashlib.sha256()
-    for name in sorted({path, settings.baseline.file_for(path) if settings.baseline else path}):
-        if os.path.isfile(name) and os.access(name, os.R_OK):  # reading it will say what is wrong
-            with open(name, "rb") as file:
-                digest.update(file.read(_SAMPLED_BYTES))
-                size = file.seek(0, os.SEEK_END)
-                file.seek(max(0, size - _SAMPLED_BYTES))
-                digest.update(file.read() + str(size).encode())
-    return digest.hexdigest()[:16]
+def is_annotated_copy(path: str) -> bool:
+    return is_annotated_name(Path(path).name) and Path(path).with_name(RECORD).exists()
+
+
+class _Result(NamedTuple):
+    folder: Path
+    record: Record
+
+
+class StudyFolder:
+    """Within `opened`, call `plan`. Any process may then write what it gave, through `drafting`."""
+
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self.root = root
+        self.sources = Sources(root)
+        self._settings = settings
+        self._names: dict[str, str] = {}
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """However the work ends, the tables list all that is whole and still true."""
+        if self.root.exists() and not self.root.is_dir():
+            raise MienError(f"--out: {self.root} is a file; name a folder")
+        with _for_the_owner_only(), self._locked():
+            self._refuse_to_mix()
+            try:
+                yield
+            finally:
+                shutil.rmtree(self.root / _DRAFTS, ignore_errors=True)
+                self._write_tables(self._sort_out())
+
+    def plan(self, paths: Iterable[str], *, with_video: bool) -> tuple[list[str], int]:
+        """The recordings that need analysing, and how many are done already."""
+        results = {result.folder.name: result for result in self._results()}
+        namer = _Namer({name: _route_of(result.record) for name, result in results.items()})
+        by_route = {self.sources.route_to(path): path for path in paths}
+        to_do = []
+        for route, path in by_route.items():
+            name = namer.name_for(route, Path(path).stem)
+            self._names[path] = name
+            result = results.get(name)
+            if result is None or not self._is_done(path, result, with_video=with_video):
+                to_do.append(path)
+        return to_do, len(by_route) - len(to_do)
+
+    def place_of(self, path: str) -> Path:
+        return self.root / self._names[path]
+
+    @contextmanager
+    def drafting(self, path: str) -> Iterator[Path]:
+        """A folder to fill. It becomes the recording's if the block ends without an error."""
+        place = self.place_of(path)
+        draft = self.root / _DRAFTS / place.name
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        yield draft
+        set_aside = self.root / OUTDATED / place.name
+        if set_aside.exists() and not place.exists():
+            set_aside.rename(place)
+        if place.exists():
+            _replace_result(place, draft)
+        else:
+            draft.rename(place)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self.root.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.root / ".lock", mode=PRIVATE).acquire(blocking=False)
+        except Timeout as error:
+            raise MienError(f"{self.root}: another mien is writing here; wait for it") from error
+        with lock:
+            yield
+
+    def _results(self) -> Iterator[_Result]:
+        """Each folder that has a record, with the outdated ones first."""
+        for parent in (self.root / OUTDATED, self.root):
+            folders = sorted(parent.iterdir()) if parent.is_dir() else []
+            for folder in folders:
+                record = _read_record(folder)
+                if record:
+                    yield _Result(folder, record)
+
+    def _refuse_to_mix(self) -> None:
+        ours = self._settings.as_dict()
+        for _, record in self._results():
+            for key, value in ours.items():
+                theirs = record.settings.get(key)
+                if theirs != value:
+                    raise MienError(
+                        f"{self.root}: holds results made with {key} {theirs}, not {value};"
+                        " use the same settings, or another --out"
+                    )
+
+    def _is_done(self, path: str, result: _Result, *, with_video: bool) -> bool:
+        folder, record = result
+        routes = [self.sources.route_to(file) for file in self._settings.files_read_for(path)]
+        if routes != [file.route for file in record.files or []]:
+            return False
+        # After a power cut, a photo's files may be there but empty.
+        names = {file.name for file in folder.iterdir() if file.stat().st_size}
+        if not names >= {FRAME_LINES, FRAME_TABLE, SUMMARY}:
+            return False
+        if with_video and not any(map(is_annotated_name, names)):
+            return False
+        return self.sources.are_unchanged(record)
+
+    def _sort_out(self) -> dict[str, Record]:
+        """Move each result to where it belongs. Returns those that still hold, by their folders."""
+        current: dict[str, Record] = {}
+        routes: set[str] = set()
+        outdated = 0
+        for folder, record in list(self._results()):
+            if not self.sources.are_unchanged(record):
+                _move_into(self.root / OUTDATED, folder)
+                outdated += 1
+                continue
+            _move_into(self.root, folder)
+            route = _route_of(record) or folder.name
+            if route not in routes:  # or it is a copy that the user made of a result
+                routes.add(route)
+                current[folder.name] = record
+        if outdated:
+            log.warning(
+                "%s: holds %s left out of the tables, since the recordings are gone or changed",
+                self.root / OUTDATED,
+                counted(outdated, "result"),
+            )
+        with suppress(OSError):
+            (self.root / OUTDATED).rmdir()
+        return current
+
+    def _write_tables(self, records: dict[str, Record]) -> None:
+        for name, text in study_tables(records, self._settings.labels).items():
+            write_if_changed(self.root / name, text.encode())
+        sync_folder(self.root)
+
+
+class _Namer:
+    """Gives each recording a folder of its own. `routes` are those of the folders there are."""
+
+    def __init__(self, routes: dict[str, str | None]) -> None:
+        self._names = {route: name for name, route in reversed(routes.items()) if route}
+        # Some disks do not tell upper case from lower.
+        self._taken = {name.casefold() for name, route in routes.items() if route}
+
+    def name_for(self, route: str, stem: str) -> str:
+        if route in self._names:
+            return self._names[route]
+        start = os.fsencode(stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore").lstrip(".")
+        suffix = hashlib.sha256(unquote_to_bytes(route)).hexdigest()
+        names = (f"{start}-{suffix[:digits]}" for digits in _SUFFIX_DIGITS)
+        name = next(name for name in names if name.casefold() not in self._taken)
+        self._taken.add(name.casefold())
+        return name
 
 
 def _read_record(folder: Path) -> Record | None:
@@ -43,93 +200,35 @@ def _read_record(folder: Path) -> Record | None:
         return None
 
 
-def is_annotated_copy(path: str) -> bool:
-    return Path(path).stem == ANNOTATED and Path(path).with_name(RECORD).exists()
+def _route_of(record: Record) -> str | None:
+    return record.files[0].route if record.files else None
 
 
-class StudyFolder:
-    def __init__(self, root: Path, settings: Settings) -> None:
-        self.root, self._settings = root, settings
+def _move_into(parent: Path, folder: Path) -> None:
+    target = parent / folder.name
+    if not target.exists():
+        parent.mkdir(exist_ok=True)
+        folder.rename(target)
 
-    def place_of(self, path: str) -> Path:
-        """The suffix tells namesakes apart, and survives moving recordings and results together."""
-        file, root = Path(path).parent.resolve() / Path(path).name, self.root.resolve()
-        route = os.path.relpath(file, root) if file.drive == root.drive else str(file)
-        suffix = hashlib.sha256(os.fsencode(Path(route).as_posix())).hexdigest()[:6]
-        name = os.fsencode(file.stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore").lstrip(".")
-        return self.root / f"{name}-{suffix}"
 
-    def _records(self) -> dict[str, Record]:
-        found = {folder.name: _read_record(folder) for folder in sorted(self.root.iterdir())}
-        return {name: record for name, record in found.items() if record}
+def _replace_result(place: Path, draft: Path) -> None:
+    """File by file, since the user may keep notes there.
 
-    @contextmanager
-    def opened(self) -> Iterator[None]:
-        """However the work ends, the tables list all that is whole."""
-        if self.root.exists() and not self.root.is_dir():
-            raise MienError(f"--out: {self.root} is a file; name a folder")
-        self.root.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.root / ".lock").acquire(blocking=False)
-        except Timeout as error:
-            raise MienError(f"{self.root}: another mien is writing here; wait for it") from error
-        with lock:
-            self._refuse_to_mix()
-            try:
-                yield
-            finally:
-                shutil.rmtree(self.root / _DRAFTS, ignore_errors=True)
-                self._write_tables()
+    The record goes first and comes last, so a folder that has one is whole.
+    """
+    (place / RECORD).unlink(missing_ok=True)
+    for file in place.iterdir():
+        if is_annotated_name(file.name):
+            file.unlink()
+    for file in sorted(draft.iterdir(), key=lambda file: file.name == RECORD):
+        file.replace(place / file.name)
 
-    def _refuse_to_mix(self) -> None:
-        for record in self._records().values():
-            for key, value in self._settings.as_dict().items():
-                if (theirs := record.settings.get(key)) != value:
-                    raise MienError(
-                        f"{self.root}: holds results made with {key} {theirs}, not {value};"
-                        " use the same settings, or another --out"
-                    )
 
-    def is_done(self, path: str, with_video: bool) -> bool:
-        record = _read_record(place := self.place_of(path))
-        has_video = any(place.glob(f"{ANNOTATED}.*"))
-        is_same = record is not None and record.fingerprint == fingerprint(path, self._settings)
-        return is_same and (has_video or not with_video)
-
-    @contextmanager
-    def drafting(self, path: str) -> Iterator[Path]:
-        """The record comes last and goes first, so a folder that has one is whole."""
-        place = self.place_of(path)
-        shutil.rmtree(draft := self.root / _DRAFTS / place.name, ignore_errors=True)
-        draft.mkdir(parents=True)
-        yield draft
-        for file in draft.iterdir():
-            with file.open("ab") as written:
-                os.fsync(written.fileno())
-        if place.exists():  # file by file, since the user may keep notes there
-            for stale in (place / RECORD, *(place / f"{ANNOTATED}.{s}" for s in ("mp4", "jpg"))):
-                stale.unlink(missing_ok=True)
-            for file in sorted(draft.iterdir(), key=lambda file: file.name == RECORD):
-                file.replace(place / file.name)
-        else:
-            draft.rename(place)
-        sync_folder(place)
-        sync_folder(self.root)
-
-    def _write_table(
-        self, name: str, keys: list[str], rows: Sequence[Mapping[str, object]]
-    ) -> None:
-        lines = [csv_header(keys), *(csv_row(keys, row) for row in rows)]
-        write_if_changed(self.root / name, "".join(f"{line}\n" for line in lines).encode())
-
-    def _write_tables(self) -> None:
-        recordings, episodes = [], []
-        for folder, record in sorted(self._records().items(), key=lambda found: found[1].source):
-            origin = {"source": record.source, "folder": folder}
-            shares = {f"share_{name}": s for name, s in record.totals.expression_shares.items()}
-            recordings.append(origin | record.totals.model_dump() | shares)
-            episodes += [origin | episode.model_dump() for episode in record.episodes]
-        totals = [name for name in Totals.model_fields if name != "expression_shares"]
-        labels = [f"share_{label}" for label in self._settings.bundle.classifier.labels]
-        self._write_table("recordings.csv", ["source", *totals, *labels, "folder"], recordings)
-        self._write_table("episodes.csv", ["source", *Episode.model_fields], episodes)
+@contextmanager
+def _for_the_owner_only() -> Iterator[None]:
+    """For every file and folder that is made meanwhile, by workers too."""
+    before = os.umask(_OWNER_ONLY_UMASK)
+    try:
+        yield
+    finally:
+        os.umask(before)

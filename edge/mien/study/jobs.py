@@ -1,78 +1,135 @@
 """What `mien analyze` does with one file: lines for standard output, or a folder of results."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol, TextIO
 
-from mien.analysis.pipeline import Pipeline
 from mien.common.clock import utc_now
 from mien.common.text import to_json
-from mien.study.folder import StudyFolder, fingerprint
-from mien.study.page import summary_page
+from mien.study.annotated import write_annotated_photos, write_annotated_video
+from mien.study.folder import FRAME_LINES, FRAME_TABLE, SUMMARY, StudyFolder
 from mien.study.record import RECORD, Record
-from mien.study.recording import Progress, Step, all_steps, replayable
+from mien.study.recording import Recording, Step
+from mien.study.replay import Replay, replaying
 from mien.study.settings import Settings
-from mien.study.tables import csv_header, frame_columns, frame_rows
-from mien.study.tally import episodes_of, totals_of
-from mien.study.video import write_annotated
+from mien.study.summary import Summary
+from mien.study.tables import FrameTable, as_unicode
+from mien.study.tally import Tally, episodes_of, with_lengths
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Notice:
+    """Something about a file that the user should know, and that is no fault."""
+
+    text: str
+
+
+class Job(Protocol):
+    settings: Settings
+
+    def outputs(self, recording: Recording) -> Iterator[str | Notice]:
+        """Lines for standard output, and notices. A bad file raises MienError."""
+
+
 class LinesJob:
-    settings: Settings
-    as_csv: bool
+    """Gives a line for each frame, in JSON or CSV."""
 
-    def header(self) -> list[str]:
-        return [csv_header(frame_columns(self.settings.bundle.classifier.labels))] * self.as_csv
+    def __init__(self, settings: Settings, *, as_csv: bool) -> None:
+        self.settings = settings
+        self.table = FrameTable(settings.labels) if as_csv else None
 
-    def rows(self, steps: Iterable[Step]) -> Iterator[str]:
-        columns = frame_columns(self.settings.bundle.classifier.labels)
-        for line in (step["line"] for step in steps if step["listed"]):
-            yield from frame_rows(columns, line) if self.as_csv else [to_json(line)]
-
-    def lines(self, pipeline: Pipeline, path: str, done: Progress) -> Iterator[str]:
-        steps = all_steps(pipeline, path, self.settings, done)
+    def outputs(self, recording: Recording) -> Iterator[str | Notice]:
         if self.settings.face is None:
-            yield from self.rows(steps)
-        else:
-            with replayable(steps, self.settings) as replay:
-                yield from self.rows(replay())
+            yield from self._lines(recording.steps())
+            yield from map(Notice, recording.warnings)
+            return
+        with replaying(recording, self.settings.face) as replay:
+            yield from self._lines(replay)
+            yield from map(Notice, replay.warnings())
+            if replay.fault:
+                raise replay.fault
+
+    def _lines(self, steps: Iterable[Step]) -> Iterator[str]:
+        for line in (step.line for step in steps if step.listed):
+            yield from self.table.rows(line) if self.table else [to_json(line)]
 
 
-def _write_lines(path: Path, *parts: Iterable[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for lines in parts:
-            file.writelines(f"{line}\n" for line in lines)
-
-
-@dataclass(frozen=True, eq=False)
 class FolderJob:
-    """Its one line is the folder that it wrote."""
+    """Writes a recording's folder of results, and gives that folder's path as its one line."""
 
-    settings: Settings
-    study: StudyFolder
-    with_video: bool
+    def __init__(self, settings: Settings, study: StudyFolder, *, with_video: bool) -> None:
+        self.settings = settings
+        self._study = study
+        self._with_video = with_video
+        self._table = FrameTable(settings.labels)
 
-    def lines(self, pipeline: Pipeline, path: str, done: Progress) -> Iterator[str]:
-        settings, labels = self.settings, self.settings.bundle.classifier.labels
-        before = fingerprint(path, settings)
-        steps = all_steps(pipeline, path, settings, done)
-        with replayable(steps, settings) as replay, self.study.drafting(path) as draft:
-            for name, as_csv in (("frames.jsonl", False), ("frames.csv", True)):
-                job = LinesJob(settings, as_csv)
-                _write_lines(draft / name, job.header(), job.rows(replay()))
-            episodes = episodes_of(replay())
-            record = Record(
-                source=path.encode(errors="backslashreplace").decode(),
-                fingerprint=before,
-                time=utc_now(),
-                settings=settings.as_dict(),
-                totals=totals_of(replay(), episodes, labels),
-                episodes=episodes,
-            )
-            _write_lines(draft / "summary.html", [summary_page(record, replay(), labels)])
-            if self.with_video:
-                frames, last_s = max((s["line"]["frame"], s["line"]["t"]) for s in replay())
-                write_annotated(path, replay(), frames / (last_s or 1), draft)
-            _write_lines(draft / RECORD, [record.model_dump_json(indent=1)])
-        yield str(self.study.place_of(path))
+    def outputs(self, recording: Recording) -> Iterator[str | Notice]:
+        # Taken first, so that a file that is still being copied is done again the next time.
+        files = self._study.sources.describe(self.settings.files_read_for(recording.path))
+        fingerprint = self._study.sources.fingerprint(files)
+
+        with replaying(recording, self.settings.face) as replay:
+            if replay.fault:
+                raise replay.fault
+            with self._study.drafting(recording.path) as draft:
+                tally, summary = self._write_frames(replay, draft)
+                record = Record(
+                    source=as_unicode(recording.path),
+                    fingerprint=fingerprint,
+                    files=files,
+                    time=utc_now(),
+                    settings=self.settings.as_dict(),
+                    totals=tally.totals(),
+                    gap_s=tally.gap_s(),
+                    people=tally.people(),
+                    episodes=tally.episodes,
+                    warnings=_without_path(recording.path, replay.warnings()),
+                )
+                self._finish(draft, record, summary, recording, replay)
+            yield from map(Notice, replay.warnings())
+        yield str(self._study.place_of(recording.path))
+
+    def _write_frames(self, replay: Replay, draft: Path) -> tuple[Tally, Summary]:
+        """Write both files of frames, and add the frames up on the way."""
+        tally = Tally(self.settings.labels, episodes_of(replay.events()))
+        summary = Summary(replay.last_t, self.settings.labels)
+        with _create(draft / FRAME_LINES) as lines, _create(draft / FRAME_TABLE) as table:
+            table.write(self._table.header + "\n")
+            for timed in with_lengths(replay):
+                tally.add(timed)
+                summary.add(timed)
+                if timed.step.listed:
+                    lines.write(to_json(timed.step.line) + "\n")
+                    table.writelines(row + "\n" for row in self._table.rows(timed.step.line))
+        return tally, summary
+
+    def _finish(
+        self, draft: Path, record: Record, summary: Summary, recording: Recording, replay: Replay
+    ) -> None:
+        with _create(draft / SUMMARY) as file:
+            file.write(summary.html(record))
+        with _create(draft / RECORD) as file:
+            file.write(record.model_dump_json(indent=1) + "\n")
+        if self._with_video:
+            write = write_annotated_photos if recording.is_photo else write_annotated_video
+            write(recording.path, replay.lines(), draft)
+        # For a photo this would take longer than its analysis. A power cut leaves such small files
+        # whole or empty, and a result with an empty file is made again.
+        if not recording.is_photo:
+            _sync_files(draft)
+
+
+def _create(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", newline="")
+
+
+def _sync_files(folder: Path) -> None:
+    for path in folder.iterdir():
+        with path.open("ab") as file:
+            os.fsync(file.fileno())
+
+
+def _without_path(path: str, warnings: list[str]) -> list[str]:
+    return [warning.removeprefix(f"{path}: ") for warning in warnings]

@@ -2,17 +2,68 @@
 
 from pydantic import BaseModel, JsonValue
 
-from mien.study.tally import Episode, Totals
-
 RECORD = "record.json"
 
 
+class Episode(BaseModel):
+    """One alert, from its start to its end."""
+
+    track: int
+    start_s: float
+    end_s: float
+    duration_s: float
+    peak_score: float
+    reason: str
+    cause: str
+
+
+class Totals(BaseModel):
+    """Usable, unknown and empty add up to the duration. Means are over time and faces."""
+
+    duration_s: float
+    usable_s: float
+    unknown_s: float
+    empty_s: float
+    scored_s: float
+    alerts: int
+    alert_s: float
+    mean_score: float | None
+    expression_shares: dict[str, float]
+
+
+class Person(BaseModel):
+    """One track. Its mean box is in shares of the picture, with its centre at `x` and `y`."""
+
+    track: int
+    first_s: float
+    last_s: float
+    x: float
+    y: float
+    width: float
+    height: float
+    totals: Totals
+
+
+class SourceFile(BaseModel):
+    """A file that was read. `route` leads to it from the results folder, quoted as in a URL."""
+
+    route: str
+    stamp: str
+
+
 class Record(BaseModel):
-    """`fingerprint` changes when the recording, or its baseline's file, does."""
+    """`fingerprint` is of the content of `files`: the recording, then any file for its baseline.
+
+    What is None was not written by the mien that made the record.
+    """
 
     source: str
     fingerprint: str
+    files: list[SourceFile] | None = None
     time: str
     settings: dict[str, JsonValue]
     totals: Totals
+    gap_s: float | None = None
+    people: list[Person] | None = None
     episodes: list[Episode]
+    warnings: list[str] = []

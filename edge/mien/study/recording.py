@@ -1,115 +1,110 @@
-"""One file's way through the pipeline, with a study's frame rate, face and baseline."""
+"""One file's way through the pipeline, with a study's frame rate and baseline."""
 
-import json
 import math
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import asdict
-from typing import Any, TypedDict
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple
 
-from mien.analysis.anxiety.resting import RestingFaces
-from mien.analysis.choice import FaceChoice
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import ROUNDING_S
 from mien.analysis.records.result_json import SCHEMA, FileLine
+from mien.analysis.records.results import Result
 from mien.capture.files import read_frames
+from mien.capture.frame import Frame
 from mien.capture.source import is_address
-from mien.common.arrays import Floats
 from mien.common.errors import MienError
-from mien.study.settings import BaselineSource, Settings
+from mien.study.baseline import Baseline, measure_baseline
+from mien.study.settings import Settings
 
-SHORTEST_BASELINE_S = 5.0
 # Takes the share of the file that has been read.
 Progress = Callable[[float], None]
 
 
-class Step(TypedDict):
+class Step(NamedTuple):
     """An analysed frame. One that only alerts needed is not `listed`."""
 
     line: FileLine
     listed: bool
-    events: list[dict[str, Any]]
 
 
-def _resting(pipeline: Pipeline, path: str, settings: Settings, source: BaselineSource) -> Floats:
-    """The chosen face's mean sample."""
-    choice = FaceChoice(settings.face or "largest")
-    resting = RestingFaces()
-    try:
-        with closing(read_frames(source.file_for(path))) as frames:
+class Recording:
+    """Analyses a file as its `steps` are taken. `events` and `warnings` fill up meanwhile."""
+
+    def __init__(
+        self, pipeline: Pipeline, path: str, settings: Settings, progress: Progress
+    ) -> None:
+        self._pipeline = pipeline
+        self._settings = settings
+        self._progress = progress
+        self._listed_slot: int | None = None
+        self._tracks_on_earlier_pages = 0
+        self.path = path
+        self.is_photo = False
+        self.baseline: Baseline | None = None
+        self.events: list[Event] = []
+        self.warnings: list[str] = []
+
+    def steps(self) -> Iterator[Step]:
+        """As they come, with every face."""
+        if is_address(self.path):
+            raise MienError(
+                "analyze takes files, not an address; for a stream use `mien run --source`"
+            )
+        self._begin()
+        frames = read_frames(self.path, wanted=self._is_wanted, warn=self.warnings.append)
+        with closing(frames):
             for frame in frames:
-                if frame.t > (source.end_s or math.inf):
-                    break
-                if frame.t >= source.start_s and pipeline.needs(frame.t):
-                    observed = pipeline.observe(frame.pixels_bgr, frame.t)
-                    choice.see(pipeline.judge.step(observed).measured())
-                    resting.add(observed)
-    except MienError as error:
-        raise MienError(f"{path}: for its baseline, {error}") from error
-    readable_s = resting.duration_s(choice.tracks())
-    if readable_s < SHORTEST_BASELINE_S:
-        raise MienError(
-            f"{path}: the baseline {source} shows {readable_s:g} s of a readable face;"
-            f" want at least {SHORTEST_BASELINE_S:g} s"
-        )
-    return resting.mean(choice.tracks())
+                yield self._step(frame)
+                self._progress(frame.share)
+        self.events += self._pipeline.close()
 
+    def _begin(self) -> None:
+        source = self._settings.baseline
+        if source:
+            side = self._settings.face or "largest"
+            self.baseline = measure_baseline(self._pipeline, self.path, source, side)
+        self._pipeline.close()
+        if self.baseline:
+            self._pipeline.judge.resting = self.baseline.resting
 
-def _as_dicts(events: list[Event] | tuple[Event, ...]) -> list[dict[str, Any]]:
-    return [asdict(event) for event in events]
+    def _is_wanted(self, t: float) -> bool:
+        alerts_need_it = not self._settings.cropped and self._pipeline.needs(t)
+        return alerts_need_it or self._is_listed(t)
 
+    def _is_listed(self, t: float) -> bool:
+        return self._settings.fps is None or self._slot(t) != self._listed_slot
 
-def all_steps(pipeline: Pipeline, path: str, settings: Settings, done: Progress) -> Iterator[Step]:
-    """As they come, with every face. The last step is repeated, unlisted, with the last ends."""
-    if is_address(path):
-        raise MienError("analyze takes files, not an address; for a stream use `mien run --source`")
-    pipeline.close()
-    if settings.baseline:
-        resting = _resting(pipeline, path, settings, settings.baseline)
-        pipeline.close()
-        pipeline.judge.resting = resting
-    last_slot = None
-    for frame in read_frames(path):
-        slot = math.floor((frame.t + ROUNDING_S) * settings.fps) if settings.fps else frame.index
-        listed, last_slot = slot != last_slot, slot
-        if settings.cropped and listed:
-            result = pipeline.read_crop(frame.pixels_bgr)
-        elif not settings.cropped and (listed or pipeline.needs(frame.t)):
-            result = pipeline.step(frame.pixels_bgr, frame.t, frame.is_photo)
-        else:
-            continue
+    def _slot(self, t: float) -> int:
+        """With --fps, the first frame in each slot of time is listed."""
+        return math.floor((t + ROUNDING_S) * (self._settings.fps or 0))
+
+    def _step(self, frame: Frame) -> Step:
+        self.is_photo = frame.is_photo
+        listed = frame.is_photo or self._is_listed(frame.t)
+        self._listed_slot = self._slot(frame.t)
+        result = self._analyse_page(frame) if frame.is_photo else self._analyse(frame)
+        self.events += result.events
         line: FileLine = {
             "schema": SCHEMA,
-            "source": path,
+            "source": self.path,
             "frame": frame.index,
             **result.measured(),
         }
-        line["t"] = round(frame.t, 3)
-        yield {"line": line, "listed": listed, "events": _as_dicts(result.events)}
-        done(frame.share)
-    yield {"line": line, "listed": False, "events": _as_dicts(pipeline.close())}
+        return Step(line, listed)
 
+    def _analyse(self, frame: Frame) -> Result:
+        if self._settings.cropped:
+            return replace(self._pipeline.read_crop(frame.pixels_bgr), t=frame.t)
+        return self._pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo)
 
-@contextmanager
-def replayable(steps: Iterator[Step], settings: Settings) -> Iterator[Callable[[], Iterator[Step]]]:
-    """Runs `steps` to their end, into a file. What it gives replays them, with the chosen face."""
-    choice = settings.face and FaceChoice(settings.face)
-    with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
-        for step in steps:
-            spool.write(json.dumps(step) + "\n")
-            if choice:
-                choice.see(step["line"])
-        tracks = choice.tracks() if choice else None
-
-        def replay() -> Iterator[Step]:
-            spool.seek(0)
-            for step in map(json.loads, spool):
-                if tracks is not None:
-                    faces = [face for face in step["line"]["faces"] if face["track"] in tracks]
-                    step["line"]["faces"] = faces
-                    step["events"] = [event for event in step["events"] if event["track"] in tracks]
-                yield step
-
-        yield replay
+    def _analyse_page(self, frame: Frame) -> Result:
+        """Each page is a photo of its own, and no track number is used on two."""
+        if frame.index > 0:
+            self._pipeline.close()
+        result = self._analyse(frame)
+        offset = self._tracks_on_earlier_pages
+        faces = tuple(replace(face, track=face.track + offset) for face in result.faces)
+        self._tracks_on_earlier_pages = max((face.track for face in faces), default=offset)
+        return replace(result, faces=faces)

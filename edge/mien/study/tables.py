@@ -2,16 +2,36 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from mien.analysis.records.head import Head
 from mien.analysis.records.observation import STATE_NAMES
-from mien.analysis.records.result_json import FileLine
+from mien.analysis.records.result_json import AnxietyJson, FaceJson, FileLine, GestureJson
+from mien.study.record import Episode, Person, Record, Totals
+
+Row = Mapping[str, object]
 
 # Without it Excel takes UTF-8 for the system's code page. pandas and R pass over it.
 BYTE_ORDER_MARK = "\ufeff"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
-_BOX = ("box_x", "box_y", "box_width", "box_height")
+_PATH_COLUMNS = ("source", "folder")
+_BOX_COLUMNS = ("box_x", "box_y", "box_width", "box_height")
+
+
+def as_unicode(text: str) -> str:
+    """With escapes for the bytes of a file's name that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def csv_row(columns: Iterable[str], values: Row) -> str:
+    """Without its line end. What is missing or None is an empty cell."""
+    text = io.StringIO()
+    csv.writer(text).writerow([_cell(name, values.get(name)) for name in columns])
+    return text.getvalue().removesuffix("\r\n")
+
+
+def csv_header(columns: list[str]) -> str:
+    return BYTE_ORDER_MARK + csv_row(columns, {name: name for name in columns})
 
 
 def _cell(column: str, value: object) -> object:
@@ -19,51 +39,91 @@ def _cell(column: str, value: object) -> object:
         return str(value).upper()
     if not isinstance(value, str):
         return value
-    text = value.encode(errors="backslashreplace").decode()
+    text = as_unicode(value)
+    if not text.startswith(_FORMULA_STARTS):
+        return text
     # A spreadsheet would run it as a formula. With ./ a path still names the same file.
-    guard = "./" if column in ("source", "folder") else "'"
-    return guard + text if text.startswith(_FORMULA_STARTS) else text
+    guard = "./" if column in _PATH_COLUMNS else "'"
+    return guard + text
 
 
-def csv_row(columns: Iterable[str], values: Mapping[str, object]) -> str:
-    """Without its line end. What is missing or None is an empty cell."""
-    csv.writer(text := io.StringIO()).writerow(_cell(name, values.get(name)) for name in columns)
-    return text.getvalue().removesuffix("\r\n")
-
-
-def csv_header(columns: list[str]) -> str:
-    return BYTE_ORDER_MARK + csv_row(columns, dict(zip(columns, columns, strict=True)))
-
-
-def frame_columns(labels: tuple[str, ...]) -> list[str]:
-    return [
-        *("source", "frame", "t", "width", "height", "track", *_BOX),
-        *("expression", *(f"score_{label}" for label in labels)),
-        *(f"head_{name}" for name in Head._fields),
-        *(*STATE_NAMES, "hand_at_face", "restless"),
-        *("anxiety_status", "anxiety_score", "anxiety_code", "anxiety_reason"),
-    ]
-
-
-def _prefixed(prefix: str, values: Mapping[str, object] | None) -> dict[str, object]:
+def _prefixed(prefix: str, values: Row | None) -> dict[str, object]:
     return {prefix + name: value for name, value in (values or {}).items()}
 
 
-def frame_rows(columns: list[str], line: FileLine) -> Iterator[str]:
-    """One for each face, or one with empty cells for a frame with none."""
-    frame = {**line, "width": line["size"][0], "height": line["size"][1]}
-    if not line["faces"]:
-        yield csv_row(columns, frame)
-    for face in line["faces"]:
-        expression = face["expression"]
-        values = {
-            "track": face["track"],
-            **dict(zip(_BOX, face["box"], strict=True)),
-            "expression": expression["label"] if expression else None,
-            **_prefixed("score_", expression["scores"] if expression else None),
-            **_prefixed("head_", face["head"]),
-            **_prefixed("", face["states"]),
-            **_prefixed("", face["gesture"]),
-            **_prefixed("anxiety_", face["anxiety"]),
-        }
-        yield csv_row(columns, frame | values)
+class FrameTable:
+    """frames.csv: a row for each face, or one with empty cells for a frame with none."""
+
+    def __init__(self, labels: tuple[str, ...]) -> None:
+        self._columns = [
+            *("source", "frame", "t", "width", "height", "track"),
+            *_BOX_COLUMNS,
+            "expression",
+            *(f"score_{label}" for label in labels),
+            *(f"head_{name}" for name in Head._fields),
+            *STATE_NAMES,
+            *GestureJson.__annotations__,
+            *(f"anxiety_{name}" for name in AnxietyJson.__annotations__),
+        ]
+        self.header = csv_header(self._columns)
+
+    def rows(self, line: FileLine) -> list[str]:
+        width, height = line["size"]
+        frame = {**line, "width": width, "height": height}
+        if not line["faces"]:
+            return [csv_row(self._columns, frame)]
+        return [csv_row(self._columns, frame | _face_cells(face)) for face in line["faces"]]
+
+
+def _face_cells(face: FaceJson) -> dict[str, object]:
+    cells: dict[str, object] = {"track": face["track"]}
+    cells |= dict(zip(_BOX_COLUMNS, face["box"], strict=True))
+    if face["expression"]:
+        cells["expression"] = face["expression"]["label"]
+        cells |= _prefixed("score_", face["expression"]["scores"])
+    cells |= _prefixed("head_", face["head"])
+    cells |= face["states"] or {}
+    cells |= face["gesture"] or {}
+    cells |= _prefixed("anxiety_", face["anxiety"])
+    return cells
+
+
+def study_tables(records: Mapping[str, Record], labels: tuple[str, ...]) -> dict[str, str]:
+    """The text of each table of a whole study, by its name. `records` are by their folders'."""
+    recordings: list[Row] = []
+    people: list[Row] = []
+    episodes: list[Row] = []
+    for folder, record in sorted(records.items(), key=lambda item: item[1].source):
+        origin = {"source": record.source, "folder": folder}
+        recordings.append(origin | _recording_cells(record))
+        for person in record.people or []:
+            people.append(origin | dict(person) | _totals_cells(person.totals))
+        for episode in record.episodes:
+            episodes.append(origin | dict(episode))
+
+    totals_columns = [name for name in Totals.model_fields if name != "expression_shares"]
+    totals_columns += [f"share_{label}" for label in labels]
+    person_columns = [name for name in Person.model_fields if name != "totals"]
+    recording_columns = ["source", *totals_columns, "folder", "gap_s", "people", "warnings"]
+    return {
+        "recordings.csv": _table(recording_columns, recordings),
+        "people.csv": _table(["source", *person_columns, *totals_columns], people),
+        "episodes.csv": _table(["source", *Episode.model_fields], episodes),
+    }
+
+
+def _recording_cells(record: Record) -> dict[str, object]:
+    return _totals_cells(record.totals) | {
+        "gap_s": record.gap_s,
+        "people": None if record.people is None else len(record.people),
+        "warnings": " | ".join(record.warnings),
+    }
+
+
+def _totals_cells(totals: Totals) -> dict[str, object]:
+    return dict(totals) | _prefixed("share_", totals.expression_shares)
+
+
+def _table(columns: list[str], rows: Iterable[Row]) -> str:
+    lines = [csv_header(columns), *(csv_row(columns, row) for row in rows)]
+    return "".join(f"{line}\n" for line in lines)

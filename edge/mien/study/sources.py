@@ -1,0 +1,70 @@
+"""Finding a result's recording again, and telling whether it has changed since."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote, unquote_to_bytes
+
+from mien.study.record import Record, SourceFile
+
+_CHUNK_BYTES = 1 << 20
+
+
+class Sources:
+    """Routes lead from the results folder, so they hold when it moves with the recordings."""
+
+    def __init__(self, results: Path) -> None:
+        self._results = results.resolve()
+        self._digests: dict[str, bytes] = {}
+
+    def route_to(self, path: str) -> str:
+        file = Path(path).parent.resolve() / Path(path).name
+        if file.drive == self._results.drive:
+            file = Path(os.path.relpath(file, self._results))
+        return quote(os.fsencode(file.as_posix()))
+
+    def describe(self, paths: Iterable[str]) -> list[SourceFile]:
+        return [SourceFile(route=self.route_to(path), stamp=_stamp(path)) for path in paths]
+
+    def fingerprint(self, files: Iterable[SourceFile]) -> str:
+        """Of all their content, so it is the same for a copy."""
+        digests = [self._digest(self._path_of(file)) for file in files]
+        return hashlib.sha256(b"".join(digests)).hexdigest()
+
+    def are_unchanged(self, record: Record) -> bool:
+        """A record that does not name its files gets the benefit of the doubt."""
+        files = record.files or []
+        if all(_stamp(self._path_of(file)) == file.stamp for file in files):
+            return True
+        return self.fingerprint(files) == record.fingerprint
+
+    def _path_of(self, file: SourceFile) -> str:
+        route = os.fsdecode(unquote_to_bytes(file.route))
+        return os.path.normpath(self._results / route)
+
+    def _digest(self, path: str) -> bytes:
+        key = f"{path} {_stamp(path)}"
+        if key not in self._digests:
+            self._digests[key] = _content_digest(path)
+        return self._digests[key]
+
+
+def _stamp(path: str) -> str:
+    """It changes with every write, so a file that has the same one need not be read again."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _content_digest(path: str) -> bytes:
+    """Empty for what cannot be read. Analysing it will say what is wrong."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return b""
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            digest.update(chunk)
+    return digest.digest()

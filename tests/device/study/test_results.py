@@ -1,0 +1,248 @@
+"""What a study says of recordings with alerts, gaps, absences and several people."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from jsonschema import validate
+from PIL import Image
+
+from mien.common.errors import MienError
+from mien.mqtt.schemas import schemas
+from mien.study.baseline import parse_baseline
+from mien.study.jobs import Notice
+from studies import study, table
+from support import ROOT, SAMPLE_FEAR_S, json_lines, mien
+from videos import Reading, encode, zero
+
+FPS = 4
+# The sample's alert is open by then.
+MID_ALERT_S = 21
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "results"
+
+
+@pytest.fixture
+def film(tmp_path):
+    def film(pictures, times_s=None, name="talk.mp4"):
+        return encode(tmp_path / name, pictures, times_s, fps=FPS)
+
+    return film
+
+
+def numbers(row, *names):
+    return [float(row[name]) for name in names]
+
+
+def lines_in(out):
+    (path,) = out.glob("*/frames.jsonl")
+    return json_lines(path.read_text())
+
+
+def two_seats(left, right):
+    """Each is a list of the sample's pictures, with None for an empty seat."""
+
+    def seat(picture):
+        return np.full((360, 320, 3), 255, np.uint8) if picture is None else picture[:, 160:480]
+
+    return [np.hstack([seat(a), seat(b)]) for a, b in zip(left, right, strict=True)]
+
+
+def test_a_study_gets_whole_results_and_a_second_run_does_only_the_rest(
+    story, sample, film, tmp_path, out
+):
+    shutil.copy(story, tmp_path / "a.mp4")
+    command = ["analyze", ".", "--out", "results", "--fps", 1, "--video"]
+    assert mien(*command, cwd=tmp_path).returncode == 0
+    (first,) = out.glob("a-*")
+    film([np.full_like(sample[0], 128)] * 8 + sample[:16], name="b.mp4")
+
+    second_run = mien(*command, cwd=tmp_path)
+
+    assert (second_run.returncode, second_run.stderr) == (0, "mien: 1 to analyse, 1 already done\n")
+    anxious, brief = table(out / "recordings.csv")
+    assert numbers(anxious, "alerts", "usable_s", "people") == [1, len(sample) / FPS, 1]
+    assert numbers(brief, "duration_s", "gap_s") == [6, 0]
+    assert numbers(brief, "usable_s", "empty_s") == pytest.approx([4, 2], abs=0.5)
+
+    (episode,) = table(out / "episodes.csv")
+    start_s, end_s = numbers(episode, "start_s", "end_s")
+    assert SAMPLE_FEAR_S[0] < start_s < SAMPLE_FEAR_S[1] < end_s
+    assert episode["reason"] in (first / "summary.html").read_text()
+    assert json.loads((first / "record.json").read_text())["settings"]["fps"] == 1
+
+    lines = json_lines((first / "frames.jsonl").read_text())
+    rows = table(first / "frames.csv")
+    assert [line["t"] for line in lines] == list(range(33))
+    assert [float(row["t"]) for row in rows] == list(range(33))
+    validate(lines[20], schemas()["analyze"])
+    assert float(rows[20]["score_fear"]) == lines[20]["faces"][0]["expression"]["scores"]["fear"]
+
+    drawn = [frame.pixels_bgr for frame in Reading(first / "annotated.mp4").frames]
+    assert len(drawn) == len(sample)
+    assert not has_a_red_box(drawn[2 * FPS])
+    assert has_a_red_box(drawn[MID_ALERT_S * FPS])
+
+
+def has_a_red_box(picture_bgr):
+    return ((picture_bgr[..., 2] > 170) & (picture_bgr[..., 1] < 70)).sum() > 500
+
+
+def test_a_gap_is_neither_usable_time_nor_alert_time(bundle, sample, film, out):
+    times_s = np.arange(100) / FPS
+    times_s[times_s >= MID_ALERT_S] += 600
+
+    _, outputs = study(bundle, [film(sample[:100], times_s)], out, with_video=True)
+
+    (recording,) = table(out / "recordings.csv")
+    assert numbers(recording, "duration_s", "gap_s", "people") == [25, 600, 1]
+    assert "from 0:21 to 10:21" in recording["warnings"]
+    assert "from 0:21 to 10:21" in outputs[0].text
+    episode = table(out / "episodes.csv")[0]
+    assert float(episode["end_s"]) == pytest.approx(MID_ALERT_S, abs=0.3)
+    assert episode["cause"] == "camera_lost"
+    (annotated,) = out.glob("*/annotated.mp4")
+    assert Reading(annotated).times_s == sorted([*times_s, MID_ALERT_S])  # one card for the gap
+
+
+def test_an_episode_ends_when_the_person_leaves(bundle, sample, film, out):
+    empty_room = [np.full_like(sample[0], 128)] * (17 * FPS)
+
+    study(bundle, [film(sample[: MID_ALERT_S * FPS] + empty_room)], out)
+
+    (episode,) = table(out / "episodes.csv")
+    assert episode["cause"] == "left"
+    assert float(episode["end_s"]) == pytest.approx(MID_ALERT_S, abs=0.3)
+
+
+def test_an_episode_ends_when_the_person_leaves_just_before_the_recording_does(
+    bundle, sample, film, out
+):
+    empty_room = [np.full_like(sample[0], 128)] * (8 * FPS)
+
+    study(bundle, [film(sample[: MID_ALERT_S * FPS] + empty_room)], out)
+
+    (episode,) = table(out / "episodes.csv")
+    assert float(episode["end_s"]) == pytest.approx(MID_ALERT_S, abs=0.3)
+
+
+def test_a_video_that_changes_shape_keeps_its_one_person(bundle, sample, film, tmp_path, out):
+    wide = film(sample[:12], name="wide.ts")
+    tall = film([picture[:, 184:456] for picture in sample[12:24]], name="tall.ts")
+    turned = tmp_path / "turned.ts"
+    turned.write_bytes(wide.read_bytes() + tall.read_bytes())
+
+    study(bundle, [turned], out, with_video=True)
+
+    assert [line["size"] for line in lines_in(out)] == [[640, 360]] * 12 + [[272, 360]] * 12
+    (person,) = table(out / "people.csv")
+    assert float(person["usable_s"]) > 5
+
+
+def test_two_people_are_summed_up_apart(bundle, sample, film, out):
+    calm = sample[:28]
+    afraid = [picture[:, ::-1] for picture in sample[60:88]]
+
+    study(bundle, [film(two_seats(calm, afraid))], out)
+
+    left, right = sorted(table(out / "people.csv"), key=lambda person: float(person["x"]))
+    assert float(left["share_neutral"]) > 0.8
+    assert float(right["share_neutral"]) < 0.2
+    (page,) = out.glob("*/summary.html")
+    assert f"Track {left['track']}, on the left" in page.read_text()
+    assert f"Track {right['track']}, on the right" in page.read_text()
+
+
+def test_a_participant_is_followed_through_a_long_break_and_nobody_stands_in(
+    bundle, sample, film, out
+):
+    before = two_seats(sample[:16], sample[:16])
+    back = two_seats([np.roll(picture, 70, axis=1) for picture in sample[16:32]], sample[16:32])
+    # A frame a second is enough for the interviewer to stay in view.
+    away_times_s = np.arange(4, 44)
+    times_s = [*(np.arange(16) / FPS), *away_times_s, *(44 + np.arange(16) / FPS)]
+    away = [two_seats([None], [sample[index % 32]])[0] for index in range(len(away_times_s))]
+
+    _, outputs = study(bundle, [film(before + away + back, times_s)], out, face="left")
+
+    seen_s = [line["t"] for line in lines_in(out) if line["faces"]]
+    assert [t for t in seen_s if 4 <= t < 44] == []
+    assert (seen_s[0], seen_s[-1]) == (pytest.approx(0, abs=0.5), times_s[-1])
+    assert {face["box"][0] < 320 for line in lines_in(out) for face in line["faces"]} == {True}
+    assert not any(isinstance(output, Notice) for output in outputs)
+
+
+def test_a_chosen_face_of_a_damaged_video_gets_its_lines_before_the_fault(sample, film):
+    video = zero(film(sample[:20], name="talk.mkv"), 0.6)
+
+    run = mien("analyze", video, "--face", "left")
+
+    assert 8 < len(json_lines(run.stdout)) < 16
+    assert (run.returncode, "cut off or damaged" in run.stderr) == (1, True)
+
+
+def test_each_page_of_a_tiff_is_analysed_as_a_photo(bundle, face, tmp_path, out):
+    page = Image.fromarray(face[..., ::-1])
+    page.save(tmp_path / "a.tif", save_all=True, append_images=[page])
+
+    study(bundle, [tmp_path / "a.tif"], out, face="largest", with_video=True)
+
+    first, second = (line["faces"][0] for line in lines_in(out))
+    assert (first.pop("track"), second.pop("track")) == (1, 2)
+    assert first == second
+    assert sorted(path.name for path in out.glob("*/*.jpg")) == ["annotated-2.jpg", "annotated.jpg"]
+
+
+def scores_against(baseline, bundle, video, out):
+    _, outputs = study(bundle, [video], out, face="largest", baseline=parse_baseline(baseline))
+    if isinstance(outputs[-1], MienError):
+        raise outputs[-1]
+    return [line["faces"][0]["anxiety"] for line in lines_in(out) if line["faces"]]
+
+
+def test_fear_is_judged_against_the_chosen_baseline(bundle, sample, film, tmp_path):
+    fear = sample[60:88] + sample[87:59:-1]
+    video = film(fear + sample[:28])
+    film(sample[:28], name="talk rest.mp4")
+
+    def anxiety_at_8_s(baseline, out):
+        return scores_against(baseline, bundle, video, tmp_path / out)[8 * FPS]
+
+    against_calm_span = anxiety_at_8_s("0:14-0:21", "span")
+    against_calm_file = anxiety_at_8_s("{folder}/{name} rest.mp4", "file")
+    against_fear = anxiety_at_8_s("0-14", "fear")
+
+    assert against_calm_span["status"] == against_calm_file["status"] == "alert"
+    assert against_fear["score"] < against_calm_span["score"] - 0.2
+
+
+@pytest.mark.parametrize(
+    ("baseline", "words"), [("1-90", "at least 5 s"), ("{name}.avi", "talk.avi")]
+)
+def test_a_baseline_that_cannot_be_had_is_refused(bundle, sample, film, out, baseline, words):
+    with pytest.raises(MienError, match=words):
+        scores_against(baseline, bundle, film(sample[:8]), out)
+
+
+def test_the_interviewers_face_is_never_the_participants_baseline(bundle, sample, film, out):
+    video = film(two_seats([None] * 28 + sample[28:44], sample[:44]))
+
+    _, (fault,) = study(bundle, [video], out, face="left", baseline=parse_baseline("0-6.5"))
+
+    assert "does not show the person whom --face left chooses" in str(fault)
+
+
+def test_the_python_example_in_the_docs_runs(story, tmp_path):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    shutil.copy(story, tmp_path / "clip.mp4")
+
+    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+
+    assert [line.split()[0] for line in run.stdout.splitlines()] == ["start", "end"]
