@@ -2,14 +2,15 @@
 
 import json
 
-from mien.analysis.anxiety.policy import Event
+from mien.analysis.records.events import Event
 from mien.common.clock import utc_now
 from mien.mqtt.payloads import EventPayload, Summary
 
 
 def alert(id, device="hall", reason="eyes wide"):
     """Its start and its end."""
-    start = EventPayload.happening_now(Event(id, "start", 1, 0.9, reason, 5.0), device, True)
+    event = Event(id, "start", track=1, score=0.9, reason=reason, t=5.0)
+    start = EventPayload.happening_now(event, device, live=True)
     return start, start.ended_by_restart()
 
 

@@ -20,6 +20,8 @@ def tell(name, state, **more):
 def tell_change(event):
     if state := event.data["new_state"]:
         tell(state.entity_id, state.state, attributes=dict(state.attributes))
+    else:
+        tell(event.data["entity_id"], "removed", attributes={})
 
 
 @core.callback

@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from mien.mqtt.embedded_broker import free_port
-from support import MIEN, ROOT, connected, json_lines, listening, wait_until, write_video
+from support import MIEN, ROOT, connected, json_lines, listening, mien, wait_until, write_video
 
 CORE = [ROOT / ".cache/home-assistant/bin/python", Path(__file__).with_name("core.py")]
 AUTOMATION = ROOT / "firmware_config/home-assistant.example.yaml"
-ANXIETY, PAUSE = "binary_sensor.mien_hall_anxiety", "switch.mien_hall_pause"
+ANXIETY = "binary_sensor.mien_hall_anxiety"
+ALERT = "event.mien_hall_alert"
+PAUSE = "switch.mien_hall_pause"
 
 
 class Home:
@@ -28,6 +30,11 @@ class Home:
 
     def states(self, name):
         return [state for state, _ in groupby(change["state"] for change in self.changes(name))]
+
+    def events(self):
+        """The id and type of the event that each change of the alert entity showed."""
+        shown = [change["attributes"] for change in self.changes(ALERT)]
+        return [(event["id"], event["event_type"]) for event in shown if event.get("id")]
 
     def await_state(self, name, state):
         wait_until(lambda: self.states(name)[-1:] == [state])
@@ -44,7 +51,8 @@ class Home:
 
 
 def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
-    url, calm = f"mqtt://127.0.0.1:{port}", sample[:48] + sample[47::-1]
+    url = f"mqtt://127.0.0.1:{port}"
+    calm = sample[:48] + sample[47::-1]
     pairs = zip(sample + calm * 3, calm * 5, strict=False)
     two = write_video(
         tmp_path / "two.mp4", [np.hstack([a[:, 160:480], b[:, 160:480]]) for a, b in pairs]
@@ -62,13 +70,8 @@ def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
         late = alert | {"id": "late", "delay_s": 600, "reason": "old news"}
         client.publish("mien/hall/alerts", json.dumps(late), qos=1)
         home.await_state(ANXIETY, "off")
-    events = lambda: [c["attributes"] for c in home.changes("event.mien_hall_alert")]  # noqa: E731
-    wait_until(lambda: events()[-1].get("event_type") == "end")
-    assert [(e["id"], e["event_type"]) for e in events() if e.get("id")] == [
-        (alert["id"], "start"),
-        ("late", "start"),
-        (alert["id"], "end"),
-    ]
+    wait_until(lambda: len(home.events()) >= 2)
+    assert home.events() == [(alert["id"], "start"), (alert["id"], "end")]
     assert home.states("notice") == [alert["reason"]]
     assert home.states("binary_sensor.mien_hall_presence")[-1] == "on"
     assert home.states("sensor.mien_hall_people")[-1] == "2"
@@ -81,22 +84,30 @@ def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
     home.call("turn_on", PAUSE)
     home.await_state(PAUSE, "on")
     home.await_state("binary_sensor.mien_hall_presence", "unknown")
+    home.await_state(ANXIETY, "unknown")
     home.stop()
     home = Home(start, tmp_path, port)
     home.await_state(PAUSE, "on")
     home.call("turn_off", PAUSE)
     home.await_state("binary_sensor.mien_hall_presence", "on")
 
+    shown_before = len(home.events())
     device.kill()
     home.await_state(ANXIETY, "unavailable")
     device = start(*command)
     home.await_state(ANXIETY, "on")
     device.kill()
     home.await_state(ANXIETY, "unavailable")
-    start(*command)
+    device = start(*command)
     home.await_state(ANXIETY, "off")
-    assert home.states(ANXIETY)[-3:] == ["on", "unavailable", "off"]
+    assert home.states(ANXIETY)[-4:] == ["on", "unavailable", "unknown", "off"]
+    # Neither restart of mien showed an old event again.
+    assert [kind for _, kind in home.events()[shown_before:]] == ["start", "end"]
     with listening(url) as heard:
         home.call("press", "button.mien_hall_recalibrate")
         wait_until(lambda: heard.texts("cmd") == ["recalibrate"])
+
+    assert device.stop() == 0
+    assert mien("forget", "hall", "--broker", url).returncode == 0
+    home.await_state(ANXIETY, "removed")
     home.stop()

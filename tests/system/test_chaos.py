@@ -21,10 +21,13 @@ class Wire:
     """A TCP relay. It can be `cut`, or lose what goes `up` or `down` while it seems to be whole."""
 
     def __init__(self, broker_port):
-        self.fault, self._broker_port = None, broker_port
+        self.fault = None
+        self._broker_port = broker_port
         self._server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}"
-        self._ends, self._lock, self._closed = {}, threading.Lock(), False
+        self._ends = {}
+        self._lock = threading.Lock()
+        self._closed = False
         self._thread = threading.Thread(target=self._relay)
         self._thread.start()
 
@@ -34,7 +37,10 @@ class Wire:
             with self._lock:
                 for end in select.select([self._server, *self._ends], [], [], 0)[0]:
                     with suppress(OSError, KeyError):
-                        self._accept() if end is self._server else self._pass_on(end)
+                        if end is self._server:
+                            self._accept()
+                        else:
+                            self._pass_on(end)
 
     def _accept(self):
         with ExitStack() as stack:
@@ -48,11 +54,12 @@ class Wire:
         other, direction = self._ends[end]
         with suppress(OSError):
             if content := end.recv(1 << 16):
-                return self.fault == direction or other.sendall(content)
+                if self.fault != direction:
+                    other.sendall(content)
+                return
         for side in (end, other):
             del self._ends[side]
             side.close()
-        return None
 
     def cut(self):
         with self._lock:
@@ -75,12 +82,15 @@ class Bench:
     """A device that raises an alert every second or two, a broker, and a subscriber."""
 
     def __init__(self, start, mosquitto, port, clip, folder, stack):
-        self._start, self._mosquitto, self.url = start, mosquitto, f"mqtt://127.0.0.1:{port}"
+        self._start = start
+        self._mosquitto = mosquitto
+        self.url = f"mqtt://127.0.0.1:{port}"
         self.wire = stack.enter_context(closing(Wire(port)))
         self._command = [*MIEN, "run", "--source", clip, "--fast", "--device", "hall"]
         self._command += ["--broker", self.wire.url, "--state-dir", folder]
         self._outbox = folder / "outbox.json"
-        self.recorded, self.listeners = {}, []
+        self.recorded = {}
+        self.listeners = []
         self._subscription = stack.enter_context(ExitStack())
         self.start_broker()
         self.start_device()
@@ -95,8 +105,9 @@ class Bench:
     def kill_broker(self):
         # What a broker has confirmed is its own to deliver, so it is given the time to do that.
         self.wire.cut()
+        mark = str(time.time_ns())
         with connected(self.url) as client:
-            client.publish("mien/test/mark", mark := str(time.time_ns()), qos=1).wait_for_publish()
+            client.publish("mien/test/mark", mark, qos=1).wait_for_publish()
         wait_until(lambda: mark in self.listeners[-1].texts("mark"))
         self.broker.kill()
         self._subscription.close()
@@ -110,8 +121,9 @@ class Bench:
             self.recorded |= dict(zip(keys(events), events, strict=True))
         return stored
 
-    def let_pass(self, seconds, or_an_event=False):
-        deadline_s, count = time.monotonic() + seconds, len(self.recorded)
+    def let_pass(self, seconds, *, or_an_event=False):
+        deadline_s = time.monotonic() + seconds
+        count = len(self.recorded)
         while time.monotonic() < deadline_s and not (or_an_event and len(self.recorded) > count):
             time.sleep(0.02)
             self.stored()
@@ -120,7 +132,8 @@ class Bench:
         def learns_the_truth():
             if status == "online" and self.device.process.poll() == 0:  # the clip ended
                 self.start_device()
-            summary, stored = late.latest("summary"), self.stored()
+            summary = late.latest("summary")
+            stored = self.stored()
             return (
                 late.texts("status")[-1:] == [status]
                 and summary
@@ -137,7 +150,8 @@ def test_no_alert_is_lost_and_every_start_has_its_end(start, mosquitto, port, sa
     story = write_video(tmp_path / "story.mp4", [picture[::2, ::2] for picture in sample])
     loop = ["ffmpeg", "-v", "error", "-stream_loop", "100", "-i", story, "-c", "copy"]
     subprocess.run([*loop, tmp_path / "long.mp4"], check=True)
-    chance, blows = random.Random(SEED), Counter()
+    chance = random.Random(SEED)
+    blows = Counter()
     with ExitStack() as stack:
         bench = Bench(start, mosquitto, port, tmp_path / "long.mp4", tmp_path / "kept", stack)
         bench.check_a_late_subscriber("online")
@@ -150,7 +164,10 @@ def test_no_alert_is_lost_and_every_start_has_its_end(start, mosquitto, port, sa
                 else:  # first it only loses data, so that messages are in flight when it breaks
                     bench.wire.fault = bench.wire.fault or chance.choice(["up", "down"])
                     bench.let_pass(chance.uniform(0, 3), or_an_event=True)
-                    bench.kill_broker() if target == "broker" else bench.wire.cut()
+                    if target == "broker":
+                        bench.kill_broker()
+                    else:
+                        bench.wire.cut()
                 bench.let_pass(chance.uniform(0, 0.3))
             blows.update(struck)
             if "broker" in struck:

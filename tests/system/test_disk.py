@@ -10,7 +10,8 @@ from support import MIEN, connected, listening, mien, wait_until
 
 @pytest.fixture
 def disk(tmp_path):
-    (folder := tmp_path / "disk").mkdir()
+    folder = tmp_path / "disk"
+    folder.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64k", "tmpfs", folder], check=True)
     yield folder
     subprocess.run(["umount", "--lazy", folder], check=True)

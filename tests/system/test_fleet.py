@@ -18,14 +18,17 @@ from fleets import alert, encoded, summary
 from servers import is_listening
 from support import MIEN, ROOT, connected, json_lines, mien, wait_until
 
-DEVICES, ALERTS_EACH = 500, 4
+DEVICES = 500
+ALERTS_EACH = 4
 
 
 class Crowd:
     """A connection for each device, all served by one thread."""
 
     def __init__(self, port):
-        self.clients, self._ready, self._sent = {}, selectors.DefaultSelector(), []
+        self.clients = {}
+        self._ready = selectors.DefaultSelector()
+        self._sent = []
         for name in (f"d{number:03}" for number in range(DEVICES)):
             self.clients[name] = client = Client(CallbackAPIVersion.VERSION2, name)
             client.will_set(f"mien/{name}/status", "offline", qos=1, retain=True)
@@ -52,7 +55,9 @@ def metric(url, name):
 
 def test_500_devices_alert_at_once_and_none_is_missed(mosquitto, start, port):
     mosquitto()  # with its default queue, which this burst overflows
-    crowd, url, sent = Crowd(port), f"mqtt://127.0.0.1:{port}", []
+    crowd = Crowd(port)
+    url = f"mqtt://127.0.0.1:{port}"
+    sent = []
     for name in crowd.clients:
         crowd.send(name, "status", "online")
         crowd.send(name, "summary", encoded(summary([], name)))
@@ -80,7 +85,9 @@ def test_500_devices_alert_at_once_and_none_is_missed(mosquitto, start, port):
 
 def test_on_a_terminal_watch_is_a_live_table(mosquitto, port):
     mosquitto()
-    url, (screen, terminal), shown = f"mqtt://127.0.0.1:{port}", pty.openpty(), bytearray()
+    url = f"mqtt://127.0.0.1:{port}"
+    screen, terminal = pty.openpty()
+    shown = bytearray()
 
     def shows(words):
         if select.select([screen], [], [], 0.1)[0]:
@@ -137,9 +144,13 @@ def test_the_example_keeps_each_device_to_its_own_topics(start, port, story, tmp
         assert mien(*run, "--device", name).returncode == 0
     wait_until(lambda: "hall  offline" in watches[0].stdout)
     assert watches[0].stdout.count("alert start") == 1
-    assert ("door" not in watches[0].stdout, watches[1].stdout) == (True, "")
+    assert "door" not in watches[0].stdout
+    assert watches[1].stdout == ""
     listen = f"mosquitto_sub -h 127.0.0.1 -p {port} --cafile broker.pem -u homeassistant -P pw -W 1"
     found = subprocess.run(
         [*listen.split(), "-F", "%t", "-t", "homeassistant/#"], capture_output=True, cwd=tmp_path
     )
     assert found.stdout == b"homeassistant/device/hall/mien/config\n"
+    forgetting = mien("forget", "hall", "--config", tmp_path / "hall.toml")
+    assert (forgetting.returncode, forgetting.stderr) == (0, "")
+    assert "removed homeassistant/device/hall/mien/config" in forgetting.stdout

@@ -1,24 +1,25 @@
 import json
 import signal
 import subprocess
-import threading
 import time
+from contextlib import closing
 
 import pytest
 
 from cards import write_card
+from fleets import alert
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
-from mien.common.address import parse_broker
+from mien.common.control import CommandQueue
 from mien.common.errors import MienError
-from mien.deploy.board.doctor import check_broker
 from mien.deploy.device_file import read_device_file
 from mien.deploy.host.provision import provision
+from mien.mqtt.config import MqttConfig
+from mien.mqtt.conversation import check_round_trip
 from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
 from mien.mqtt.outbox import Outbox
-from mien.mqtt.outputs import STATE_FRESH_S, MqttOutput
-from mien.runtime.config import MqttConfig
+from mien.mqtt.publisher import STATE_FRESH_S, Publisher
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess, reel
 from support import MIEN, connected, data_folder, listening, mien, wait_until
 
@@ -82,9 +83,9 @@ def test_the_broker_may_come_late_and_restart(mosquitto, start, url):
     ]
 
 
-def test_a_crash_sends_the_will_and_the_next_run_ends_the_alert(mosquitto, start, url, tmp_path):
+def test_a_crash_sends_the_will_and_the_next_run_ends_the_alert(mosquitto, start, url):
     mosquitto()
-    command = [*MIEN, "run", "--broker", url, "--device", "hall", "--state-dir", tmp_path / "kept"]
+    command = [*MIEN, "run", "--broker", url, "--device", "hall"]
     with listening(url) as heard:
         device = start(*command, "--source", SAMPLE_CLIP)
         (begin,) = wait_until(lambda: heard.payloads("alerts"))
@@ -128,10 +129,8 @@ def guarded_config(folder, port, **changes):
         "cert_file": "client.pem",
         "key_file": "client.key",
     } | changes
-    (folder / "mien.toml").write_text(
-        "[mqtt]\n"
-        + "".join(f'{k} = "{v}"\n' for k, v in settings.items()).replace("PORT", str(port))
-    )
+    lines = [f'{key} = "{value}"'.replace("PORT", str(port)) for key, value in settings.items()]
+    (folder / "mien.toml").write_text("\n".join(["[mqtt]", *lines]))
     return folder / "mien.toml"
 
 
@@ -140,7 +139,7 @@ def test_certificates_travel_with_a_device_file(guarded_broker, tmp_path, port, 
     provision(boot, guarded_config(tmp_path, port), bare_kit)
     config = read_device_file(boot / "mien-device.toml").settings.mqtt
     assert {config.ca_file.parent, config.cert_file.parent, config.key_file.parent} == {boot}
-    assert "there and back" in check_broker(config, "hall")
+    check_round_trip(config, "hall")
 
 
 def test_tls_and_a_password(guarded_broker, start, tmp_path, port, story):
@@ -172,32 +171,46 @@ def test_a_refusal_is_named_and_tried_again(guarded_broker, start, tmp_path, por
 
 
 @pytest.fixture
-def output(url, tmp_path):
-    link = Link(MqttConfig().model_copy(update={"broker": parse_broker(url)}), "mien-hall")
-    output = MqttOutput(link, "hall", Outbox(tmp_path / "outbox.json"), Inbox(), False)
-    yield output
-    output.close(0, threading.Event())
+def publisher(url, tmp_path):
+    outbox = Outbox(tmp_path / "outbox.json")
+    publisher = Publisher("hall", outbox, Inbox(CommandQueue()), home_assistant=False)
+    with closing(Link(MqttConfig(broker=url), "mien-hall")) as link:
+        link.start(publisher)
+        yield publisher
 
 
-def test_a_stale_state_is_not_replayed(mosquitto, output, url):
-    output.post("state", {"frame": 1})
-    output.post("health", {})
+def test_an_event_that_waited_for_a_stalled_broker_says_so(mosquitto, publisher, url):
+    stall_s = 1.5
+    broker = mosquitto()
+    with listening(url) as heard:
+        wait_until(lambda: heard.texts("status"))
+        broker.process.send_signal(signal.SIGSTOP)
+        publisher.outbox.add(alert("a"))
+        time.sleep(stall_s)
+        broker.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: len(heard.texts("alerts")) == 2)
+    assert min(event["delay_s"] for event in heard.payloads("alerts")) >= stall_s
+
+
+def test_a_stale_state_is_not_replayed(mosquitto, publisher, url):
+    publisher.post("state", {"frame": 1})
+    publisher.post("health", {})
     time.sleep(STATE_FRESH_S + 0.1)
     mosquitto()
     with listening(url) as heard:
         wait_until(lambda: heard.texts("health"))
-        output.post("state", {"frame": 2})
+        publisher.post("state", {"frame": 2})
         assert wait_until(lambda: heard.payloads("state")) == [{"frame": 2}]
 
 
-def test_a_stalled_broker_gets_the_newest_and_no_backlog(mosquitto, output, url):
+def test_a_stalled_broker_gets_the_newest_and_no_backlog(mosquitto, publisher, url):
     broker = mosquitto()
     with listening(url) as heard:
         wait_until(lambda: heard.texts("status"))
         broker.process.send_signal(signal.SIGSTOP)
         for number in range(50):  # large, since the kernel's own buffers take megabytes
             for name in ("state", "summary"):
-                output.post(name, {"number": number, "filler": "x" * 2**20})
+                publisher.post(name, {"number": number, "filler": "x" * 2**20})
             time.sleep(0.06)
         broker.process.send_signal(signal.SIGCONT)
         wait_until(lambda: heard.latest("summary").get("number") == 49)
@@ -209,7 +222,7 @@ def test_a_broker_whose_access_list_mutes_the_device_fails_the_doctor(mosquitto,
     (tmp_path / "acl").write_text("topic read mien/#\n")
     mosquitto(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
     with pytest.raises(MienError, match="let this user read and write mien/hall/#"):
-        check_broker(MqttConfig().model_copy(update={"broker": parse_broker(url)}), "hall")
+        check_round_trip(MqttConfig(broker=url), "hall")
 
 
 def test_watch_learns_of_events_that_it_was_cut_off_from(mosquitto, start, url, story):

@@ -1,5 +1,6 @@
 """Many frames with faces coming and going. `make soak` runs 200,000."""
 
+import math
 import os
 import re
 import subprocess
@@ -19,11 +20,13 @@ WARM_UP_FRAMES = min(FRAMES // 3, 5_000)
 def usage(pid):
     """Resident megabytes, open files and threads."""
     status = Path(f"/proc/{pid}/status").read_text()
-    resident_kb, threads = (
-        int(re.search(rf"{k}:\s+(\d+)", status)[1]) for k in ("VmRSS", "Threads")
-    )
+    resident_kb = int(re.search(r"VmRSS:\s+(\d+)", status)[1])
+    threads = int(re.search(r"Threads:\s+(\d+)", status)[1])
     # The least of several looks, since the outbox's file is open now and then for a moment.
-    files = min(time.sleep(0.02) or len(os.listdir(f"/proc/{pid}/fd")) for _ in range(10))
+    files = math.inf
+    for _ in range(10):
+        time.sleep(0.02)
+        files = min(files, len(os.listdir(f"/proc/{pid}/fd")))
     return resident_kb * 1024 / 1e6, files, threads
 
 
@@ -37,9 +40,15 @@ def test_memory_files_and_threads_stay_flat(mosquitto, start, port, tmp_path):
     loop = ["ffmpeg", "-v", "error", "-stream_loop", str(FRAMES // len(scene) + 5), "-i", story]
     subprocess.run([*loop, "-c", "copy", tmp_path / "long.mp4"], check=True)
     mosquitto()
-    url, seen = f"mqtt://127.0.0.1:{port}", []
+    url = f"mqtt://127.0.0.1:{port}"
+    # So short an interval has every frame analysed, and not only four a second.
+    config = tmp_path / "mien.toml"
+    config.write_text(f'[mqtt]\nbroker = "{url}"\nstate_interval_s = 0.2')
+    seen = []
     with listening(url) as heard:
-        device = start(*MIEN, "run", "--source", tmp_path / "long.mp4", "--fast", "--broker", url)
+        device = start(
+            *MIEN, "run", "--source", tmp_path / "long.mp4", "--fast", "--config", config
+        )
         while (frame := heard.latest("state").get("frame", 0)) < FRAMES:
             assert device.process.poll() is None, device.stderr
             if frame >= WARM_UP_FRAMES:

@@ -81,7 +81,10 @@ def read_toml(
 
 def to_toml(table: Mapping[str, Any]) -> str:
     """Text that `read_toml` reads back: an invisible character is written as its escape."""
-    return INVISIBLE.sub(lambda found: _escape(found[0]), tomli_w.dumps(table))
+    text = tomli_w.dumps(table)
+    while INVISIBLE.search(text):  # again, since a joiner after an escape counts as invisible too
+        text = INVISIBLE.sub(lambda found: _escape(found[0]), text)
+    return text
 
 
 def _read_table(path: Path) -> Table:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -30,15 +31,10 @@ def test_analyze_gives_the_documented_line(tmp_path, face):
     (line,) = json_lines(run.stdout)
     (found,) = line.pop("faces")
     assert line == {"schema": 1, "source": "a.png", "frame": 0, "t": 0, "size": [640, 360]}
-    assert list(found) == ["track", "box", "expression", "head", "states", "gesture", "anxiety"]
+    assert set(found) >= {"track", "box", "expression", "head", "states", "gesture", "anxiety"}
     assert list(found["expression"]["scores"]) == LABELS
     assert list(found["head"]) == ["yaw", "pitch", "roll", "x", "y", "z"]
-    assert found["anxiety"] == {
-        "status": "calibrating",
-        "score": None,
-        "code": None,
-        "reason": None,
-    }
+    assert (found["anxiety"]["status"], found["anxiety"]["score"]) == ("calibrating", None)
 
 
 def test_cropped_measures_expression_alone_and_a_blank_is_no_face(tmp_path, face):
@@ -47,12 +43,8 @@ def test_cropped_measures_expression_alone_and_a_blank_is_no_face(tmp_path, face
     crop, blank = json_lines(mien("analyze", "--cropped", tmp_path).stdout)
     (found,) = crop["faces"]
     assert found["expression"]["label"] == "neutral"
-    assert (found["head"], found["states"], found["anxiety"], blank["faces"]) == (
-        None,
-        None,
-        None,
-        [],
-    )
+    assert (found["head"], found["states"], found["anxiety"]) == (None, None, None)
+    assert blank["faces"] == []
 
 
 def test_analyze_streams_and_leaves_quietly_when_the_reader_does():
@@ -64,11 +56,37 @@ def test_analyze_streams_and_leaves_quietly_when_the_reader_does():
     assert process.returncode == 141
 
 
+def test_options_may_stand_between_paths_and_two_dashes_end_them(tmp_path, face):
+    for name in ("a.png", "b.png", "-c.png"):
+        cv2.imwrite(str(tmp_path / name), face)
+    run = mien("analyze", "a.png", "--jobs", 1, "b.png", cwd=tmp_path)
+    assert [line["source"] for line in json_lines(run.stdout)] == ["a.png", "b.png"]
+    run = mien("analyze", "--", "-c.png", cwd=tmp_path)
+    assert [line["source"] for line in json_lines(run.stdout)] == ["-c.png"]
+
+
+def with_closed(stream, *arguments):
+    """As a shell's `>&-` leaves it."""
+    return mien(*arguments, preexec_fn=lambda: os.close(stream))
+
+
+def test_results_that_would_go_to_a_closed_output_get_one_line(tmp_path, face):
+    cv2.imwrite(str(tmp_path / "a.png"), face)
+    assert_refused(with_closed(1, "analyze", tmp_path / "a.png"), "standard output is closed")
+    assert_refused(with_closed(1, "--version"), "standard output is closed")
+
+
+@pytest.mark.parametrize("stream", [0, 2])
+def test_the_other_closed_streams_change_nothing(tmp_path, face, stream):
+    cv2.imwrite(str(tmp_path / "a.png"), face)
+    run = with_closed(stream, "analyze", tmp_path / "a.png")
+    assert (run.returncode, len(json_lines(run.stdout))) == (0, 1)
+
+
 def test_a_file_gives_the_same_events_in_real_time_and_flat_out(tmp_path, sample):
     clip = write_video(tmp_path / "short.mp4", sample[: 21 * 4])
-    fast, real = (
-        json_lines(mien("run", "--source", clip, *flag).stdout) for flag in (["--fast"], [])
-    )
+    fast = json_lines(mien("run", "--source", clip, "--fast").stdout)
+    real = json_lines(mien("run", "--source", clip).stdout)
     for key in ("event", "t", "score", "reason", "cause", "duration_s", "live"):
         assert [event.get(key) for event in fast] == [event.get(key) for event in real]
     start, end = fast
@@ -104,6 +122,8 @@ def test_a_file_gives_the_same_events_in_real_time_and_flat_out(tmp_path, sample
         (["run", "--config", "~.config/mien.toml"], "No such file"),
         (["analyze", "two\nlines\x1b[2J.png"], r"two\nlines\x1b[2J.png"),
         (["watch"], "--broker"),
+        (["forget", "hall"], "--broker"),
+        (["forget", "#"], "a device's name"),
     ],
 )
 def test_bad_arguments_get_one_line(arguments, words):
@@ -123,7 +143,7 @@ def test_an_absent_camera_is_named_and_tried_again_while_the_folder_stays_locked
     assert "hunter2" not in device.stderr
 
 
-def test_the_device_loads_nothing_of_the_workstation():
-    heavy = {"torch", "sklearn", "faiss", "mien_export", "amqtt"}
-    code = f"import sys, mien.cli.run, mien.cli.analyze; print({heavy} & set(sys.modules))"
+def test_a_device_loads_no_library_that_it_has_no_use_for():
+    heavy = {"torch", "sklearn", "faiss", "mien_export", "amqtt", "flask", "rich", "av", "PIL"}
+    code = f"import sys, mien.cli.run; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

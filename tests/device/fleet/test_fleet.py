@@ -2,6 +2,7 @@ import io
 import json
 import math
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
@@ -28,7 +29,8 @@ def drawn(fleet, news=(), height=30):
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=16, max_size=16))
 def test_each_event_is_told_once_though_the_broker_loses_and_repeats_them(fates):
-    fleet, events = Fleet(), [event for number in range(8) for event in alert(str(number))]
+    fleet = Fleet()
+    events = [event for number in range(8) for event in alert(str(number))]
     news = fleet.hear("hall", "summary", encoded(summary([])), 0)
     for index, (copies, summary_first) in enumerate(fates):
         messages = [("alerts", events[index])] * copies
@@ -48,7 +50,8 @@ def test_a_late_watcher_is_told_of_open_alerts_and_not_of_history():
 
 @given(st.text(max_size=20), TOPICS, st.binary(), st.data())
 def test_no_message_breaks_the_watch_or_reaches_the_terminal_raw(name, topic, junk, data):
-    fleet, start = Fleet(), alert("a", reason="\x1b[2J\x9b[/bold]\u202e")[0].as_dict()
+    fleet = Fleet()
+    start = alert("a", reason="\x1b[2J\x9b[/bold]\u202e")[0].as_dict()
     bent = start | {data.draw(st.sampled_from([*start])): data.draw(VALUES)}
     in_summary = summary([]).as_dict() | {"open_alerts": [bent], "people": data.draw(VALUES) or 1}
     news = fleet.hear(name, "status", b"online", 0) + fleet.hear(name, topic, junk or b"x", 0)
@@ -68,3 +71,22 @@ def test_the_table_puts_alerts_first_and_counts_what_does_not_fit():
     assert (first.split()[0], second.split()) == ("d99", ["d50", "offline"])
     assert "eyes wide" in first
     assert rest[-1].strip() == "and 90 more"
+
+
+def test_an_alert_from_an_old_retained_summary_does_not_pass_for_fresh():
+    long_ago = {"time": "2001-01-01T00:00:00.000Z"}
+    start = alert("open")[0].model_copy(update=long_ago | {"clock_synced": True})
+    fleet = Fleet()
+    fleet.hear("hall", "summary", encoded(summary([start]).model_copy(update=long_ago)), 0)
+    (news,) = fleet.recover(math.inf)
+    assert news.what.is_late
+
+
+@pytest.mark.parametrize(("status", "cannot_tell"), [("calm", 0), ("unknown", 1), (None, 1)])
+def test_people_who_cannot_be_judged_show_as_such(status, cannot_tell):
+    fleet = Fleet()
+    fleet.hear("hall", "status", b"online", 0)
+    fleet.hear("hall", "summary", encoded(summary([]).model_copy(update={"status": status})), 0)
+    assert drawn(fleet).splitlines()[2].split() == ["hall", status or "unknown", "1"]
+    metrics = metrics_app(fleet.snapshot, bool).test_client().get("/metrics").text
+    assert f'mien_cannot_tell{{device="hall"}} {cannot_tell}.0' in metrics

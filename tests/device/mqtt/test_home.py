@@ -1,38 +1,79 @@
 from itertools import groupby
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.analysis.records.results import Anxiety, Expression, Face
-from mien.mqtt.home import LEVELS_EVERY_S, PRESENT_FOR_S, RoomWatch
+from mien.mqtt.home import JUDGED_FOR_S, LEVELS_EVERY_S, PRESENT_FOR_S, Room, RoomWatch
+from mien.mqtt.status import worst_status
+
+BOX = (0, 0, 99, 99)
+UNJUDGED = {
+    "too small": Face(2, BOX, anxiety=Anxiety("unknown", code="too_small")),
+    "just arrived": Face(2, BOX, anxiety=Anxiety("calibrating")),
+    "a bundle with no cascade": Face(2, BOX, Expression({"neutral": 1.0})),
+}
 
 
 def person(score, label="neutral"):
-    return Face(1, (0, 0, 99, 99), Expression({label: 1.0}), anxiety=Anxiety("calm", score))
+    return Face(1, BOX, Expression({label: 1.0}), anxiety=Anxiety("calm", score))
+
+
+def see(watch, people, now_s, mode="running"):
+    return watch.see(mode, people, now_s, alerting=False)
 
 
 @given(st.randoms(use_true_random=True))
 def test_however_faces_flicker_the_room_changes_slowly(random):
-    watch, rooms, length_s = RoomWatch(), [], 300
+    watch = RoomWatch()
+    length_s = 300
+    rooms = []
     for tick in range(length_s * 4):
         people = [person(random.random(), random.choice("ab")) for _ in range(random.randrange(3))]
-        watch.diagnose(10 + 5 * random.random(), 50 + 9 * random.random(), tick / 4)
-        rooms.append(watch.see("running", people, False, None, tick / 4))
-    assert len([*groupby(rooms)]) <= length_s / LEVELS_EVERY_S + 2
+        watch.diagnose(None, 10 + 5 * random.random(), 50 + 9 * random.random(), tick / 4)
+        rooms.append(see(watch, people, tick / 4))
+    # Each period may change its levels, and then lose its score to a moment with nobody judged.
+    assert len(list(groupby(rooms))) <= 2 * (length_s / LEVELS_EVERY_S + 4)
     assert all(room.presence for room in rooms[40:])
 
 
 def test_with_several_people_the_highest_score_and_the_nearest_expression_count():
-    room = RoomWatch().see(
-        "running", [person(0.1, "happiness"), person(0.9, "fear")], True, None, 0
-    )
-    assert (room.people, room.score, room.expression, room.anxiety) == (2, 90, "happiness", True)
+    people = [person(0.1, "happiness"), person(0.9, "fear")]
+    room = RoomWatch().see("running", people, 0, alerting=True)
+    assert room == Room(anxiety=True, presence=True, people=2, score=90, expression="happiness")
 
 
-def test_an_empty_room_has_no_score_and_a_paused_camera_knows_nothing():
+def test_somebody_who_looks_away_is_present_but_not_known_to_be_calm():
     watch = RoomWatch()
-    watch.see("running", [person(0.2)], False, None, 0)
-    assert watch.see("running", [], False, None, PRESENT_FOR_S - 1).presence
-    assert watch.see("running", [], False, None, PRESENT_FOR_S)[:5] == (False, False, 0, None, None)
-    watch.see("running", [person(0.2)], False, None, 40)
-    assert watch.see("paused", [], False, None, 41)[:6] == (False, None, None, None, None, True)
+    assert see(watch, [person(0.2)], 0).anxiety is False
+    room = see(watch, [], PRESENT_FOR_S - 1)
+    assert (room.presence, room.anxiety, room.score) == (True, None, None)
+    assert see(watch, [], PRESENT_FOR_S) == Room(anxiety=False, presence=False, people=0)
+
+
+@pytest.mark.parametrize("mode", ["paused", "no_camera"])
+def test_without_pictures_nothing_is_known(mode):
+    watch = RoomWatch()
+    see(watch, [person(0.2)], 0)
+    assert see(watch, [], 1, mode) == Room(paused=mode == "paused")
+
+
+@pytest.mark.parametrize("face", UNJUDGED.values(), ids=UNJUDGED)
+def test_somebody_who_cannot_be_judged_never_shows_as_calm(face):
+    assert worst_status([face]) in ("unknown", "calibrating")
+    assert worst_status([person(0.1), face]) == worst_status([face])
+
+    watch = RoomWatch()
+    see(watch, [person(0.1)], 0)
+    room = see(watch, [face], 1)
+    assert (room.presence, room.anxiety, room.score) == (True, None, None)
+    assert see(watch, [person(0.1), face], 2).anxiety is None
+    assert see(watch, [person(0.1)], 3).anxiety is None
+    room = see(watch, [person(0.1)], 2 + JUDGED_FOR_S)
+    assert (room.anxiety, room.score) == (False, 10)
+
+
+def test_an_open_alert_shows_even_while_its_face_is_hidden():
+    room = RoomWatch().see("running", [], 0, alerting=True)
+    assert (room.anxiety, room.presence) == (True, True)

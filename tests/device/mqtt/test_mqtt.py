@@ -1,60 +1,87 @@
 """Against the embedded broker. tests/system has Mosquitto, with logins, TLS and restarts."""
 
 import hashlib
-import json
 from itertools import groupby
+from typing import NamedTuple
 
 import pytest
 from jsonschema import ValidationError, validate
 
-from mien.analysis.anxiety.policy import Event
+from fleets import alert, encoded
 from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.mqtt.embedded_broker import embedded_broker, free_port
-from mien.mqtt.payloads import EventPayload
 from mien.mqtt.schemas import schemas
-from support import MIEN, connected, listening, mien, wait_until
+from support import MIEN, Listener, connected, listening, mien, wait_until
+
+RETAINED = ("status", "summary", "health", "home")
 
 
-def test_every_topic_carries_what_it_should(broker, story):
-    with listening(broker) as heard:
-        run = mien("run", "--source", story, "--fast", "--broker", broker, "--device", "hall")
-        assert (run.returncode, run.stdout) == (0, "")
-        wait_until(lambda: "offline" in heard.texts("status"))
-    assert heard.texts("status") == ["online", "offline"]
-    start, end = heard.payloads("alerts")
+class Story(NamedTuple):
+    """What was heard as a file with one alert ran, and what a subscriber got afterwards."""
+
+    heard: Listener
+    late: Listener
+
+
+@pytest.fixture(scope="module")
+def told(story, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("told")
+    with embedded_broker() as broker:
+        with listening(broker) as heard:
+            options = [f"--broker={broker}", f"--state-dir={folder}", f"--examples={folder}/none"]
+            run = mien("run", "--source", story, "--fast", "--device=hall", *options)
+            assert (run.returncode, run.stdout) == (0, "")
+            wait_until(lambda: "offline" in heard.texts("status"))
+        with listening(broker) as late:
+            wait_until(lambda: all(map(late.texts, RETAINED)))
+    return Story(heard, late)
+
+
+def test_a_subscriber_hears_the_alert_between_online_and_offline(told):
+    assert told.heard.texts("status") == ["online", "offline"]
+    start, end = told.heard.payloads("alerts")
     assert (start["event"], end["event"], end["id"]) == ("start", "end", start["id"])
-    assert list(heard.payloads("state")[0]) == [
-        "schema",
-        "device",
-        "time",
-        "frame",
-        "t",
-        "size",
-        "faces",
-    ]
-    alerting = next(summary for summary in heard.payloads("summary") if summary["open_alerts"])
+    alerting = next(summary for summary in told.heard.payloads("summary") if summary["open_alerts"])
     assert (alerting["mode"], alerting["people"], alerting["status"]) == ("running", 1, "alert")
-    health = heard.payloads("health")[-1]
-    assert health["bundle_sha256"] == hashlib.sha256(DEFAULT_BUNDLE.read_bytes()).hexdigest()
-    with listening(broker) as late:
-        wait_until(lambda: all(map(late.texts, ("status", "summary", "health", "home"))))
-    assert {m.topic for m in late.messages} == {
-        f"mien/hall/{n}" for n in ("status", "summary", "health", "home")
-    }
-    for name in ("alerts", "summary", "health", "home", "state"):
-        for payload in heard.payloads(name):
-            validate(payload, schemas()[name])
-            with pytest.raises(ValidationError):
-                validate(payload | {"time": 5}, schemas()[name])
-    assert [m.topic for m in heard.messages][:2] == ["mien/hall/home", "mien/hall/status"]
-    assert [k for k, _ in groupby(home["anxiety"] for home in heard.payloads("home"))] == [
-        False,
-        True,
-        False,
-    ]
-    summary = late.payloads("summary")[-1]
+
+
+def test_state_and_health_say_what_runs(told):
+    keys = ["schema", "device", "time", "frame", "t", "size", "faces"]
+    assert list(told.heard.payloads("state")[0]) == keys
+    sha256 = hashlib.sha256(DEFAULT_BUNDLE.read_bytes()).hexdigest()
+    assert told.heard.latest("health")["bundle_sha256"] == sha256
+
+
+def test_home_comes_before_online_and_follows_the_alert(told):
+    assert [m.topic for m in told.heard.messages[:2]] == ["mien/hall/home", "mien/hall/status"]
+    is_on = [home["anxiety"] is True for home in told.heard.payloads("home")]
+    assert [value for value, _ in groupby(is_on)] == [False, True, False]
+
+
+def test_a_late_subscriber_learns_what_happened(told):
+    assert {m.topic for m in told.late.messages} == {f"mien/hall/{name}" for name in RETAINED}
+    summary = told.late.latest("summary")
     assert (summary["open_alerts"], summary["people"]) == ([], 0)
     assert [event["event"] for event in summary["events"]] == ["start", "end"]
+
+
+@pytest.mark.parametrize("name", ["alerts", "summary", "health", "home", "state"])
+def test_each_payload_fits_its_schema(told, name):
+    schema = schemas()[name]
+    for payload in told.heard.payloads(name):
+        validate(payload, schema)
+    with pytest.raises(ValidationError):
+        validate(told.heard.latest(name) | {"time": 5}, schema)
+
+
+def test_state_can_be_switched_off(broker, story, tmp_path):
+    config = tmp_path / "mien.toml"
+    config.write_text(f'[mqtt]\nbroker = "{broker}"\nstate = false')
+    with listening(broker) as heard:
+        assert mien("run", "--config", config, "--source", story, "--fast").returncode == 0
+        wait_until(lambda: "offline" in heard.texts("status"))
+    assert len(heard.texts("alerts")) == 2
+    assert heard.texts("state") == []
 
 
 def test_undelivered_events_are_counted_kept_and_sent_by_the_next_run(tmp_path, story):
@@ -74,13 +101,12 @@ def test_undelivered_events_are_counted_kept_and_sent_by_the_next_run(tmp_path, 
 
 
 def test_watch_shows_each_event_once_and_survives_rubbish(broker, start):
-    event = Event("a", "start", 1, 0.9, "eyes\x1b[2J wide", 5.0)
-    alert = json.dumps(EventPayload.happening_now(event, "hall", True).as_dict())
+    event = encoded(alert("a", reason="eyes\x1b[2J wide")[0])
     with connected(broker) as client:
         client.publish("mien/hall/status", "online", qos=1, retain=True).wait_for_publish()
         watch = start(*MIEN, "watch", "--broker", broker)
         wait_until(lambda: "hall  online" in watch.stdout)
-        for payload in (b"\xff", "[" * 5000, "[]", '{"id": 1}', alert, alert):
+        for payload in (b"\xff", "[" * 5000, "[]", '{"id": 1}', event, event):
             client.publish("mien/hall/alerts", payload, qos=1).wait_for_publish()
         client.publish("mien/hall/status", "offline", qos=1).wait_for_publish()
         wait_until(lambda: "hall  offline" in watch.stdout)

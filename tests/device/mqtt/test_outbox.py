@@ -1,21 +1,36 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mien.analysis.anxiety.policy import Event
+from mien.analysis.records.events import Event
 from mien.common.errors import MienError
 from mien.mqtt.outbox import Outbox
 from mien.mqtt.payloads import EventPayload
 
+LONG_AGO = "2001-01-01T00:00:00.000Z"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_waiting_for_the_disk():
+    """These tests save thousands of times, and none cuts the power."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("os.fsync", lambda descriptor: None)
+        yield
+
 
 def event(alert, kind):
-    ending = (1.0, "calmed") if kind == "end" else ()
-    return EventPayload.happening_now(
-        Event(str(alert), kind, 1, 0.9, "signs", 5.0, *ending), "hall", True
-    )
+    happening = Event(str(alert), kind, track=1, score=0.9, reason="signs", t=5.0)
+    if kind == "end":
+        happening = replace(happening, duration_s=1.0, cause="calmed")
+    return EventPayload.happening_now(happening, "hall", live=True)
+
+
+def whole_alerts(alerts):
+    return [event(alert, kind) for alert in alerts for kind in ("start", "end")]
 
 
 def drain(outbox):
@@ -38,7 +53,7 @@ def test_events_and_open_alerts_outlive_a_restart(tmp_path):
 
 def test_the_wait_is_measured_whatever_the_wall_clock_does(tmp_path):
     outbox = Outbox(tmp_path / "outbox.json")
-    outbox.add([event("a", "start").model_copy(update={"time": "2001-01-01T00:00:00.000Z"})])
+    outbox.add([event("a", "start").model_copy(update={"time": LONG_AGO})])
     assert outbox.next_to_send().delay_s < 3600
     assert Outbox(tmp_path / "outbox.json").next_to_send().delay_s > 3600
 
@@ -46,7 +61,9 @@ def test_the_wait_is_measured_whatever_the_wall_clock_does(tmp_path):
 @given(st.lists(st.sampled_from([0, 1, 0, 1, "send"]), min_size=20, max_size=50))
 def test_a_full_outbox_drops_whole_pairs_and_counts_them(tmp_path_factory, moves):
     outbox = Outbox(tmp_path_factory.mktemp("outbox") / "outbox.json", max_waiting=8)
-    open_alerts, added, sent = {}, [], []
+    open_alerts = {}
+    added = []
+    sent = []
     for number, move in enumerate(moves):
         if move != "send":
             closing = move in open_alerts
@@ -124,11 +141,11 @@ def test_one_damaged_stretch_loses_no_waiting_event(tmp_path_factory, where, len
 
 def test_after_a_crash_a_full_outbox_keeps_the_ends_of_starts_that_went_out(tmp_path):
     outbox = Outbox(tmp_path / "outbox.json", max_waiting=58)
-    outbox.add([event(alert, kind) for alert in range(29) for kind in ("start", "end")])
+    outbox.add(whole_alerts(range(29)))
     for _ in range(5):
-        outbox.delivered(outbox.next_to_send())
+        outbox.delivered(outbox.next_to_send().delayed_by(600))
     outbox = Outbox(tmp_path / "outbox.json", max_waiting=58)
-    outbox.add([event(alert, kind) for alert in range(29, 35) for kind in ("start", "end")])
+    outbox.add(whole_alerts(range(29, 35)))
     assert outbox.view().dropped > 0
     assert ("2", "end") in drain(outbox)
 
@@ -137,3 +154,24 @@ def test_a_draft_left_by_a_crash_is_removed(tmp_path):
     (tmp_path / ".outbox.json.123.part").write_text("{")
     Outbox(tmp_path / "outbox.json")
     assert [*tmp_path.iterdir()] == []
+
+
+def test_a_crash_repeats_no_delivered_event_that_would_still_pass_for_news(tmp_path):
+    outbox = Outbox(tmp_path / "outbox.json")
+    outbox.add(whole_alerts("ab"))
+    for _ in range(3):
+        outbox.delivered(outbox.next_to_send())
+    assert drain(Outbox(tmp_path / "outbox.json")) == [("b", "end")]
+
+
+def test_only_the_owner_can_read_the_outbox(tmp_path):
+    path = tmp_path / "outbox.json"
+    Outbox(path).add([event("a", "start")])
+    assert path.stat().st_mode & 0o777 == 0o600
+
+    damaged = tmp_path / "outbox.damaged-1"
+    damaged.touch()
+    for file in (path, damaged):
+        file.chmod(0o644)
+    Outbox(path)
+    assert [file.stat().st_mode & 0o777 for file in (path, damaged)] == [0o600, 0o600]

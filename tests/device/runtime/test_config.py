@@ -1,19 +1,16 @@
 import re
+import shutil
 from pathlib import Path
-from urllib.parse import quote
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
+from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.capture.source import LocalCamera, parse_source
-from mien.common.address import parse_broker, without_credentials
 from mien.common.errors import MienError
 from mien.common.strict_toml import read_toml
-from mien.mqtt.link import Link
+from mien.mqtt.connection import Connector
 from mien.runtime.config import Config
-from mien.runtime.names import client_id, default_device_name, parse_device_name
-from support import ROOT
+from support import ROOT, json_lines, mien
 
 PLAIN = 'device = "hall"\nsource = 0\n[mqtt]\nbroker = "mqtt://hub"\nstate_interval_s = 2\n'
 
@@ -67,6 +64,11 @@ def test_a_config_as_people_type_it_means_the_same(tmp_path, text):
         ('[mqtt]\nbroker = "hub"', "mqtt.broker: the address does not begin with mqtt or mqtts"),
         ("[mqtt]\npassword = 73519", "mqtt.password: want text in quotes"),
         ('device =\u00a0"hall"', "invisible character U+00A0"),
+        ("# a\u00a0b\ndevice = hall", "in straight quotes"),
+        ('device = "a"\rsource = 0', "bare carriage return"),
+        ('[mqtt]\npassword = "73519\u200b"', "mqtt.password: holds the invisible character U+200B"),
+        ('state_dir = "my\u00a0state"', "state_dir: holds the invisible character U+00A0"),
+        (r'state_dir = "C:\temp\new"', "state_dir: put a path that has backslashes in single"),
         ("\ndevice = hall", "line 2"),
         ("# é".encode("cp1252"), "save it as UTF-8"),
         ("a = " + "[" * 5000, "nested"),
@@ -97,19 +99,7 @@ def test_paths_count_from_the_config_file(tmp_path):
 )
 def test_settings_that_belong_together_are_checked_before_connecting(tmp_path, mqtt, message):
     with pytest.raises(MienError, match=message):
-        Link(read(tmp_path, f"[mqtt]\n{mqtt}").mqtt, "test")
-
-
-@pytest.mark.parametrize("name", ["", "a/b", "a+", "#", "..", "$SYS", "a b", "a\n", "x" * 65])
-def test_a_name_that_means_something_in_a_topic_is_refused(name):
-    with pytest.raises(MienError):
-        parse_device_name(name)
-
-
-def test_the_default_name_is_valid_and_steady(monkeypatch):
-    monkeypatch.setattr("socket.gethostname", lambda: "Zoë's pi.local")
-    assert re.fullmatch(r"Zo--s-pi-[0-9a-f]{6}", parse_device_name(default_device_name()))
-    assert default_device_name() == default_device_name()
+        Connector(read(tmp_path, f"[mqtt]\n{mqtt}").mqtt)
 
 
 @pytest.mark.parametrize(
@@ -133,57 +123,11 @@ def test_malformed_sources(text):
         parse_source(text)
 
 
-@pytest.mark.parametrize(
-    "url",
-    [
-        "",
-        "hub:1883",
-        "mqtt://",
-        "mqtt://hub:0",
-        "mqtt://hub:x",
-        "mqtt://h b",
-        "mqtt://[::1",
-        "mqtt://hub/a",
-        "mqtt://a..b",
-    ],
-)
-def test_malformed_brokers(url):
-    with pytest.raises(MienError, match="write it as mqtt://HOST:PORT"):
-        parse_broker(url)
-
-
-PASSWORDS = st.text(st.sampled_from("@:/?#%[] 1a\\'\n"), max_size=4).map(
-    lambda s: f"{s[:2]}QZ{s[2:]}QZ{s[::-1]}"
-)
-
-
-@given(PASSWORDS)
-def test_an_escaped_password_arrives_whole(password):
-    address = parse_broker(f"mqtts://me:{quote(password, safe='')}@[::1]")
-    assert (address.password, str(address)) == (password, "mqtts://[::1]:8883")
-
-
-@example("P@QZ#1", (parse_source, "rtsp"))
-@given(PASSWORDS, st.sampled_from([(parse_broker, "mqtt"), (parse_source, "rtsp")]))
-def test_a_password_is_never_shown_however_it_is_typed(password, kind):
-    parse, scheme = kind
-    url = f"{scheme}://me:{password}@hub:554"
-    try:
-        shown = f"{parse(url)} {parse(url)!r}"
-    except MienError as error:
-        shown = str(error)
-    assert "qz" not in (shown + without_credentials(f"no file {url}: sorry")).lower()
-
-
-def test_text_that_only_looks_like_a_login_is_left_alone():
-    text = "photos/10:30:00@door.png: the file is empty"
-    assert without_credentials(text) == text
-
-
-def test_two_boards_on_defaults_differ_in_name_and_in_client_id(monkeypatch):
-    seen = []
-    for machine_id in ("1", "2"):
-        monkeypatch.setattr("mien.runtime.names._machine_id", lambda known=machine_id: known)
-        seen += [default_device_name(), client_id("hall", Path("/var/lib/mien"))]
-    assert len(set(seen)) == 4
-    assert client_id("hall", Path("/var/lib/mien")) == seen[-1]
+def test_a_bundle_and_a_config_load_from_any_folder(tmp_path, story):
+    folder = tmp_path / "modèle 模型"
+    folder.mkdir()
+    shutil.copy(DEFAULT_BUNDLE, folder / "à 一.mien")
+    shutil.copy(story, folder / "vidéo 二.mp4")
+    (folder / "ré glage.toml").write_bytes('bundle = "à 一.mien"\nsource = "vidéo 二.mp4"'.encode())
+    run = mien("run", "--config", folder / "ré glage.toml", "--fast")
+    assert [event["event"] for event in json_lines(run.stdout)] == ["start", "end"]

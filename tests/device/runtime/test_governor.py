@@ -1,50 +1,70 @@
-import itertools
+from itertools import groupby
+from typing import NamedTuple
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mien.runtime.governor import ORDER, REVIEW_S, Governor
+from mien.runtime.governor import HOT_C, OVERLOADED_SHARE, REVIEW_S, Governor
 
 
-def run(timeline):
-    """`timeline` is (seconds, the busy share at each level, °C). Returns each review's state."""
-    governor, now_s, states = Governor(), 0.0, []
-    for duration_s, shares, temperature_c in timeline:
-        for _ in range(round(duration_s / REVIEW_S)):
-            governor.spent(shares[ORDER.index(governor.shed)] * REVIEW_S)
-            governor.review(now_s := now_s + REVIEW_S, temperature_c)
-            states.append((governor.shed, governor.cause))
-    return states
+class Spell(NamedTuple):
+    """`load` is the share of the time that analysing every frame would take."""
+
+    duration_s: float
+    load: float
+    temperature_c: float | None = None
 
 
-def changes(states):
-    return [state for state, _ in itertools.groupby(states)]
+def causes(*spells):
+    """The governor's cause after each review. Shedding leaves a quarter of the load."""
+    governor = Governor()
+    now_s = 0.0
+    found = []
+    for spell in spells:
+        for _ in range(round(spell.duration_s / REVIEW_S)):
+            load = spell.load / 4 if governor.is_shedding else spell.load
+            governor.spent(min(load, 1.0) * REVIEW_S)
+            now_s += REVIEW_S
+            governor.review(now_s, spell.temperature_c)
+            found.append(governor.cause)
+    return found
 
 
-def test_a_slow_spell_sheds_in_order_and_is_recovered_from():
-    states = run(
-        [(10, (0.5, 0.4, 0.1), None), (10, (1, 1, 0.4), None), (60, (0.5, 0.4, 0.1), None)]
-    )
-    assert [shed for shed, _ in changes(states)] == [*ORDER, "expression", "nothing"]
-    assert {cause for shed, cause in states if shed != "nothing"} == {"slow"}
-    assert states[-1] == ("nothing", None)
+def changes(found):
+    return [cause for cause, _ in groupby(found)]
+
+
+def test_a_slow_spell_sheds_frames_and_is_recovered_from():
+    found = causes(Spell(10, load=0.5), Spell(10, load=2), Spell(30, load=0.5))
+    assert changes(found) == [None, "slow", None]
 
 
 def test_heat_sheds_until_the_board_has_cooled():
-    idle = (0.3, 0.2, 0.1)
-    states = run([(60, idle, 78), (300, idle, 72)])
-    assert changes(states) == [("expression", "hot"), ("frames", "hot")]
-    assert run([(60, idle, 78), (60, idle, 60)])[-1] == ("nothing", None)
+    hot = Spell(60, load=0.3, temperature_c=78)
+    assert changes(causes(hot, Spell(300, load=0.3, temperature_c=72))) == ["hot"]
+    assert changes(causes(hot, Spell(30, load=0.3, temperature_c=60))) == ["hot", None]
 
 
 def test_a_board_that_is_always_too_slow_seldom_tries_again():
-    states = run([(3600, (1, 1, 0.5), 50)])
-    assert states.count(("frames", "slow")) / len(states) > 0.99
+    found = causes(Spell(3600, load=2))
+    assert 0 < found.count(None) < 0.01 * len(found)
 
 
-@given(st.lists(st.tuples(st.floats(0, 1), st.sampled_from([None, 40, 72, 90])), max_size=200))
-def test_it_moves_one_level_at_a_time_and_always_has_a_cause(reviews):
-    states = run([(REVIEW_S, [share] * 3, heat_c) for share, heat_c in reviews])
-    levels = [0, *(ORDER.index(shed) for shed, _ in states)]
-    assert all(abs(a - b) <= 1 for a, b in itertools.pairwise(levels))
-    assert all((shed == "nothing") == (cause is None) for shed, cause in states)
+def test_a_long_good_stretch_makes_the_next_rest_short_again():
+    found = causes(
+        Spell(3600, load=2), Spell(3600, load=0.5), Spell(2, load=2), Spell(30, load=0.5)
+    )
+    assert changes(found[-17:]) == [None, "slow", None]
+
+
+@given(st.lists(st.tuples(st.floats(0, 3), st.sampled_from([None, 40, 72, 90])), max_size=200))
+def test_it_sheds_when_hot_and_never_without_a_cause(reviews):
+    spells = [Spell(REVIEW_S, load, temperature_c) for load, temperature_c in reviews]
+    before = None
+    for spell, cause in zip(spells, causes(*spells), strict=True):
+        is_hot = (spell.temperature_c or 0) >= HOT_C
+        if is_hot:
+            assert cause is not None
+        elif before is None and spell.load < OVERLOADED_SHARE:
+            assert cause is None
+        before = cause

@@ -9,35 +9,52 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from mien.capture.live import FROZEN_AFTER_S, NEXT_PICTURE_WITHIN_S, WEDGED_AFTER_S, LiveFeed
-from mien.common.address import parse_broker
+from mien.capture.freeze import FROZEN_AFTER_S
+from mien.capture.live import NEXT_PICTURE_WITHIN_S, WEDGED_AFTER_S, LiveFeed
+from mien.common.control import CommandQueue
 from mien.common.errors import MienError
+from mien.mqtt.config import MqttConfig
 from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
 from mien.mqtt.outbox import Outbox
-from mien.mqtt.outputs import MqttOutput
-from mien.runtime.config import MqttConfig
-from mien.runtime.loop import Loop
+from mien.mqtt.publisher import Publisher
+from mien.runtime.alerts import AlertRecorder
+from mien.runtime.loop import Controls, Loop
+from mien.runtime.reporters import reporters
+from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause
-from mien.runtime.supervisor import Condition
+from mien.runtime.supervisor import Condition, Supervisor, is_supervised
 from support import MIEN, PATIENCE_S, connected, listening, wait_until
 
+# Indices into the sample, which has four pictures a second.
+END_OF_CALM = 12 * 4
 MID_ALERT = 21 * 4
 
 
-class Camera:
-    """Shows what the test hands it, one picture a quarter second by its own clock, then blocks."""
+class Camera(Sink):
+    """Shows what the test hands it, one picture a quarter second by its own clock, then blocks.
+
+    As a sink, it learns when the loop has taken a picture, so that none is ever dropped.
+    """
 
     def __init__(self):
-        self.now_s, self.is_open, self.openings = 0.0, False, 0
-        self.pictures, self.idle_picture = [], None
-        self.taken, self.unplugged = threading.Semaphore(), threading.Event()
+        self.now_s = 0.0
+        self.is_open = False
+        self.openings = 0
+        self.pictures = []
+        self.idle_picture = None
+        self.unplugged = threading.Event()
+        self._taken = threading.Semaphore()
 
-    def __call__(self):
-        self.is_open, self.openings = True, self.openings + 1
+    def on_frame(self, frame, result):
+        self._taken.release()
+
+    def __call__(self, demand):
+        self.is_open = True
+        self.openings += 1
         try:
             while not self.unplugged.is_set():
-                if self.pictures and self.taken.acquire(timeout=0.1):
+                if self.pictures and self._taken.acquire(timeout=0.1):
                     self.now_s += 0.25
                     yield self.pictures.pop(0)
                 elif not self.pictures and self.idle_picture is not None:
@@ -70,34 +87,51 @@ def heard(broker):
         yield heard
 
 
+class RunningDevice:
+    """The loop and its sinks, in a thread. `errors` has what ended it."""
+
+    def __init__(self, camera, pipeline, broker, folder, more_sinks):
+        config = MqttConfig(broker=broker, health_interval_s=0.5)
+        outbox = Outbox(folder / "outbox.json")
+        self.errors = []
+        self._controls = Controls(CommandQueue(), Pause(folder), threading.Event())
+        self._feed = LiveFeed("test", camera, paused=self._controls.pause.on)
+        inbox = Inbox(self._controls.commands)
+        self._publisher = Publisher("hall", outbox, inbox, home_assistant=True)
+        self._link = Link(config, "mien-hall")
+        self._link.start(self._publisher)
+
+        sinks = [AlertRecorder(outbox, "hall", live=True), camera, *more_sinks]
+        sinks += reporters(self._publisher, config, pipeline.bundle.sha256)
+        if is_supervised():
+            sinks.append(Supervisor(lambda: self._link.fault))
+        loop = Loop(self._feed, pipeline, sinks, self._controls)
+        self._thread = threading.Thread(target=self._run, args=[loop])
+        self._thread.start()
+
+    def _run(self, loop):
+        try:
+            loop.run()
+        except MienError as error:
+            self.errors.append(str(error))
+        self._publisher.finish()
+        self._publisher.finished.wait(PATIENCE_S)
+        self._link.close()
+
+    def close(self):
+        self._controls.stop.set()
+        self._thread.join()
+        self._feed.close()
+
+
 @pytest.fixture
-def device(camera, pipeline, broker, heard, tmp_path, monkeypatch):
-    """Gives a function that starts the loop in a thread."""
-    step = pipeline.step
-    monkeypatch.setattr(
-        pipeline, "step", lambda *a, **k: (step(*a, **k), camera.taken.release())[0]
-    )
-    config = MqttConfig(health_interval_s=0.5).model_copy(update={"broker": parse_broker(broker)})
+def device(camera, pipeline, broker, heard, tmp_path):
+    """Gives a function that starts a device, with any further sinks."""
 
-    def launch():
-        running = types.SimpleNamespace(errors=[], stack=stack.enter_context(ExitStack()))
-        pause, outbox, stop = Pause(tmp_path), Outbox(tmp_path / "outbox.json"), threading.Event()
-        feed = running.stack.enter_context(closing(LiveFeed("test", camera, pause.on)))
-        output = MqttOutput(Link(config, "mien-hall"), "hall", outbox, Inbox(), True)
-        loop = Loop("hall", feed, pipeline, outbox, output, pause, config)
-
-        def run():
-            try:
-                loop.run(stop)
-            except MienError as error:
-                running.errors.append(str(error))
-            output.close(PATIENCE_S, threading.Event())
-
-        thread = threading.Thread(target=run)
-        running.stack.callback(thread.join)
-        running.stack.callback(stop.set)
+    def launch(*more_sinks):
         heard.messages.clear()
-        thread.start()
+        running = RunningDevice(camera, pipeline, broker, tmp_path, more_sinks)
+        stack.enter_context(closing(running))
         wait_until(lambda: heard.latest("summary"))
         return running
 
@@ -127,7 +161,8 @@ def test_a_hot_board_says_what_it_sheds_and_still_alerts(
 
 def test_a_portrait_counts_as_nobody(device, camera, heard, face):
     device()
-    camera.show([face - index % 2 * (face > 0).astype("uint8") for index in range(52)])
+    a_shade_darker = face - (face > 0).astype("uint8")  # or the camera would count as frozen
+    camera.show([face, a_shade_darker] * 26)
     wait_until(lambda: [s["people"] for s in heard.payloads("summary")][-2:] == [1, 0])
     assert heard.latest("summary")["status"] is None
 
@@ -145,7 +180,9 @@ def test_a_pause_ends_the_alert_frees_the_camera_and_outlives_a_restart(
     summary = heard.latest("summary")
     assert (summary["people"], summary["status"], summary["open_alerts"]) == (0, None, [])
     assert summary["last_command"]["command"] == "pause"
-    running.stack.close()
+    wait_until(lambda: heard.latest("home")["paused"])
+    assert heard.latest("home")["anxiety"] is None
+    running.close()
     device()
     wait_until(lambda: heard.payloads("health")[1:])
     assert (heard.latest("summary")["mode"], camera.openings) == ("paused", 1)
@@ -154,14 +191,16 @@ def test_a_pause_ends_the_alert_frees_the_camera_and_outlives_a_restart(
     assert (heard.latest("summary")["mode"], camera.openings) == ("running", 2)
 
 
-def test_recalibrate_forgets_the_baseline(device, camera, broker, heard, sample):
+def test_recalibrate_starts_afresh_under_a_new_track(device, camera, broker, heard, sample):
     device()
-    camera.show(sample[:48])
+    camera.show(sample[:END_OF_CALM])
     wait_until(lambda: heard.latest("summary")["status"] == "calm")
     send(broker, "recalibrate")
     wait_until(lambda: heard.latest("summary")["last_command"])
-    camera.show(sample[:2])
+    camera.show(sample[:5])
+    camera.idle_picture = sample[5]
     wait_until(lambda: heard.latest("summary")["status"] == "calibrating")
+    wait_until(lambda: [face["track"] for face in heard.latest("state")["faces"]] == [2])
 
 
 def test_retained_and_unknown_commands_are_ignored_and_logged(device, broker, heard, caplog):
@@ -191,7 +230,8 @@ def test_a_hung_camera_ends_the_alert_and_is_opened_afresh(device, camera, heard
 def test_a_frozen_camera_is_reported_until_its_picture_changes(device, camera, heard, face):
     device()
     camera.show([face] * (4 * int(FROZEN_AFTER_S) + 1))
-    camera.idle_picture, camera.now_s = face, camera.now_s + 4.9
+    camera.idle_picture = face
+    camera.now_s += 4.9
     wait_until(lambda: "frozen" in str(heard.latest("health").get("camera_fault")))
     camera.now_s += 1
     wait_until(lambda: heard.latest("summary")["mode"] == "no_camera")
@@ -221,9 +261,9 @@ def test_only_events_are_written_to_the_disk(device, camera, heard, sample, monk
     syncs = []
     monkeypatch.setattr(os, "fsync", syncs.append)
     device()
-    camera.show(sample[:48] * 3)
+    camera.show(sample[:END_OF_CALM] * 3)
     assert (syncs, [*tmp_path.iterdir()]) == ([], [])
-    camera.show(sample[48:])
+    camera.show(sample[END_OF_CALM:])
     wait_until(lambda: ends(heard))
     assert 0 < len(syncs) <= 8  # the file and its folder, as each event comes and goes
 
@@ -247,23 +287,32 @@ def systemd(tmp_path_factory, monkeypatch):
         yield messages
 
 
+class Stall(Sink):
+    """Holds the loop at its first frame."""
+
+    def __init__(self):
+        self.began = threading.Event()
+        self.over = threading.Event()
+
+    def on_frame(self, frame, result):
+        self.began.set()
+        self.over.wait(PATIENCE_S)
+
+
 def test_the_watchdog_is_fed_with_no_camera_but_not_while_the_loop_is_stuck(
-    systemd, device, camera, pipeline, face, monkeypatch
+    systemd, device, camera, face
 ):
-    device()
+    stall = Stall()
+    device(stall)
     ready, watchdog, status = wait_until(systemd)[-1]
     assert (ready, watchdog) == ("READY=1", "WATCHDOG=1")
     assert Condition.parse(status.removeprefix("STATUS=")).camera == "gives no pictures"
-    stuck, freed, step = threading.Event(), threading.Event(), pipeline.step
-    monkeypatch.setattr(
-        pipeline, "step", lambda *a, **k: (stuck.set(), freed.wait(PATIENCE_S), step(*a, **k))[2]
-    )
     camera.show([face])
-    assert stuck.wait(PATIENCE_S)
+    assert stall.began.wait(PATIENCE_S)
     systemd()
     time.sleep(1)
     fed_while_stuck = systemd()
-    freed.set()
+    stall.over.set()
     assert fed_while_stuck == []
     status = wait_until(systemd)[-1][2]
     assert Condition.parse(status.removeprefix("STATUS=")).working == {"camera", "broker"}
