@@ -36,21 +36,5 @@ def mosquitto(start, tmp_path, port):
 @pytest.fixture
 def rtsp_camera(start, tmp_path):
     """Gives a function that starts a server playing a clip in a loop, and the stream's address."""
-    port = free_port()
-    config = tmp_path / "mediamtx.yml"
-    config.write_text(
-        f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n"
-        "rtmp: false\nhls: false\nwebrtc: false\nsrt: false\npaths: {cam: {}}\n"
-        "authInternalUsers:\n"
-        "- {user: me, pass: hunter2, permissions: [{action: publish}, {action: read}]}\n"
-    )
-    url = f"rtsp://me:hunter2@127.0.0.1:{port}/cam"
-
-    def launch(clip):
-        server = start("mediamtx", config, cwd=tmp_path)
-        wait_until(lambda: is_listening(port))
-        encode = "-c:v libx264 -preset ultrafast -tune zerolatency -g 6 -f rtsp -rtsp_transport tcp"
-        start("ffmpeg", "-nostdin", "-re", "-stream_loop", "-1", "-i", clip, *encode.split(), url)
-        return server
-
-    return launch, url
+    camera = NetworkCamera(start, tmp_path)
+    return camera.play, camera.url
