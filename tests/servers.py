@@ -7,6 +7,7 @@ import socket
 import pytest
 
 from mien.mqtt.embedded_broker import free_port
+from network_camera import NetworkCamera
 from support import wait_until
 
 

@@ -173,8 +173,9 @@ def test_a_refusal_is_named_and_tried_again(guarded_broker, start, tmp_path, por
 @pytest.fixture
 def publisher(url, tmp_path):
     outbox = Outbox(tmp_path / "outbox.json")
-    publisher = Publisher("hall", outbox, Inbox(CommandQueue()), home_assistant=False)
+    inbox = Inbox(CommandQueue())
     with closing(Link(MqttConfig(broker=url), "mien-hall")) as link:
+        publisher = Publisher("hall", outbox, inbox, home_assistant=False, wake=link.wake)
         link.start(publisher)
         yield publisher
 
@@ -186,6 +187,7 @@ def test_an_event_that_waited_for_a_stalled_broker_says_so(mosquitto, publisher,
         wait_until(lambda: heard.texts("status"))
         broker.process.send_signal(signal.SIGSTOP)
         publisher.outbox.add(alert("a"))
+        publisher.post("summary", {})
         time.sleep(stall_s)
         broker.process.send_signal(signal.SIGCONT)
         wait_until(lambda: len(heard.texts("alerts")) == 2)

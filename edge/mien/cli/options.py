@@ -90,9 +90,4 @@ def _learn(parser: ArgumentParser) -> None:
         add(parser)
 
 
-def _bench(parser: ArgumentParser) -> None:
-    parser.add_argument("--source")
-    parser.add_argument("--bundle")
-
-
-TEMPORARY = {"analyze": _analyze, "learn": _learn, "bench": _bench}
+TEMPORARY = {"analyze": _analyze, "learn": _learn}

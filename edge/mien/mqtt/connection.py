@@ -100,9 +100,9 @@ def explain(error: Exception) -> str:
             return f"failed: {error!r}"
 
 
-def pump(client: Client) -> bool:
+def pump(client: Client, timeout_s: float = POLL_S) -> bool:
     """Read and write for a moment. Returns whether the connection still stands."""
-    return client.loop(POLL_S) == MQTTErrorCode.MQTT_ERR_SUCCESS
+    return client.loop(timeout_s) == MQTTErrorCode.MQTT_ERR_SUCCESS
 
 
 def pump_until(client: Client, is_done: Callable[[], bool], within_s: float) -> bool:

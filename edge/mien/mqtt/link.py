@@ -1,18 +1,21 @@
 """A connection to a broker, on a thread of its own, that comes back by itself."""
 
+import select
+import socket
+import ssl
 import threading
+from contextlib import suppress
 from typing import Protocol
 
 from paho.mqtt.client import Client
 
 from mien.common.outage import Outage
 from mien.mqtt.config import MqttConfig
-from mien.mqtt.connection import ANSWER_WITHIN_S as ANSWER_WITHIN_S  # TEMPORARY
-from mien.mqtt.connection import POLL_S as POLL_S  # TEMPORARY
 from mien.mqtt.connection import BrokerError, Connector, close_socket, disconnect, explain, pump
 
 CLOSE_WITHIN_S = 2.0
-NOT_YET = "has not answered yet"
+# The thread sleeps until there is work: polling would cost a tenth of what the analysis does.
+LONGEST_SLEEP_S = 1.0
 
 
 class LinkUser(Protocol):
@@ -25,10 +28,37 @@ class LinkUser(Protocol):
         """Once the broker has accepted the connection."""
 
     def work(self, client: Client) -> None:
-        """After each packet, and many times a second while there is none."""
+        """After each packet, after `wake`, and otherwise once a second."""
 
     def leave(self, client: Client) -> None:
         """Before a clean disconnect, which sends no will."""
+
+
+class _Alarm:
+    """Lets one thread end another's wait for the network."""
+
+    def __init__(self) -> None:
+        self._bell, self._ear = socket.socketpair()
+        self._bell.setblocking(False)
+
+    def ring(self) -> None:
+        with suppress(OSError):  # full, so it is ringing already
+            self._bell.send(b"!")
+
+    def sleep_beside(self, client: Client) -> None:
+        """Until it rings, or the client can read or write."""
+        connection = client.socket()
+        has_decrypted_bytes = isinstance(connection, ssl.SSLSocket) and connection.pending()
+        if connection is None or has_decrypted_bytes:
+            return
+        to_write = [connection] if client.want_write() else []
+        readable, _, _ = select.select([connection, self._ear], to_write, [], LONGEST_SLEEP_S)
+        if self._ear in readable:
+            self._ear.recv(4096)
+
+    def close(self) -> None:
+        self._bell.close()
+        self._ear.close()
 
 
 class Link:
@@ -37,9 +67,10 @@ class Link:
     def __init__(self, config: MqttConfig, client_id: str) -> None:
         self._connector = Connector(config)
         self._client_id = client_id
-        self._outage = Outage(f"broker {config.broker}", fault=NOT_YET)
+        self._outage = Outage(f"broker {config.broker}", fault="has not answered yet")
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
+        self._alarm = _Alarm()
 
     @property
     def fault(self) -> str | None:
@@ -49,18 +80,25 @@ class Link:
         self._thread = threading.Thread(target=self._run, args=[user], name="mqtt", daemon=True)
         self._thread.start()
 
+    def wake(self) -> None:
+        """From any thread: the user has something to send."""
+        self._alarm.ring()
+
     def close(self) -> None:
         self._stop.set()
+        self.wake()
         if self._thread:
             self._thread.join(CLOSE_WITHIN_S)
+        self._alarm.close()
 
     def _run(self, user: LinkUser) -> None:
         while not self._stop.is_set():
             try:
                 self._connect_and_serve(user)
             except Exception as error:  # even after a malformed packet, this thread must live
-                wait_s = self._outage.failed(explain(error))
-                self._stop.wait(wait_s)
+                if not self._stop.is_set():
+                    wait_s = self._outage.failed(explain(error))
+                    self._stop.wait(wait_s)
 
     def _connect_and_serve(self, user: LinkUser) -> None:
         client = self._connector.new_client(self._client_id)
@@ -76,7 +114,8 @@ class Link:
         user.greet(client)
         while not self._stop.is_set():
             user.work(client)
-            if not pump(client):
+            self._alarm.sleep_beside(client)
+            if not pump(client, timeout_s=0):
                 raise BrokerError("hung up; it stopped, or the link broke")
         user.leave(client)
         disconnect(client)

@@ -8,7 +8,6 @@ from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.result_json import SCHEMA, Status
 from mien.common.clock import clock_synced, epoch_s, seconds_since, utc_now
 from mien.common.control import Command, Mode, ShedCause
-from mien.mqtt.topics import topic as topic  # TEMPORARY
 
 # An event that has waited this long is history, and no longer news.
 LATE_S = 30

@@ -6,7 +6,7 @@ paho is handed one event and one summary at a time, so order holds and nothing p
 import math
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
@@ -100,14 +100,26 @@ class _EventSender:
 
 
 class Publisher:
-    """A LinkUser. `post` and `finish` are for the loop's thread, and never wait."""
+    """A LinkUser. `post` and `finish` are for the loop's thread, and never wait.
 
-    def __init__(self, device: str, outbox: Outbox, inbox: Inbox, *, home_assistant: bool) -> None:
+    They `wake` the link. A new event needs no call of its own, since it changes the `summary`.
+    """
+
+    def __init__(
+        self,
+        device: str,
+        outbox: Outbox,
+        inbox: Inbox,
+        *,
+        home_assistant: bool,
+        wake: Callable[[], None],
+    ) -> None:
         self.device = device
         self.outbox = outbox
         self.inbox = inbox
         self.finished = threading.Event()
         self._home_assistant = home_assistant
+        self._wake = wake
         self._newest = _Newest()
         self._events: _EventSender
         self._summary_in_flight: MQTTMessageInfo | None = None
@@ -117,10 +129,12 @@ class Publisher:
     def post(self, name: Topic, payload: Mapping[str, object]) -> None:
         """Send `summary`, `home`, `state` or `health`, in place of any that still waits."""
         self._newest.post(name, to_json(payload))
+        self._wake()
 
     def finish(self) -> None:
         """Nothing more will come. `finished` is set once the broker has it all."""
         self._is_finishing = True
+        self._wake()
 
     def prepare(self, client: Client) -> None:
         client.will_set(topic(self.device, "status"), OFFLINE, qos=1, retain=True)

@@ -10,7 +10,6 @@ from mien.capture.config import CameraConfig
 from mien.capture.source import LocalCamera, Source, parse_source
 from mien.common.strict_toml import PathSetting, Section, as_text, as_text_or_digits
 from mien.mqtt.config import MqttConfig
-from mien.runtime.names import default_device_name as default_device_name  # TEMPORARY
 from mien.runtime.names import parse_device_name
 from mien.web.config import ServerConfig
 

@@ -170,7 +170,9 @@ class DeviceRun:
         if self._has_passing_name:  # which would only litter Home Assistant
             mqtt = mqtt.model_copy(update={"home_assistant": False})
         inbox = Inbox(controls.commands)
-        publisher = Publisher(self._name, outbox, inbox, home_assistant=mqtt.home_assistant)
+        publisher = Publisher(
+            self._name, outbox, inbox, home_assistant=mqtt.home_assistant, wake=link.wake
+        )
         with closing(link):
             link.start(publisher)
             try:

@@ -19,7 +19,8 @@ from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause
 from mien.runtime.supervisor import is_supervised
 
-LONGEST_TURN_S = 0.25
+# Longer than a tick, so that no turn is spent between two frames of a working camera.
+LONGEST_TURN_S = 0.5
 
 
 class Controls(NamedTuple):
@@ -102,7 +103,7 @@ class Loop:
                 self._tell_events(self._pipeline.recalibrate())
             case "pause" if not self._controls.pause.on:
                 self._controls.pause.switch(on=True)
-                self._tell_events(self._pipeline.close("paused"))
+                self._tell_events(self._pipeline.recalibrate(cause="paused"))
                 self._last_frame_s = None
                 self._feed.pause()
             case "resume" if self._controls.pause.on:

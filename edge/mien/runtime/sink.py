@@ -32,5 +32,5 @@ class Sink(Protocol):
         return
 
     def on_status(self, status: DeviceStatus) -> None:
-        """At each turn of the loop: four times a second or more, even with no camera."""
+        """At each turn of the loop: twice a second or more, even with no camera."""
         return

@@ -12,7 +12,9 @@ def test_faults_that_never_read_the_same_do_not_fill_the_log(caplog):
 
 
 def test_a_day_of_one_fault_logs_little_and_backs_off_to_a_cap(monkeypatch, caplog):
-    now_s, outage, waits_s = 0.0, Outage("camera"), []
+    outage = Outage("camera")
+    now_s = 0.0
+    waits_s = []
     monkeypatch.setattr("mien.common.outage.time", types.SimpleNamespace(monotonic=lambda: now_s))
     while now_s < 86_400:
         waits_s.append(outage.failed("is gone"))

@@ -75,6 +75,7 @@ def test_alerts_are_the_same_whether_or_not_anybody_watches(bundle, tmp_path):
 def test_only_a_short_state_interval_asks_for_every_frame(config, frames, face, bundle, tmp_path):
     clip = write_video(tmp_path / "second.mp4", [face] * 30, fps=30)
     outbox = Outbox(tmp_path / "outbox.json")
-    publisher = Publisher("hall", outbox, Inbox(CommandQueue()), home_assistant=True)
+    inbox = Inbox(CommandQueue())
+    publisher = Publisher("hall", outbox, inbox, home_assistant=True, wake=lambda: None)
     viewer = play(clip, Viewer(), bundle, tmp_path, reporters(publisher, config, bundle.sha256))
     assert len(viewer.times) == frames

@@ -97,8 +97,10 @@ class RunningDevice:
         self._controls = Controls(CommandQueue(), Pause(folder), threading.Event())
         self._feed = LiveFeed("test", camera, paused=self._controls.pause.on)
         inbox = Inbox(self._controls.commands)
-        self._publisher = Publisher("hall", outbox, inbox, home_assistant=True)
         self._link = Link(config, "mien-hall")
+        self._publisher = Publisher(
+            "hall", outbox, inbox, home_assistant=True, wake=self._link.wake
+        )
         self._link.start(self._publisher)
 
         sinks = [AlertRecorder(outbox, "hall", live=True), camera, *more_sinks]
