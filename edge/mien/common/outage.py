@@ -35,9 +35,6 @@ class ThrottledLog:
         return True
 
 
-SparingLog = ThrottledLog  # TEMPORARY
-
-
 class Outage:
     """Holds the present `fault` of `subject`, and logs it now and then, and the recovery."""
 

@@ -15,7 +15,7 @@ _HELP = {
     "online": "Whether the device is connected",
     "paused": "Whether it is paused",
     "people": "People in view",
-    "cannot_tell": "Whether somebody is in view who cannot be judged",
+    "cannot_tell": "Whether people are in view, and their status is not known",
     "open_alerts": "Alerts that have not ended",
     "fault": "Whether its health names a fault",
     "frames_per_second": "Frames analysed a second",
