@@ -16,6 +16,10 @@ _NO_FACE = "No face in view. Come closer, or set camera.rotate if the picture is
 HINTS_BY_CODE: dict[Unreadable, str] = {
     "too_small": _TOO_FAR,
     "too_dark": _TOO_DARK,
+    "too_bright": "Too bright: turn the lamp or the sunlight away from the face.",
+    "too_noisy": "Too grainy: add light from the front, so that the camera needs less gain.",
+    "too_blurred": "Too blurred: clean and focus the lens. If only motion blurs, add light.",
+    "covered": "Both the eyes and the mouth are covered, or outside the picture.",
     "turned_away": "Turned away: put the camera at eye level, where people tend to look.",
     "still_image": "A portrait is in view. It counts as nobody.",
 }

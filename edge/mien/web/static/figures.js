@@ -8,6 +8,7 @@ const NOT_MEASURED = "–";
 export function showFigures(about, track, face) {
   setText(byId("whose"), track === null ? "" : `face ${track}`);
   setText(byId("score"), face?.anxiety?.score?.toFixed(2) ?? NOT_MEASURED);
+  setText(byId("yardstick"), yardstick(face?.anxiety?.personal ?? null));
   setText(byId("verdict"), verdict(track, face));
   byId("verdict").className = face ? statusOf(face) : "";
   showBars(byId("expression"), about.labels, face?.expression?.scores, shareBar);
@@ -18,9 +19,21 @@ function verdict(track, face) {
   if (track === null) return "";
   if (!face) return `Face ${track} is out of view`;
   if (!face.anxiety) return `Face ${track}: this bundle does not judge anxiety`;
-  const detail = face.anxiety.code ?? face.anxiety.reason;
+  const details = face.anxiety.code ? [face.anxiety.code] : [...hiddenParts(face), face.anxiety.reason];
+  const why = details.filter(Boolean).map(plain).join(", ");
   const status = `Face ${track}: ${statusWords(face.anxiety.status)}`;
-  return detail ? `${status} (${plain(detail)})` : status;
+  return why ? `${status} (${why})` : status;
+}
+
+function hiddenParts(face) {
+  return ["eyes_hidden", "mouth_hidden"].filter((part) => face.quality?.[part]);
+}
+
+/** What the score is measured against. A person's own calm takes over as mien sees more of it. */
+function yardstick(personal) {
+  if (personal === null) return "";
+  const percent = Math.round(100 * personal);
+  return percent === 0 ? "against everybody" : `${percent}% personal`;
 }
 
 /** From 0 to 1. */
