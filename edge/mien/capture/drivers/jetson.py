@@ -8,7 +8,7 @@ import subprocess
 import time
 from contextlib import suppress
 from io import FileIO
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -87,22 +87,30 @@ def _launch(elements: list[str], *, output: int, pass_fds: list[int]) -> subproc
         raise CameraError("needs JetPack's gst-launch-1.0; on a Pi use picamera:0") from error
 
 
-def _stop(child: subprocess.Popen[bytes], pipe: Any) -> None:
+def _stop(child: subprocess.Popen[bytes], pipe: IO[bytes]) -> None:
     """SIGINT shuts it down. It is killed only if it is stuck."""
     deadline_s = time.monotonic() + STOP_TIMEOUT_S
     child.send_signal(signal.SIGINT)
     # It may be in the middle of writing a picture, and cannot stop until that is taken.
-    while time.monotonic() < deadline_s and _is_readable(pipe, deadline_s - time.monotonic()):
-        if not os.read(pipe.fileno(), PIPE_BYTES):
-            break
+    _drain(pipe, deadline_s)
     with suppress(subprocess.TimeoutExpired):
         child.wait(deadline_s - time.monotonic())
     child.kill()
     child.wait()
 
 
-def _is_readable(pipe: Any, timeout_s: float) -> bool:
-    readable, _, _ = select.select([pipe], [], [], max(timeout_s, 0))
+def _drain(pipe: IO[bytes], deadline_s: float) -> None:
+    """Until the child closes its end, or the time is up."""
+    while True:
+        left_s = deadline_s - time.monotonic()
+        if left_s <= 0 or not _is_readable(pipe, left_s):
+            return
+        if not os.read(pipe.fileno(), PIPE_BYTES):
+            return
+
+
+def _is_readable(pipe: IO[bytes], timeout_s: float) -> bool:
+    readable, _, _ = select.select([pipe], [], [], timeout_s)
     return bool(readable)
 
 
@@ -131,7 +139,7 @@ def _probe(index: int) -> bytes:
         try:
             printed, _ = child.communicate(timeout=PROBE_TIMEOUT_S)
         except subprocess.TimeoutExpired as error:
-            _stop(child, child.stdout)
+            _stop(child, cast(IO[bytes], child.stdout))
             raise CameraError(f"does not answer; {_REMEDY}") from error
     return printed
 

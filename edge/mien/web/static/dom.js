@@ -33,7 +33,8 @@ export function childrenFor(parent, keys, makeChild) {
     if (!children.includes(child)) child.remove();
   }
   children.forEach((child, index) => {
-    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+    if (parent.children[index] !== child)
+      parent.insertBefore(child, parent.children[index] ?? null);
   });
   return children;
 }

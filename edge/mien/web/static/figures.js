@@ -19,7 +19,9 @@ function verdict(track, face) {
   if (track === null) return "";
   if (!face) return `Face ${track} is out of view`;
   if (!face.anxiety) return `Face ${track}: this bundle does not judge anxiety`;
-  const details = face.anxiety.code ? [face.anxiety.code] : [...hiddenParts(face), face.anxiety.reason];
+  const details = face.anxiety.code
+    ? [face.anxiety.code]
+    : [...hiddenParts(face), face.anxiety.reason];
   const why = details.filter(Boolean).map(plain).join(", ");
   const status = `Face ${track}: ${statusWords(face.anxiety.status)}`;
   return why ? `${status} (${why})` : status;
@@ -43,7 +45,11 @@ function shareBar(share) {
 
 /** From -1 to 1. */
 function centredBar(value) {
-  return { left: (1 + Math.min(value, 0)) / 2, width: Math.abs(value) / 2, words: value.toFixed(2) };
+  return {
+    left: (1 + Math.min(value, 0)) / 2,
+    width: Math.abs(value) / 2,
+    words: value.toFixed(2),
+  };
 }
 
 function makeRow(name) {

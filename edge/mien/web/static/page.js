@@ -43,7 +43,7 @@ async function refresh() {
   const oldestS = now.now_s - run.about.timeline_s;
   run.moments = [...run.moments, ...now.timeline].filter(([atS]) => atS > oldestS);
   show(now);
-  await keepListUpWith(now.lessons_version);
+  keepListUpWith(now.lessons_version); // not awaited: a long list must not hold up the picture
 }
 
 function show(now) {

@@ -25,7 +25,11 @@ export function showBoxes(result, choice) {
   const faces = (result?.faces ?? []).slice().sort((one, other) => one.track - other.track);
   if (result) byId("stage").style.setProperty("--aspect", result.size[0] / result.size[1]);
   const makeBox = (track) => chooser(track, choice, element("span"));
-  const boxes = childrenFor(byId("boxes"), faces.map((face) => face.track), makeBox);
+  const boxes = childrenFor(
+    byId("boxes"),
+    faces.map((face) => face.track),
+    makeBox,
+  );
   faces.forEach((face, index) => {
     const box = boxes[index];
     placeBox(box, face.box, result.size);

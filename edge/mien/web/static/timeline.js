@@ -51,7 +51,9 @@ function band(axes, startS, endS, kind) {
 
 function drawRun(axes, { isScored, points }) {
   if (!isScored) return band(axes, points[0].atS, points.at(-1).atS, "unscored");
-  const corners = points.map(({ atS, score }) => `${axes.x(atS).toFixed(1)} ${axes.y(score).toFixed(1)}`);
+  const corners = points.map(
+    ({ atS, score }) => `${axes.x(atS).toFixed(1)} ${axes.y(score).toFixed(1)}`,
+  );
   return shape("path", { d: `M${corners.join("L")}` });
 }
 
