@@ -24,24 +24,38 @@ def trained(recipe):
     return read_trained(recipe, "default", SHIPPED)
 
 
-@pytest.fixture(scope="session")
-def data(tmp_path_factory):
-    """A thirtieth of FER, and 15 clips each of five actors."""
-    folder = tmp_path_factory.mktemp("it's $mall")
-    for name in ("fer", "ravdess"):
-        (folder / name).mkdir()
-    whole = data_folder() / "fer"
+def has_rare_majority(votes_row):
+    """Disgust and contempt are so rare that a thirtieth of them would be too few to train on."""
+    cells = votes_row.split(b",")
+    disgust_votes, contempt_votes = int(cells[7]), int(cells[9])
+    return max(disgust_votes, contempt_votes) > 5
+
+
+def write_a_thirtieth_of_fer(whole, folder):
     source = table_in(whole, "fer2013.csv")
-    with (bz2.open if source.suffix == ".bz2" else open)(source, "rb") as file:
+    opener = bz2.open if source.suffix == ".bz2" else open
+    with opener(source, "rb") as file:
         pictures = file.readlines()
     votes = (whole / "fer2013new.csv").read_bytes().splitlines(keepends=True)
-    rare = [i for i, row in enumerate(votes) if i and max(map(int, row.split(b",")[7:10:2])) > 5]
+    rare = [line for line in range(1, len(votes)) if has_rare_majority(votes[line])]
+    chosen = sorted({*range(0, len(votes), 30), *rare[::2]})
     for name, rows in (("fer2013.csv", pictures), ("fer2013new.csv", votes)):
-        chosen = sorted({*range(0, len(rows), 30), *rare[::2]})
-        (folder / "fer" / name).write_bytes(b"".join(rows[i] for i in chosen))
+        (folder / name).write_bytes(b"".join(rows[line] for line in chosen))
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """A thirtieth of FER, 15 clips each of five actors, and FairFace's first 40 photos."""
+    folder = tmp_path_factory.mktemp("it's $mall")
+    for name in ("fer", "ravdess", "fairface"):
+        (folder / name).mkdir()
+    write_a_thirtieth_of_fer(data_folder() / "fer", folder / "fer")
     for clip in read_ravdess(data_folder() / "ravdess"):
-        if clip.actor in (1, 2, 3, 4, 17) and clip.path.stem.endswith(f"-01-01-{clip.actor:02}"):
+        is_first_take = clip.path.stem.endswith(f"-01-01-{clip.actor:02}")
+        if clip.actor in (1, 2, 3, 4, 17) and is_first_take:
             (folder / "ravdess" / clip.path.name).symlink_to(clip.path)
+    for name in ("labels.csv", *(f"{number}.jpg" for number in range(1, 41))):
+        (folder / "fairface" / name).symlink_to(data_folder() / "fairface" / name)
     return folder
 
 
@@ -55,10 +69,12 @@ def sorted_faces(fer, tmp_path):
     """Writes FER faces into class folders: {folder: (FER+ label, count)}."""
 
     def write(folders):
-        faces, used = fer.train.with_majority(), dict.fromkeys(fer.labels, 0)
+        faces = fer.train.with_majority()
+        used = dict.fromkeys(fer.labels, 0)
         for folder, (label, count) in folders.items():
             (tmp_path / "faces" / folder).mkdir(parents=True)
-            for crop in faces.crops[faces.labels == fer.labels.index(label)][used[label] :][:count]:
+            unused = faces.crops[faces.labels == fer.labels.index(label)][used[label] :]
+            for crop in unused[:count]:
                 used[label] += 1
                 cv2.imwrite(str(tmp_path / "faces" / folder / f"{used[label]}.png"), crop)
         return tmp_path / "faces"
@@ -79,8 +95,12 @@ def workstation(tmp_path, cache, monkeypatch, caplog):
     def run(command, *options, recipe=None, status=0):
         if recipe:
             (tmp_path / "mine.toml").write_text(recipe)
-        places = {"trained": tmp_path / "trained", "dist": tmp_path / "dist", "cache": cache}
-        places["recipe"] = tmp_path / "mine.toml"
+        places = {
+            "recipe": tmp_path / "mine.toml",
+            "trained": tmp_path / "trained",
+            "dist": tmp_path / "dist",
+            "cache": cache,
+        }
         arguments = [command, *(f"--{name}={path}" for name, path in places.items()), *options]
         monkeypatch.setattr(sys, "argv", ["mien_export", *map(str, arguments)])
         caplog.clear()

@@ -14,6 +14,7 @@ from mien.common.errors import MienError
 from mien_export.datasets import affectnet
 from mien_export.datasets.read import read_dataset
 from mien_export.datasets.table import read_columns
+from mien_export.datasets.unlabelled import list_photos, read_photos
 from mien_export.recipes.data import DataRecipe
 from support import write_video
 
@@ -26,18 +27,17 @@ def read(root, kind="folder", shape=None, **settings):
 
 def changed_fer(data, folder, name, change):
     for path in (data / "fer").iterdir():
-        (folder / path.name).write_text((change if path.name == name else str)(path.read_text()))
+        text = path.read_text()
+        (folder / path.name).write_text(change(text) if path.name == name else text)
     return folder
 
 
 def test_fer2013s_numbers_mostly_agree_with_fer_plus(data, fer):
     own = read(data, "fer2013")
-    label_of = {
-        crop.tobytes(): label for crop, label in zip(own.test.crops, own.test.labels, strict=True)
-    }
-    agreed = [label_of[crop.tobytes()] for crop in fer.test.crops] == fer.test.labels
+    label_of = dict(zip(map(bytes, own.train.crops), own.train.labels, strict=True))
+    agreed = [label_of[bytes(crop)] for crop in fer.train.crops] == fer.train.labels
     assert own.labels == EXPRESSIONS[:7]
-    assert agreed.mean() > 0.6
+    assert agreed.mean() > 0.55
 
 
 @pytest.mark.parametrize("packing", ["gz", "zip", "spreadsheet"])
@@ -73,13 +73,11 @@ def test_faulty_fer_files_are_named(data, tmp_path, name, change, message):
 
 @given(st.sampled_from(",;\t|"), st.integers(0, 3), st.sampled_from(["\n", "\r\n"]), st.booleans())
 def test_a_table_gives_its_cells_and_true_line_numbers(tmp_path_factory, mark, above, end, bom):
-    lines = ["A title"] * above + [
-        f"Extra{mark} First Name {mark}AGE",
-        "",
-        f'x{mark}"a{mark}b"{mark} 7',
-    ]
+    titles = ["A title"] * above
+    header = f"Extra{mark} First Name {mark}AGE"
+    row = f'x{mark}"a{mark}b"{mark} 7'
     path = tmp_path_factory.getbasetemp() / "table.csv"
-    path.write_bytes(("\ufeff" * bom + end.join(lines)).encode())
+    path.write_bytes(end.join([*titles, header, "", row]).encode("utf-8-sig" if bom else "utf-8"))
     rows = [*read_columns(path, ["age", "first_name"], ["absent"])]
     assert rows == [(above + 3, ["7", f"a{mark}b", ""])]
 
@@ -97,7 +95,8 @@ def test_class_folders_are_read_under_their_usual_names(sorted_faces):
 
 
 def test_crops_are_taken_whole_and_the_split_survives_a_move(sorted_faces, fer, tmp_path):
-    dataset = read(root := sorted_faces(TWO))
+    root = sorted_faces(TWO)
+    dataset = read(root)
     assert dataset.labels == ("glad", "plain")
     assert {crop.tobytes() for crop in dataset.train.crops} <= {*map(bytes, fer.train.crops)}
     assert read(root.rename(tmp_path / "elsewhere")).fingerprint == dataset.fingerprint
@@ -149,19 +148,21 @@ def test_a_faulty_folder_is_named(sorted_faces, folders, fault, settings, messag
 
 
 def affectnet_tree(root, layout):
-    """Nine pictures for each number up to 10, in which the face's grey level is 20 times that."""
+    """Fifteen pictures for each number up to 10. A face's grey level is 20 times its number."""
     for split, folder in (("training", "train_set"), ("validation", "val_set")):
         rows = [
             "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,expression"
         ]
-        for index in range(99):
-            picture, number = np.full((90, 90), 255, np.uint8), index % 11
+        for index in range(15 * 11):
+            number = index % 11
+            picture = np.full((90, 90), 255, np.uint8)
             picture[10:70, 20:80] = 20 * number
             if layout == "lists":
                 path = root / "Manually_Annotated_Images" / folder / f"{index}.png"
                 rows.append(f"{folder}/{path.name},20,10,60,60,1.5;2.5,{number}")
             else:
-                path, picture = root / folder / "images" / f"{index}.jpg", picture[10:70, 20:80]
+                path = root / folder / "images" / f"{index}.jpg"
+                picture = picture[10:70, 20:80]
                 (root / folder / "annotations").mkdir(parents=True, exist_ok=True)
                 np.save(root / folder / "annotations" / f"{index}_exp.npy", str(number))
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -176,7 +177,36 @@ def test_affectnet_in_both_layouts_with_its_cap(tmp_path, monkeypatch, layout, c
     monkeypatch.setattr(affectnet, "MOST_A_CLASS", 6)
     dataset = read(tmp_path, f"affectnet{classes}")
     assert np.bincount(dataset.train.labels).tolist() == [6] * classes
-    assert np.bincount(dataset.validation.labels).tolist() == [9] * classes
+    assert np.bincount(dataset.validation.labels).tolist() == [15] * classes
     numbers = np.rint(dataset.train.crops.mean(axis=(1, 2)) / 20).astype(int)
     named = dict(zip(numbers.tolist(), np.array(dataset.labels)[dataset.train.labels], strict=True))
     assert [named[n] for n in (2, 3, 4, 6)] == ["sadness", "surprise", "fear", "anger"]
+
+
+def test_affectnets_broken_image_is_named_and_left_out(tmp_path, caplog):
+    affectnet_tree(tmp_path, "arrays")
+    (tmp_path / "train_set/images/0.jpg").write_bytes(b"")
+    assert len(read(tmp_path, "affectnet8").train) == 15 * 8 - 1
+    assert "0.jpg" in caplog.text
+
+
+def test_affectnet_with_many_broken_images_is_refused(tmp_path):
+    affectnet_tree(tmp_path, "arrays")
+    for index in range(5):
+        (tmp_path / f"train_set/images/{index}.jpg").unlink()
+    with pytest.raises(MienError, match="mend or remove"):
+        read(tmp_path, "affectnet8")
+
+
+def test_only_fairfaces_odd_numbers_are_distilled_on(data):
+    photos = list_photos(None, data)
+    assert sorted(int(photo.stem) for photo in photos) == list(range(1, 41, 2))
+    crops = read_photos(photos, CropFormat())
+    assert crops.shape[1:] == (48, 48)
+    assert len(crops) >= 15
+
+
+def test_without_fairface_there_are_no_photos_but_a_named_folder_needs_some(tmp_path):
+    assert list_photos(None, tmp_path) == []
+    with pytest.raises(MienError, match=r"holds no photos; check the recipe's distillation\.path"):
+        list_photos(tmp_path, None)

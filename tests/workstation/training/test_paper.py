@@ -35,12 +35,18 @@ def cells(*items):
 
 
 def write_mat(path, convolutions):
-    rng, layers, inputs, kernels = np.random.default_rng(0), [], 3, {}
+    rng = np.random.default_rng(0)
+    layers = []
+    kernels = {}
+    channels = 3
     for name, side, outputs in convolutions:
-        shape = (side, side, inputs, inputs := outputs // 16)
-        gain = (2 / np.prod(shape[:3])) ** 0.5 / (1 if layers else 60)
+        shape = (side, side, channels, outputs // 16)
+        channels = shape[-1]
+        gain = (2 / np.prod(shape[:3])) ** 0.5
+        if not layers:  # it reads grey levels, whose deviation is about this
+            gain /= 60
         kernels[name] = (gain * rng.normal(size=shape)).astype(np.float32)
-        weights = cells(kernels[name], np.full((inputs, 1), 0.01, np.float32))
+        weights = cells(kernels[name], np.full((channels, 1), 0.01, np.float32))
         layers += [
             {"name": name, "type": "conv", "weights": weights},
             {"name": "relu", "type": "relu"},
@@ -105,7 +111,8 @@ def test_the_papers_recipe_gives_a_bundle(shrunk, workstation, sorted_faces, tmp
     workstation("train", "--data", sorted_faces({"a": ("happiness", 20), "b": ("neutral", 20)}))
     workstation("export")
     weights = read_trained(shrunk[0], "mine", tmp_path / "trained").weights
-    tuned, frozen = weights["vgg_face"].final, weights["vgg_face_frozen"].final
+    tuned = weights["vgg_face"].final
+    frozen = weights["vgg_face_frozen"].final
     moved = {name for name in frozen if not np.array_equal(tuned[name], frozen[name])}
     assert {name.split(".")[1] for name in moved if "body" in name} == {"fc6", "fc7"}
     bundle = read_bundle(tmp_path / "dist/mine.mien")

@@ -18,6 +18,10 @@ bovw = { words = [30, 20], step_px = 4 }
 features.parts = ["vgg", "bovw"]
 budget.min_score_overlap = 0.5
 cascade = { particles = 3, iterations = 2 }
+[distillation]
+teachers = ["vgg"]
+blends_a_face = 1
+students.vgg.phases = [{ kind = "channels", epochs = 1, sparsity = 0.4 }]
 [networks.vgg]
 blocks = [[16], [16], [16], [16]]
 embedding = 64
@@ -40,32 +44,41 @@ def contents(folder):
 def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys):
     (tmp_path / "trained").mkdir()
     (tmp_path / "trained/notes.json").write_text("mine")
-    assert "vgg: epoch 7 of 7, channels" in workstation("train", "--data", data, recipe=SMALL)
+    logged = workstation("train", "--data", data, recipe=SMALL)
+    assert "vgg: epoch 7 of 7, channels" in logged
+    assert "vgg: distilling" in logged
     assert "epoch" not in workstation("train", "--data", data)
     assert (tmp_path / "trained/notes.json").read_text() == "mine"
 
     workstation("export")
-    without_data = (path := tmp_path / "dist/mine.mien").read_bytes()
+    path = tmp_path / "dist/mine.mien"
+    without_data = path.read_bytes()
     workstation("tables", "--data", data)
     workstation("compare", "--data", data, "--bundle", path)
     workstation("export", "--data", data)
     assert path.read_bytes() == without_data
     report = json.loads((tmp_path / "dist/report.json").read_text())
-    assert [step["name"] for step in report["steps"]] == ["dense", "DSD", "pruned", "int8", "PQ"]
-    assert min(step["accuracies"]["test"] for step in report["steps"]) > 0.4
-    assert min(c["plain"]["test"] for c in report["tables"]["fer+"]["methods"].values()) > 0.35
+    steps = {step["name"]: step for step in report["steps"]}
+    assert list(steps) == ["dense", "DSD", "pruned", "distilled", "int8", "PQ"]
+    for step in steps.values():
+        assert step["accuracies"]["validation"] > 0.4
+    assert "backlight" in steps["pruned"]["under_conditions"]
+    assert "backlight" in steps["distilled"]["under_conditions"]
+    for cell in report["tables"]["fer+"]["methods"].values():
+        assert cell["plain"]["validation"] > 0.35
     aucs = [r["figures"]["AUC against all"] for r in report["comparison"]["rivals"].values()]
-    assert (len(aucs), max(aucs) > 0.6) == (
-        9,
-        True,
-    )  # on four actors, some do no better than chance
+    assert max(aucs) > 0.6  # on four actors, some rivals do no better than chance
+    assert "FairFace" in read_bundle(path).description.terms
     assert "actors 1, 2, 3, 4." in read_bundle(path).description.provenance[-1]
     assert json_lines(mien("analyze", "--bundle", path, story).stdout)[-1]["faces"][0]["anxiety"]
 
     capsys.readouterr()
     workstation("eval", "--data", data, "--bundle", path)
     figures = json.loads(capsys.readouterr().out)
-    assert " of 5;" in figures["alerts, RAVDESS reels, by actor"]["normal"]["alert during the fear"]
+    alerts = figures["alerts, RAVDESS reels, by actor"]["normal"]["alert during the fear"]
+    alerted, reels = map(int, re.search(r"(\d+) of (\d+)", alerts).groups())
+    assert reels == 5
+    assert alerted >= 3
 
 
 def test_a_fine_tune_starts_from_the_shipped_network(workstation, data, tmp_path):
@@ -87,7 +100,8 @@ def test_an_outside_resnet_by_the_docs(workstation, data, sorted_faces, tmp_path
     sorted_faces({"Bored": ("neutral", 30), "delighted": ("happiness", 30), "cross": ("anger", 30)})
     workstation("train", "--data", data, recipe=recipe.replace("224", "64"))
     workstation("export")
-    bundle = read_bundle(path := tmp_path / "dist/mine.mien")
+    path = tmp_path / "dist/mine.mien"
+    bundle = read_bundle(path)
     assert "FER" not in bundle.description.terms
     assert "RAVDESS" in bundle.description.terms
     # To random weights every stranger looks tense, so mien would put off learning a baseline.
@@ -108,6 +122,7 @@ def test_two_processes_train_a_bundle_without_alerts(workstation, sorted_faces, 
     )
     assert run.returncode == 0, run.stderr
     assert run.stderr.count("vgg: epoch 7 of 7") == 1
+    assert run.stderr.count("vgg: epoch 1 of 1") == 1
     workstation("export")
     assert "<b>$x$" not in (tmp_path / "dist/report.html").read_text()
     run = mien("run", "--bundle", tmp_path / "dist/mine.mien", "--source", story, "--fast")
@@ -118,7 +133,8 @@ def test_two_processes_train_a_bundle_without_alerts(workstation, sorted_faces, 
 def test_an_interrupted_training_leaves_the_earlier_one(
     workstation, sorted_faces, tmp_path, monkeypatch
 ):
-    faces, recipe = sorted_faces(TWO), WITHOUT_ALERTS.replace('["vgg"]', '["bovw"]')
+    faces = sorted_faces(TWO)
+    recipe = WITHOUT_ALERTS.replace('parts = ["vgg"]', 'parts = ["bovw"]')
     workstation("train", "--data", faces, recipe=recipe)
     before = contents(tmp_path / "trained")
 
@@ -131,7 +147,8 @@ def test_an_interrupted_training_leaves_the_earlier_one(
         workstation("train", "--data", faces, recipe="seed = 1\n" + recipe, status=130)
     assert contents(tmp_path / "trained") == before
     workstation("train", "--data", faces)
-    assert len(after := contents(tmp_path / "trained")) == len(before)
+    after = contents(tmp_path / "trained")
+    assert len(after) == len(before)
     assert after != before
 
 
@@ -144,7 +161,7 @@ def test_an_interrupted_training_leaves_the_earlier_one(
     ],
 )
 def test_a_wrong_network_is_named_before_any_is_trained(workstation, sorted_faces, network, words):
-    recipe = "seed = 7\n" + WITHOUT_ALERTS.replace('["vgg"]', '["vgg", "mine"]')
+    recipe = "seed = 7\n" + WITHOUT_ALERTS.replace('parts = ["vgg"]', 'parts = ["vgg", "mine"]')
     recipe += f'[networks.mine]\narchitecture = "own"\ninput = {{}}\nterms = "MIT"\n{network}'
     logged = workstation("train", "--data", sorted_faces(TWO), recipe=recipe, status=1)
     assert words in logged

@@ -4,15 +4,14 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mien.common.errors import MienError
 from mien_export.datasets.faces import Faces
 from mien_export.networks.build import build_network
-from mien_export.networks.stored import to_arrays, to_state
-from mien_export.networks.weights import load_state
+from mien_export.networks.stored import to_arrays
 from mien_export.packing.prune import channel_masks, cut_channels
 from mien_export.recipes.network import NetworkRecipe, Phase, Plateau
 from mien_export.training.networks import augment, dsd
 from mien_export.training.networks.muon import orthogonalize
+from mien_export.training.networks.objectives import Labels
 from mien_export.training.networks.rates import rate_share
 from mien_export.training.networks.sparsity import apply_masks, scan_layers
 
@@ -24,7 +23,7 @@ KERNEL = "body.conv2_1.weight"
 def recipe_of(*phases, **layout):
     phases = [Phase(kind=kind, epochs=2, sparsity=sparsity) for kind, sparsity in phases]
     training = {"batch_size": 16, "optimizer": "muon", "learning_rate": 0.04}
-    return NetworkRecipe(name="a", phases=phases, **training | (layout or SMALL))
+    return NetworkRecipe(name="a", phases=phases, **training, **(layout or SMALL))
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +39,8 @@ def faces():
 def train(recipe, faces, path):
     torch.manual_seed(0)
     network = build_network(recipe, 2)
-    return network, dsd.train_network(network, recipe, 0, faces, faces, path)
+    task = dsd.Task(recipe, Labels(faces, soft=True), validation=faces, seed=0)
+    return network, dsd.train_network(network, task, path)
 
 
 def zero_share(state):
@@ -55,12 +55,13 @@ def size_of(network):
 @given(st.integers(0, 1000), st.floats(0.4, 0.9), st.sampled_from([SMALL, RESNET]))
 def test_cutting_channels_out_changes_no_output(seed, sparsity, layout):
     torch.manual_seed(seed)
-    network, crops = build_network(recipe_of(("dense", 0), **layout), 8), torch.randn(3, 1, 48, 48)
+    network = build_network(recipe_of(("dense", 0), **layout), 8)
+    crops = torch.randn(3, 1, 48, 48)
     for layer in network.modules():
         if isinstance(layer, torch.nn.BatchNorm2d):
             for term in (layer.weight, layer.bias, layer.running_mean):
                 torch.nn.init.normal_(term)
-    apply_masks(network, channel_masks(network, sparsity, (network(crops).sum() for _ in "a")))
+    apply_masks(network, channel_masks(network, sparsity, [network(crops).sum()]))
     slim = cut_channels(network)
     assert size_of(slim) < 0.8 * size_of(network)
     torch.testing.assert_close(slim(crops), network(crops), atol=1e-4, rtol=1e-4)
@@ -78,14 +79,16 @@ def test_a_sparse_phase_holds_zeros_and_a_dense_one_frees_them(faces, tmp_path):
 
 def test_the_scan_gives_each_layer_the_most_that_it_bears():
     network = build_network(recipe_of(("dense", 0)), 2)
-    before, bears = to_arrays(network.state_dict()), {KERNEL: 0.45, "body.conv3_1.weight": 0.1}
-    bears["body.fc.weight"] = 1
+    before = to_arrays(network.state_dict())
+    bears = {KERNEL: 0.45, "body.conv3_1.weight": 0.1, "body.fc.weight": 1}
 
     def accuracy():
-        zeros = {name: (network.get_parameter(name) == 0).float().mean() for name in bears}
-        return 0.8 - sum(
-            0.006 if zeros[n] > bears[n] else 0.004 * float(zeros[n] > 0) for n in bears
-        )
+        """Any pruning costs just under half a point, and too much costs just over."""
+        for name, most in bears.items():
+            zeros = (network.get_parameter(name) == 0).float().mean()
+            if zeros > 0:
+                return 0.794 if zeros > most else 0.796
+        return 0.8
 
     assert [*scan_layers(network, [*bears], accuracy).sparsities.values()] == [0.4, 0, 0.6]
     np.testing.assert_equal(to_arrays(network.state_dict()), before)
@@ -96,20 +99,20 @@ def test_a_resumed_run_equals_an_unbroken_one(faces, tmp_path, monkeypatch, last
     recipe = recipe_of(("dense", 0), last)
     monkeypatch.setattr(dsd, "BATCHES_TO_RANK_CHANNELS", 1)
     _, unbroken = train(recipe, faces, tmp_path / "unbroken.pt")
-    change, seen = augment.as_a_camera_might, []
+    seen = []
 
     def interrupt_in_the_last_epoch(crop, rng):
         seen.append(crop)
         if len(seen) == 3 * len(faces) + 50:
             raise KeyboardInterrupt
-        return change(crop, rng)
+        return augment.as_a_camera_might(crop, rng)
 
-    monkeypatch.setattr(augment, "as_a_camera_might", interrupt_in_the_last_epoch)
+    monkeypatch.setitem(augment.AUGMENTATIONS, "camera", interrupt_in_the_last_epoch)
     with pytest.raises(KeyboardInterrupt):
         train(recipe, faces, tmp_path / "broken.pt")
     _, resumed = train(recipe, faces, tmp_path / "broken.pt")
     assert len(seen) == 4 * len(faces) + 50
-    torch.testing.assert_close(resumed[:2], unbroken[:2])
+    torch.testing.assert_close(resumed.final, unbroken.final)
 
 
 def test_the_rate_falls_after_each_plateau_down_to_its_floor():
@@ -122,24 +125,3 @@ def test_the_rate_falls_after_each_plateau_down_to_its_floor():
 def test_muon_evens_out_singular_values():
     matrix = torch.diag(torch.tensor([1.0, 0.3, 0.05])) @ torch.eye(3, 20)
     assert torch.linalg.svdvals(orthogonalize(matrix)).tolist() == pytest.approx([1] * 3, abs=0.35)
-
-
-@given(st.integers(0, 1000), st.floats(1e-6, 1e4))
-def test_stored_kernels_keep_eight_bits_and_their_zeros(seed, scale):
-    torch.manual_seed(seed)
-    state = {"kernel": scale * torch.randn(4, 3, 2).relu() * torch.randn(1), "bias": torch.randn(4)}
-    torch.testing.assert_close(to_state(to_arrays(state)), state, rtol=2**-8, atol=0)
-
-
-def test_weights_are_read_from_a_checkpoint_and_a_misfit_is_named(tmp_path):
-    source, target, path = torch.nn.Linear(3, 2), torch.nn.Linear(3, 2), tmp_path / "a.pth"
-    torch.save({"epoch": 3, "state_dict": torch.nn.DataParallel(source).state_dict()}, path)
-    load_state(target, path)
-    assert torch.equal(target.weight, source.weight)
-    with pytest.raises(
-        MienError, match=r"weight: the model wants \(5, 3\), and the file has \(2, 3"
-    ):
-        load_state(torch.nn.Linear(3, 5), path)
-    torch.save(source, path)  # a pickle of the class, which would run code
-    with pytest.raises(MienError, match="state_dict"):
-        load_state(target, path)
