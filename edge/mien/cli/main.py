@@ -15,7 +15,6 @@ from types import ModuleType
 from typing import NoReturn
 
 from mien import __version__
-from mien.cli.options import TEMPORARY
 from mien.cli.terminal import exit_on_signal, explain_os_error, log_to_stderr, set_streams_up
 from mien.common.errors import MienError
 from mien.common.limits import MAX_PIXELS
@@ -93,7 +92,7 @@ def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     name = _choose_command(words)
     command = importlib.import_module(f"mien.cli.{name}")
     parser = _Parser(prog=f"mien {name}", description=COMMANDS.get(name))
-    (getattr(command, "add_arguments", None) or TEMPORARY[name])(parser)
+    command.add_arguments(parser)
     return command, parser.parse(words[1:])
 
 

@@ -66,28 +66,3 @@ def add_playing(parser: ArgumentParser) -> None:
         metavar="[HOST:]PORT",
         help="serve the live page (default: 127.0.0.1:8765)",
     )
-
-
-def _analyze(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH")
-    parser.add_argument("--csv", action="store_true")
-    parser.add_argument("--out", type=path)
-    parser.add_argument("--video", action="store_true")
-    parser.add_argument("--fps", type=float)
-    parser.add_argument("--baseline")
-    parser.add_argument("--jobs", type=int)
-    for add in (add_config, add_bundle, add_examples, add_face_choice):
-        add(parser)
-
-
-def _learn(parser: ArgumentParser) -> None:
-    parser.add_argument("label", nargs="?")
-    parser.add_argument("paths", nargs="*")
-    parser.add_argument("--keep-pictures", action="store_true")
-    parser.add_argument("--list", action="store_true")
-    parser.add_argument("--remove", nargs="+")
-    for add in (add_config, add_bundle, add_examples, add_face_choice):
-        add(parser)
-
-
-TEMPORARY = {"analyze": _analyze, "learn": _learn}

@@ -119,6 +119,8 @@ def _syntax_remedy(error: Exception, text: str) -> str:
     line = lines[int(place[1]) - 1] if place else lines[-1]
     if "\r" in line:
         return "its lines end in a bare carriage return, so save it with Unix line ends"
+    if line.lstrip().startswith("```"):
+        return "remove the lines of backticks that were copied with it"
     if found := INVISIBLE.search(line):
         return f"it holds {describe_character(found[0])}, so type that line again"
     return 'write key = "text", in straight quotes, or in single ones if the text holds a backslash'

@@ -69,6 +69,7 @@ def test_a_config_as_people_type_it_means_the_same(tmp_path, text):
         ('[mqtt]\npassword = "73519\u200b"', "mqtt.password: holds the invisible character U+200B"),
         ('state_dir = "my\u00a0state"', "state_dir: holds the invisible character U+00A0"),
         (r'state_dir = "C:\temp\new"', "state_dir: put a path that has backslashes in single"),
+        ('```toml\ndevice = "a"\n```', "remove the lines of backticks"),
         ("\ndevice = hall", "line 2"),
         ("# é".encode("cp1252"), "save it as UTF-8"),
         ("a = " + "[" * 5000, "nested"),
