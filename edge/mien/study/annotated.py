@@ -8,10 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.result_json import FaceJson, FileLine
 from mien.capture.files import read_frames
-from mien.capture.timeline import is_gap, span_text
+from mien.capture.timeline import span_text
 from mien.common.arrays import Pixels
 
 SHORTEST_LONG_SIDE_PX = 640
@@ -67,14 +68,14 @@ def write_annotated_video(source: str, lines: Iterable[FileLine], folder: Path) 
 
 
 def _annotated_pictures(source: str, lines: Iterable[FileLine]) -> Iterator[tuple[float, Pixels]]:
-    """All of one size. A card fills each gap, where a player would hold the last face still."""
+    """All of one size. A card fills a long gap, where a player would hold the last face still."""
     size = None
     last_t = None
     for t, pixels, line in _frames_with_lines(source, lines):
         size = size or _size_for(pixels)
         if last_t is None and t > 0:
             yield 0.0, _card(f"no frames {span_text(0, t)}", size)
-        elif last_t is not None and is_gap(t - last_t):
+        elif last_t is not None and t - last_t >= CAMERA_LOST_S:
             yield last_t + GRID_S, _card(f"no frames {span_text(last_t, t)}", size)
         yield t, _drawn(pixels, line, size)
         last_t = t

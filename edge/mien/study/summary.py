@@ -138,6 +138,22 @@ def _place_text(person: Person) -> str:
     return "on the right" if person.x > 0.5 + MIDDLE_SHARE / 2 else "in the middle"
 
 
+def _by_seat(people: list[Person]) -> list[list[Person]]:
+    """Those whose numbers would be drawn over each other share a label."""
+    seats: list[list[Person]] = []
+    for person in people:
+        seat = next((seat for seat in seats if _covers(seat[0], person)), None)
+        if seat:
+            seat.append(person)
+        else:
+            seats.append([person])
+    return seats
+
+
+def _covers(one: Person, other: Person) -> bool:
+    return abs(one.x - other.x) < one.width / 2 and abs(one.y - other.y) < one.height / 2
+
+
 def _usual_expression(person: Person) -> str:
     shares = person.totals.expression_shares
     return max(shares, key=shares.__getitem__, default="not readable")
@@ -153,6 +169,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["by_seat"] = _by_seat
     environment.filters["clock"] = clock_text
     environment.filters["counted"] = counted
     environment.filters["place"] = _place_text
