@@ -5,7 +5,7 @@ import csv
 from mien.analysis.settings import Analysis
 from mien.study.batch import analyse_files
 from mien.study.folder import StudyFolder
-from mien.study.jobs import FolderJob
+from mien.study.folder_job import FolderJob
 from mien.study.settings import Settings
 
 

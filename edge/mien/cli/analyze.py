@@ -18,8 +18,8 @@ from mien.common.text import printable
 from mien.learning.lessons import Lessons, default_folder
 from mien.study.baseline import parse_baseline
 from mien.study.batch import analyse_files, usable_cores
-from mien.study.folder import StudyFolder, is_annotated_copy
-from mien.study.jobs import FolderJob, Job, LinesJob, Notice
+from mien.study.jobs import Job, LinesJob, Notice
+from mien.study.names import is_annotated_copy
 from mien.study.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -105,6 +105,10 @@ def _settings(options: Namespace) -> Settings:
 
 
 def _write_folder(paths: list[str], settings: Settings, options: Namespace, faults: Faults) -> None:
+    # Loading these takes longer than analysing a photo, so plain output does without.
+    from mien.study.folder import StudyFolder
+    from mien.study.folder_job import FolderJob
+
     study = StudyFolder(options.out, settings)
     with study.opened():
         to_do, done = study.plan(paths, with_video=options.video)

@@ -1,6 +1,5 @@
 """A copy of a recording with its results drawn in, and without its sound."""
 
-import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -14,11 +13,11 @@ from mien.analysis.records.result_json import FaceJson, FileLine
 from mien.capture.files import read_frames
 from mien.capture.timeline import span_text
 from mien.common.arrays import Pixels
+from mien.study.names import ANNOTATED_VIDEO, annotated_photo
 
 SHORTEST_LONG_SIDE_PX = 640
 LONGEST_SIDE_PX = 1280
 MOST_FPS = 30
-_NAME = re.compile(r"annotated(-\d+)?\.(mp4|jpg)")
 _TICKS_A_SECOND = 1000
 # With no B-frames, each frame keeps its own time across a gap.
 _ENCODER_OPTIONS = {"preset": "superfast", "crf": "23", "bf": "0"}
@@ -35,23 +34,19 @@ _BOX_LINE_PX = 2
 _Size = tuple[int, int]
 
 
-def is_annotated_name(name: str) -> bool:
-    return bool(_NAME.fullmatch(name))
-
-
 def write_annotated_photos(source: str, lines: Iterable[FileLine], folder: Path) -> None:
     """One for each page."""
-    for number, (frame, line) in enumerate(zip(read_frames(source), lines, strict=True), start=1):
+    for page, (frame, line) in enumerate(zip(read_frames(source), lines, strict=True), start=1):
         picture = _drawn(frame.pixels_bgr, line, _size_for(frame.pixels_bgr))
-        name = "annotated.jpg" if number == 1 else f"annotated-{number}.jpg"
-        (folder / name).write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())
+        _, jpeg = cv2.imencode(".jpg", picture)
+        (folder / annotated_photo(page)).write_bytes(jpeg.tobytes())
 
 
 def write_annotated_video(source: str, lines: Iterable[FileLine], folder: Path) -> None:
     """Each moment has the same time in it as in the recording."""
     import av  # it takes time and memory, which a study of photos need not pay
 
-    with (folder / "annotated.mp4").open("wb") as file, av.open(file, "w", "mp4") as container:
+    with (folder / ANNOTATED_VIDEO).open("wb") as file, av.open(file, "w", "mp4") as container:
         stream = container.add_stream("libx264", MOST_FPS, _ENCODER_OPTIONS)
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.time_base = Fraction(1, _TICKS_A_SECOND)

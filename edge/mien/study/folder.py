@@ -16,17 +16,14 @@ from pydantic import ValidationError
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, sync_folder, write_if_changed
 from mien.common.text import counted
-from mien.study.annotated import is_annotated_name
-from mien.study.record import RECORD, Record
+from mien.study.names import FRAME_LINES, FRAME_TABLE, RECORD, SUMMARY, is_annotated_name
+from mien.study.overview import study_tables
+from mien.study.record import Record
 from mien.study.settings import Settings
 from mien.study.sources import Sources
-from mien.study.tables import study_tables
 
 log = logging.getLogger(__name__)
 
-FRAME_LINES = "frames.jsonl"
-FRAME_TABLE = "frames.csv"
-SUMMARY = "summary.html"
 # Results of recordings that are gone or have changed. They may be all that is left of them.
 OUTDATED = "outdated"
 _DRAFTS = ".drafts"
@@ -34,10 +31,6 @@ _LONGEST_NAME_BYTES = 120
 # A folder's name ends in as few digits of a hash as set it apart.
 _SUFFIX_DIGITS = (6, 12, 64)
 _OWNER_ONLY_UMASK = 0o077
-
-
-def is_annotated_copy(path: str) -> bool:
-    return is_annotated_name(Path(path).name) and Path(path).with_name(RECORD).exists()
 
 
 class _Result(NamedTuple):

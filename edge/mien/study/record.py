@@ -2,8 +2,6 @@
 
 from pydantic import BaseModel, JsonValue
 
-RECORD = "record.json"
-
 
 class Episode(BaseModel):
     """One alert, from its start to its end."""

@@ -16,13 +16,16 @@ class Sources:
 
     def __init__(self, results: Path) -> None:
         self._results = results.resolve()
+        self._routes: dict[str, str] = {}
         self._digests: dict[str, bytes] = {}
 
     def route_to(self, path: str) -> str:
-        file = Path(path).parent.resolve() / Path(path).name
-        if file.drive == self._results.drive:
-            file = Path(os.path.relpath(file, self._results))
-        return quote(os.fsencode(file.as_posix()))
+        if path not in self._routes:
+            file = Path(path).parent.resolve() / Path(path).name
+            if file.drive == self._results.drive:
+                file = Path(os.path.relpath(file, self._results))
+            self._routes[path] = quote(os.fsencode(file.as_posix()))
+        return self._routes[path]
 
     def describe(self, paths: Iterable[str]) -> list[SourceFile]:
         return [SourceFile(route=self.route_to(path), stamp=_stamp(path)) for path in paths]

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from mien.analysis.records.head import Head
 from mien.analysis.records.observation import STATE_NAMES
 from mien.analysis.records.result_json import AnxietyJson, FaceJson, FileLine, GestureJson
-from mien.study.record import Episode, Person, Record, Totals
 
 Row = Mapping[str, object]
 
@@ -47,7 +46,7 @@ def _cell(column: str, value: object) -> object:
     return guard + text
 
 
-def _prefixed(prefix: str, values: Row | None) -> dict[str, object]:
+def prefixed(prefix: str, values: Row | None) -> dict[str, object]:
     return {prefix + name: value for name, value in (values or {}).items()}
 
 
@@ -80,50 +79,9 @@ def _face_cells(face: FaceJson) -> dict[str, object]:
     cells |= dict(zip(_BOX_COLUMNS, face["box"], strict=True))
     if face["expression"]:
         cells["expression"] = face["expression"]["label"]
-        cells |= _prefixed("score_", face["expression"]["scores"])
-    cells |= _prefixed("head_", face["head"])
+        cells |= prefixed("score_", face["expression"]["scores"])
+    cells |= prefixed("head_", face["head"])
     cells |= face["states"] or {}
     cells |= face["gesture"] or {}
-    cells |= _prefixed("anxiety_", face["anxiety"])
+    cells |= prefixed("anxiety_", face["anxiety"])
     return cells
-
-
-def study_tables(records: Mapping[str, Record], labels: tuple[str, ...]) -> dict[str, str]:
-    """The text of each table of a whole study, by its name. `records` are by their folders'."""
-    recordings: list[Row] = []
-    people: list[Row] = []
-    episodes: list[Row] = []
-    for folder, record in sorted(records.items(), key=lambda item: item[1].source):
-        origin = {"source": record.source, "folder": folder}
-        recordings.append(origin | _recording_cells(record))
-        for person in record.people or []:
-            people.append(origin | dict(person) | _totals_cells(person.totals))
-        for episode in record.episodes:
-            episodes.append(origin | dict(episode))
-
-    totals_columns = [name for name in Totals.model_fields if name != "expression_shares"]
-    totals_columns += [f"share_{label}" for label in labels]
-    person_columns = [name for name in Person.model_fields if name != "totals"]
-    recording_columns = ["source", *totals_columns, "folder", "gap_s", "people", "warnings"]
-    return {
-        "recordings.csv": _table(recording_columns, recordings),
-        "people.csv": _table(["source", *person_columns, *totals_columns], people),
-        "episodes.csv": _table(["source", *Episode.model_fields], episodes),
-    }
-
-
-def _recording_cells(record: Record) -> dict[str, object]:
-    return _totals_cells(record.totals) | {
-        "gap_s": record.gap_s,
-        "people": None if record.people is None else len(record.people),
-        "warnings": " | ".join(record.warnings),
-    }
-
-
-def _totals_cells(totals: Totals) -> dict[str, object]:
-    return dict(totals) | _prefixed("share_", totals.expression_shares)
-
-
-def _table(columns: list[str], rows: Iterable[Row]) -> str:
-    lines = [csv_header(columns), *(csv_row(columns, row) for row in rows)]
-    return "".join(f"{line}\n" for line in lines)
