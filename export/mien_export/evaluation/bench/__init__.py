@@ -1,1 +1,1 @@
-"""`make bench`: mien beside its peers, on the same frames and the same core, in one run."""
+"""`make bench`: mien beside its peers and beside another mien, on one core, in one run."""

@@ -1,159 +1,113 @@
-"""Times the contestants in turns, and prints the table and the ratios."""
+"""Reads the benchmark's options, and runs its parts."""
 
 import argparse
-import itertools
 import logging
 import os
+import subprocess
 import sys
 import tempfile
-import time
-from contextlib import ExitStack
+from collections.abc import Callable
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from mien.analysis.bundle import read_bundle
-from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
-from mien.cli.terminal import log_to_stderr
-from mien.common.arrays import Floats, Pixels
+from mien.cli.terminal import exit_on_signal, log_to_stderr
 from mien.common.errors import MienError
-from mien.runtime.profile import Stopwatch
-from mien_export.evaluation.bench.runners import FPS, Runner, mien_runner, peer_runner, uncompressed
+from mien_export.evaluation.bench.contestants import Contestants, Mien
+from mien_export.evaluation.bench.frames import time_compression, time_frames
+from mien_export.evaluation.bench.inputs import Files
+from mien_export.evaluation.bench.jobs import Jobs
+from mien_export.evaluation.bench.live import time_run
 
 log = logging.getLogger("mien_export")
-WIDTH_PX, HEIGHT_PX = 640, 360
-TURNS, FRAMES_A_TURN = 20, FPS
-STARTS = 3
-# A genuine expression at 30 frames a second, with the head moving.
-REAL_CLIP = "pedfe/40_fg_1.mp4"
+
+# In the data folder. Both clips show a genuine expression at 30 frames a second, with the head
+# moving. The first is the one that speed is worked on with; the others are kept for reporting.
+FRAMES_CLIP = "pedfe/40_fg_1.mp4"
+JOBS_CLIP = "pedfe/16_pg_2.mp4"
+PHOTOS = "pointing04"
 
 
-def _frames(source: Path) -> Pixels:
-    """Played forward and back for as long as it takes, so that there is no cut."""
-    count, pictures = (TURNS + 1) * FRAMES_A_TURN, []
-    for frame in itertools.islice(read_frames(source), count):
-        height_px, width_px, _ = frame.pixels_bgr.shape
-        scale = min(WIDTH_PX / width_px, HEIGHT_PX / height_px)
-        small = cv2.resize(frame.pixels_bgr, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        pictures.append(
-            np.pad(small, ((0, HEIGHT_PX - len(small)), (0, WIDTH_PX - small.shape[1]), (0, 0)))
-        )
-    return np.array([*itertools.islice(itertools.cycle(pictures + pictures[-2:0:-1]), count)])
+def _path(text: str) -> Path:
+    """Absolute, since the jobs run elsewhere. Not resolved: a venv's Python is a link."""
+    return Path(text).expanduser().absolute()
 
 
-def _in_turns(runners: dict[str, Runner]) -> dict[str, Floats]:
-    """(turns, frames, 2): milliseconds, and faces. The first turn warms up, and is left out."""
-    turns = [
-        {name: run(first, first + FRAMES_A_TURN) for name, run in runners.items()}
-        for first in range(0, (TURNS + 1) * FRAMES_A_TURN, FRAMES_A_TURN)
-    ]
-    return {name: np.array([turn[name] for turn in turns[1:]]) * (1000, 1) for name in runners}
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m mien_export.evaluation.bench")
+    parser.add_argument("--parts", default="", help="with commas between them (default: all)")
+    parser.add_argument("--data", type=_path, help="the folder of data sets")
+    parser.add_argument("--source", type=_path, help="a clip to use for all parts")
+    parser.add_argument("--bundle", type=_path)
+    parser.add_argument("--beside", type=_path, help="the venv of another mien")
+    for name in ("mien", "fer", "mediapipe"):
+        parser.add_argument(f"--{name}", type=_path, required=True, help="its venv")
+    return parser.parse_args()
 
 
-def _with_its_floor(run: Runner, floors_ms: list[float]) -> Runner:
-    def watched(first: int, last: int) -> list[tuple[float, int]]:
-        with (watch := Stopwatch()).watching_models():
-            measured = run(first, last)
-        floors_ms.append(1000 * sum(watch.model_s.values()) / (last - first))
-        return measured
-
-    return watched
-
-
-def _start_s(python: Path, name: str, frames_file: Path) -> float:
-    started_s = time.perf_counter()
-    with peer_runner(python, name, frames_file) as run:
-        run(0, 1)
-        return time.perf_counter() - started_s
-
-
-def _print_results(found: dict[str, Floats], floor_ms: Floats) -> None:
-    print(
-        f"{'ms a frame':<26}{'mean':>8}{'turns, 10th to 90th':>22}"
-        f"{'median':>9}{'99th':>8}{'faces':>7}"
+def _contestants(options: argparse.Namespace) -> Contestants:
+    other_mien = None
+    if options.beside:
+        if not (options.beside / "bin/mien").is_file():
+            raise MienError(f"BESIDE: want a venv with mien in it, and {options.beside} is none")
+        # With -E, a PYTHONPATH cannot put this mien in the other's place.
+        other_mien = Mien([options.beside / "bin/python", "-E"])
+    return Contestants(
+        mien=Mien([options.mien / "bin/python"], options.bundle),
+        other_mien=other_mien,
+        fer=[options.fer / "bin/python"],
+        mediapipe=[options.mediapipe / "bin/python"],
     )
-    for name, measured in found.items():
-        times_ms, (low, high) = (
-            measured[..., 0],
-            np.percentile(measured[..., 0].mean(axis=1), [10, 90]),
-        )
-        print(
-            f"{name:<26}{times_ms.mean():>8.2f}{f'{low:.2f} to {high:.2f}':>22}"
-            f"{np.median(times_ms):>9.2f}"
-            f"{np.percentile(times_ms, 99):>8.2f}{measured[..., 1].mean():>7.2f}"
-        )
-    print(f"{'the floor: model calls':<26}{floor_ms.mean():>8.2f}\n")
-    turns = {name: measured[..., 0].mean(axis=1) for name, measured in found.items()}
-    turns |= {"the floor": floor_ms, "mien less the floor": turns["mien"] - floor_ms}
-    pairs = [("mien", other) for other in ("fer", "MediaPipe", "the floor", "uncompressed")]
-    pairs += [
-        ("mien less the floor", "MediaPipe"),
-        *((name, "mien") for name in found if name.startswith("mien,")),
-    ]
-    for over, under in pairs:
-        low, high = np.percentile(turns[over] / turns[under], [10, 90])
-        print(
-            f"{f'{over} / {under}':<34}{turns[over].mean() / turns[under].mean():>6.3f}"
-            f"   ({low:.3f} to {high:.3f})"
-        )
 
 
-def compare(source: Path, pythons: dict[str, Path]) -> None:
-    frames, bundle, rng = _frames(source), read_bundle(), np.random.default_rng(0)
-    floors_ms: list[float] = []
-    wall = cv2.GaussianBlur(frames[0], (0, 0), 40)
-    noise = itertools.cycle(rng.integers(0, 8, (7, *wall.shape), dtype=np.uint8))
-    with ExitStack() as stack:
-        frames_file = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "frames.npy"
-        np.save(frames_file, frames)
-        runners = {
-            "mien": _with_its_floor(mien_runner(bundle, frames), floors_ms),
-            "fer": stack.enter_context(peer_runner(pythons["fer"], "fer", frames_file)),
-            "MediaPipe": stack.enter_context(
-                peer_runner(pythons["mediapipe"], "mediapipe", frames_file)
-            ),
-            "uncompressed": mien_runner(uncompressed(bundle), frames),
-            "mien, four faces": mien_runner(
-                bundle, frames, lambda f: np.tile(f[:, 120:520], (2, 2, 1))
-            ),
-            "mien, 1080p": mien_runner(
-                bundle, frames, lambda f: np.asarray(cv2.resize(f, (1920, 1080)), np.uint8)
-            ),
-            "mien, empty and still": mien_runner(
-                bundle, frames, lambda _: np.asarray(cv2.add(wall, next(noise)), np.uint8)
-            ),
-        }
-        print(
-            f"{source.name}, as {WIDTH_PX}×{HEIGHT_PX} at {FPS} frames a second:"
-            f" {TURNS} turns of a second each\n"
-        )
-        _print_results(_in_turns(runners), np.array(floors_ms[1:]))
-        starts = [
-            [_start_s(pythons[name], name, frames_file) for name in ("mien", "fer")]
-            for _ in range(STARTS)
-        ]
-    ours_s, theirs_s = np.median(starts, axis=0)
-    print(
-        f"{'start to first result, mien / fer':<34}{ours_s / theirs_s:>6.3f}"
-        f"   ({ours_s:.2f} s, {theirs_s:.2f} s)"
-    )
+def _clip(options: argparse.Namespace, in_data: str) -> Path:
+    if options.source:
+        return Path(options.source)
+    return options.data / in_data if options.data else SAMPLE_CLIP
+
+
+def _time_stages(mien: Mien, clip: Path) -> None:
+    print(flush=True)
+    if subprocess.run(mien.command("bench", f"--source={clip}")).returncode != 0:
+        raise MienError("`mien bench` failed")
+
+
+def _parts(options: argparse.Namespace, folder: Path) -> dict[str, Callable[[], None]]:
+    contestants = _contestants(options)
+    frames_clip = _clip(options, FRAMES_CLIP)
+    photo_folder = options.data / PHOTOS if options.data else None
+    files = Files(folder, _clip(options, JOBS_CLIP), photo_folder)
+    jobs = Jobs(contestants, files)
+    return {
+        "stages": lambda: _time_stages(contestants.mien, options.source or SAMPLE_CLIP),
+        "frames": lambda: time_frames(contestants, frames_clip, folder),
+        "compression": lambda: time_compression(frames_clip),
+        "run": lambda: time_run(contestants, files, jobs),
+        "analyze": jobs.time_analyze,
+        "pipeline": jobs.time_pipeline,
+        "learn": jobs.time_learn,
+    }
+
+
+def _run(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="mien-bench-") as folder:
+        parts = _parts(options, Path(folder))
+        chosen = options.parts.lower().replace(",", " ").split() or list(parts)
+        if not set(chosen) <= parts.keys():
+            raise MienError(f"PARTS: want some of {', '.join(parts)}")
+        for name in chosen:
+            parts[name]()
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m mien_export.evaluation.bench")
-    for name in ("source", "data", "mien", "fer", "mediapipe"):
-        parser.add_argument(f"--{name}", type=lambda text: Path(text).expanduser())
-    options = parser.parse_args()
+    options = _parse()
     log_to_stderr("mien", "mien_export")
-    if sys.platform == "linux":  # the peers inherit it
+    exit_on_signal()
+    # Every contestant inherits these. A checkout must not pay for compiling itself at each start.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    if sys.platform == "linux":
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     try:
-        compare(
-            options.source or (options.data / REAL_CLIP if options.data else SAMPLE_CLIP),
-            vars(options),
-        )
+        _run(options)
     except MienError as error:
         log.error("%s", error)
         return 1
