@@ -68,9 +68,9 @@ class DeviceRun:
         self._fast = fast
         self._replay_while_watched = replay_while_watched
         # A file gets a name of its own, so that it cannot disturb the service on the same board.
-        self._has_passing_name = self._is_file and not config.device
+        self._has_throwaway_name = self._is_file and not config.device
         self._name = config.device or default_device_name()
-        if self._has_passing_name:
+        if self._has_throwaway_name:
             self._name += f"-file-{secrets.token_hex(2)}"
         self._pipeline = Pipeline(config.bundle, config.analysis)
         self._lessons = Lessons(config.examples or default_folder(), self._pipeline.bundle)
@@ -79,26 +79,24 @@ class DeviceRun:
         """Until `stop` is set or a file ends."""
         with self._state_folder() as folder:
             # Apart, so that a trial with no broker does not use up what a broker is still owed.
-            outbox = Outbox(
-                folder / ("outbox.json" if self._config.mqtt.broker else "printed.json")
-            )
-            controls = Controls(CommandQueue(), Pause(folder), stop)
+            file_name = "outbox.json" if self._config.mqtt.broker else "printed.json"
+            outbox = Outbox(folder / file_name)
             try:
-                self._run_loop(folder, outbox, controls)
+                self._run_loop(folder, outbox, Controls(CommandQueue(), Pause(folder), stop))
             except MienError as error:
-                if outbox.waiting:
-                    raise MienError(f"{error}; {self._undelivered(outbox)}") from error
+                if undelivered := self._undelivered(outbox):
+                    raise MienError(f"{error}; {undelivered}") from error
                 raise
-        if outbox.waiting and self._is_file:
-            raise MienError(self._undelivered(outbox))
-        if outbox.waiting:
-            log.warning("%s", self._undelivered(outbox))
+        if undelivered := self._undelivered(outbox):
+            if self._is_file:
+                raise MienError(undelivered)
+            log.warning("%s", undelivered)
 
     def _lasting_folder(self) -> Path | None:
         if self._config.state_dir:
             return self._config.state_dir
         # If a named file run is killed, its subscribers count on the next run to end its alerts.
-        is_followed = self._config.mqtt.broker and not self._has_passing_name
+        is_followed = self._config.mqtt.broker and not self._has_throwaway_name
         if is_followed or not self._is_file:
             return default_state_dir(self._name)
         return None
@@ -167,7 +165,7 @@ class DeviceRun:
     @contextmanager
     def _publishing(self, link: Link, outbox: Outbox, controls: Controls) -> Iterator[list[Sink]]:
         mqtt = self._config.mqtt
-        if self._has_passing_name:  # which would only litter Home Assistant
+        if self._has_throwaway_name:  # which would only litter Home Assistant
             mqtt = mqtt.model_copy(update={"home_assistant": False})
         inbox = Inbox(controls.commands)
         publisher = Publisher(
@@ -190,8 +188,12 @@ class DeviceRun:
             if stop.is_set() or time.monotonic() >= deadline_s:
                 return
 
-    def _undelivered(self, outbox: Outbox) -> str:
-        news = f"{counted(outbox.waiting, 'undelivered event')} for {self._config.mqtt.broker}"
+    def _undelivered(self, outbox: Outbox) -> str | None:
+        """Words on the events that the broker has not got, if there are any."""
+        broker = self._config.mqtt.broker
+        if not (broker and outbox.waiting):
+            return None
+        news = f"{counted(outbox.waiting, 'undelivered event')} for {broker}"
         if folder := self._lasting_folder():
             return f"{news}; the next run sends what is kept in {folder}"
         return news
