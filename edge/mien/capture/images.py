@@ -14,7 +14,7 @@ from typing import BinaryIO
 import cv2
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from mien.capture.frame import Frame
 from mien.capture.timeline import Timeline
@@ -24,6 +24,8 @@ from mien.common.limits import MAX_IMAGE_BYTES, MAX_PIXELS, TOO_MANY_PIXELS
 from mien.common.quiet import native_stderr_to
 
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+# Editors keep their history in a PNG, and Pillow would refuse one with over 1 MB of it.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
 _ANIMATED_FORMATS = {"PNG", "WEBP", "AVIF"}
 # A phone's JPEG may hold further pictures too, but those are maps of its depth or brightness.

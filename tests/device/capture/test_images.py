@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from videos import Reading
 
@@ -100,6 +100,14 @@ def test_each_page_of_a_tiff_is_a_photo(tmp_path):
     assert [(frame.index, frame.is_photo) for frame in reading.frames] == [
         (page, True) for page in range(3)
     ]
+
+
+def test_an_editors_long_history_in_a_png_changes_nothing(tmp_path):
+    history = PngImagePlugin.PngInfo()
+    history.add_text("history", "step " * 500_000, zip=True)
+    GREYS[1].save(tmp_path / "a.png", pnginfo=history)
+
+    assert grey_levels(Reading(tmp_path / "a.png")) == [100]
 
 
 def test_the_depth_map_in_a_phones_jpeg_is_no_page(tmp_path):

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from av.sidedata.sidedata import Type
 from av.video.reformatter import VideoReformatter
+from cv2.typing import MatLike
 
 from mien.common.arrays import Pixels
 
@@ -38,7 +39,7 @@ class UprightConverter:
         converted = self._reformatter.reformat(
             picture, format="bgr24", interpolation="BICUBIC", threads=1
         )
-        pixels = converted.to_ndarray()
+        pixels: MatLike = converted.to_ndarray()
         if _is_anamorphic(picture, self._pixel_aspect):
             pixels = cv2.resize(pixels, None, fx=self._pixel_aspect, fy=1.0)
         if self._orientation.transpose:
