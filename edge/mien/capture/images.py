@@ -1,6 +1,6 @@
 """Decoding an image file: one photo, several pages, or an animation.
 
-Pillow reads every header, and the pixels of HEIC, AVIF and animations. OpenCV reads the pixels of
+Pillow reads every header, and the pixels of HEIC, AVIF, WebP and animations. OpenCV reads
 the rest: unlike Pillow, it scales 16 bits to 8, and says when a part of a JPEG is missing.
 """
 
@@ -27,6 +27,8 @@ pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=Fa
 # Editors keep their history in a PNG, and Pillow would refuse one with over 1 MB of it.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
+# OpenCV 4.11 reads WebP too, but leaves one that is tagged as sideways on its side.
+_PILLOWS_FORMATS = {"HEIF", "AVIF", "WEBP"}
 _ANIMATED_FORMATS = {"PNG", "WEBP", "AVIF"}
 # A phone's JPEG may hold further pictures too, but those are maps of its depth or brightness.
 _PAGED_FORMATS = {"TIFF", "HEIF"}
@@ -78,7 +80,7 @@ def _animation(image: Image.Image, count: int, timeline: Timeline) -> Iterator[F
 
 
 def _decode_page(file: BinaryIO, image: Image.Image, page: int) -> Pixels:
-    if image.format in ("HEIF", "AVIF"):
+    if image.format in _PILLOWS_FORMATS:
         return _upright_bgr(image)
     file.seek(0)
     content = np.frombuffer(file.read(), np.uint8)

@@ -183,6 +183,13 @@ def test_frames_that_are_not_wanted_are_still_counted(video):
     assert [frame.index for frame in reading.frames] == [98, 99]
 
 
+def test_a_tag_that_is_not_utf_8_changes_nothing(tmp_path):
+    video = encode(tmp_path / "a.avi", PICTURES[:2])
+    video.write_bytes(video.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+
+    assert Reading(video).times_s == [0, 0.1]
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     encode(tmp_path / "part.ts", PICTURES[:5])
     playlist = tmp_path / "list.mp4"
