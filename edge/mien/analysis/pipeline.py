@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mien.analysis.bundle import Bundle, read_bundle
 from mien.analysis.expression.examples import Examples
+from mien.analysis.face.reidentify import REMEMBER_S
 from mien.analysis.judging import CAMERA_LOST_S, Judge
 from mien.analysis.observing.pictures import as_bgr
 from mien.analysis.observing.reading import FaceReader
@@ -23,17 +24,22 @@ log = logging.getLogger(__name__)
 class Pipeline:
     """The analysis of one camera or recording, on one thread. Times are seconds and only rise.
 
-    A `step` observes a frame, and hands the numbers to the `judge`.
+    A `step` observes a frame, and hands the numbers to the `judge`. Someone who has left keeps
+    their track if they are back within `remember_s`.
     """
 
     def __init__(
-        self, bundle: Bundle | str | Path | None = None, analysis: Analysis | None = None
+        self,
+        bundle: Bundle | str | Path | None = None,
+        analysis: Analysis | None = None,
+        *,
+        remember_s: float = REMEMBER_S,
     ) -> None:
         self.bundle = bundle if isinstance(bundle, Bundle) else read_bundle(bundle)
         if not self.bundle.cascade:
             log.warning("this bundle has no cascade: it reads expression, and raises no alerts")
         analysis = analysis or Analysis()
-        self._seer = Seer(self.bundle.features.crop_format, analysis)
+        self._seer = Seer(self.bundle.features.crop_format, analysis, remember_s)
         self._reader = FaceReader(self.bundle)
         self.judge = Judge(self.bundle.cascade, analysis.sensitivity)
         self._last_frame_s = -math.inf
@@ -71,28 +77,29 @@ class Pipeline:
         t = float(t)
         if not (math.isfinite(t) and t > self._last_frame_s):
             raise MienError(f"t: want a time after the last frame's {self._last_frame_s}, got {t}")
-        self._forget_faces_after_a_gap(t)
+        self._lose_sight_after_a_gap(t)
         self._last_frame_s = t
         seen = self._seer.see(frame, t, thorough=thorough)
         return self._reader.read(seen, sparing=sparing)
 
     def needs(self, t: float) -> bool:
         """Whether alerts depend on a frame at `t`. Four a second do; the rest can be left out."""
-        return self._seer.faces.is_tick(t)
+        return self._seer.is_tick(t)
 
     def tick(self, t: float) -> list[Event]:
         """Let time pass with no frame, so that a dead camera ends its alerts."""
-        self._forget_faces_after_a_gap(t)
+        self._lose_sight_after_a_gap(t)
         return self.judge.tick(t)
 
     def recalibrate(self, cause: Cause = "restarted") -> list[Event]:
         """End every open alert, and forget every face. Their track numbers are not used again."""
-        self._forget_faces()
+        self._seer.forget()
+        self._reader.forget()
         return self.judge.close(cause)
 
     def close(self, cause: Cause = "stopped") -> list[Event]:
         """End every open alert. The next `step` begins a new recording, with any `t`."""
-        self._seer.faces.reset()
+        self._seer.reset()
         self._reader.forget()
         self._last_frame_s = -math.inf
         return self.judge.close(cause)
@@ -104,11 +111,8 @@ class Pipeline:
         face = self._reader.read_crop(picture)
         return Result(0.0, (width_px, height_px), (face,) if face else ())
 
-    def _forget_faces_after_a_gap(self, t: float) -> None:
+    def _lose_sight_after_a_gap(self, t: float) -> None:
         """By then, the face in the same place may be somebody else's."""
         if t - self._last_frame_s >= CAMERA_LOST_S:
-            self._forget_faces()
-
-    def _forget_faces(self) -> None:
-        self._seer.faces.forget()
-        self._reader.forget()
+            self._seer.lose_sight()
+            self._reader.forget()

@@ -1,111 +1,129 @@
-"""Describes how a tracked face has lately looked, to tell its return from a newcomer's arrival.
+"""Describes how a face looks, to tell a person's return from a stranger's arrival.
 
-This recognizes nobody: it holds for one camera and one light, and is dropped with the track.
+The mesh lays the face flat, which takes out most of its pose and expression. Histograms of its
+edges then take out the light, and a learned whitening plays down what still varies within one
+person. With the colours of hair and skin, that tells a few people apart before one camera. It is
+far too weak to identify anybody.
 """
 
 import math
-from collections import deque
-from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mien.analysis.face.mesh import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, Mesh, face_size_px
 from mien.analysis.imaging.region import Region
-from mien.analysis.imaging.sift import SiftGrid
-from mien.analysis.records.head import Head
+from mien.analysis.imaging.sift import ORIENTATIONS, orientation_votes
+from mien.analysis.records.quality import Quality
 from mien.common.arrays import Floats, Pixels, unit_length
 
-MIN_EDGE_SIMILARITY = 0.9
-MAX_COLOUR_DISTANCE = 1.25
-# Seen from further apart than this, one face differs from itself as much as from another.
-COMPARABLE_DEG = 10.0
-GALLERY_SIZE = 40
-KEEP_EVERY_S = 0.75
+# `mien_export.assets.appearance_model` makes it.
+MODEL_PATH = Path(__file__).with_name("appearance.npz")
+# Along each side of the flat face: the nodes that the mesh places, and the histograms.
+NODES = 11
+CELLS = 12
+CELL_PX = 5
+FLAT_PX = CELLS * CELL_PX
+OVERSAMPLING = 2
+# Added before the logarithm, so that noise in the shadows stays small.
+BLACK_LEVEL = 8.0
+# Keeps the noise in a smooth cheek from being stretched into edges.
+LEAST_ENERGY_SHARE = 0.15
+# The upper and the lower half of the face are described apart, since one is often covered.
+HALVES = 2
+_POOLING = np.eye(CELLS, dtype=np.float32).repeat(CELL_PX, axis=1)
+_MIRRORED_ORIENTATIONS = (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
 
-# A patch around the eyes, and its parts.
-_PATCH_FACES = 1.5
-_PATCH_PX = 66
-_FACE = np.s_[9:57, 9:57]
-_FACE_AND_HAIR = np.s_[3:55:2, 14:52:2]
-_GRID = SiftGrid(size_px=48, step_px=8, cells_px=[4])
-
-_SRGB = np.arange(256) / 255
-_LINEAR = np.where(_SRGB > 0.04045, ((_SRGB + 0.055) / 1.055) ** 2.4, _SRGB / 12.92)
-# Relative to D65's white.
-_BGR_TO_XYZ = np.array(
-    [[0.1898, 0.0722, 0.8728], [0.3762, 0.7152, 0.1095], [0.434, 0.2126, 0.0177]]
-)
-_TO_LAB = np.array([[0, 500, 0], [116 * 2.55, -500, 200], [0, 0, -200]])
-_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7])
-_LAB_WEIGHTS = np.array([0.4, 1, 1]) / math.sqrt(3 * len(_QUANTILES))
+# Colours are taken from a patch around the eyes, from the hair down to the nose.
+COLOUR_PATCH_FACES = 1.2
+COLOUR_PATCH_PX = 24
+_HAIR_AND_SKIN = np.s_[:21, 5:19]
+_COLOUR_BLACK_LEVEL = np.float32(12)
+# From logarithms of blue, green and red: lightness, which counts least, then redness and blueness.
+_COLOUR_AXES = np.array([[0.1, 0, 1], [0.1, -1, -1], [0.1, 1, 0]], np.float32)
+_COLOUR_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7])
+# Colours this far apart, as a root mean square, take nothing from a similarity; or the most, which
+# a clear likeness outlasts, since a lamp changes them too.
+_COLOUR_DISTANCES = (0.015, 0.045)
+_COLOUR_PENALTIES = (0.0, 0.15)
 
 
-@dataclass(frozen=True, eq=False)
-class Appearance:
+class Appearance(NamedTuple):
+    """`edges` is (HALVES, length). A half is of unit length, or 0 if it is hidden."""
+
     edges: Floats
     colours: Floats
-    head: Head
 
-    def is_like(self, other: "Appearance") -> bool:
-        """Either will do: edges outlast a change of light, and colours a grimace."""
-        if self.edges @ other.edges >= MIN_EDGE_SIMILARITY:
-            return True
-        return math.dist(self.colours, other.colours) <= MAX_COLOUR_DISTANCE
+    def half_similarities(self, other: "Appearance") -> Floats:
+        """About 0.1 for strangers, and 1 for the same picture."""
+        return np.asarray(np.einsum("ij,ij->i", self.edges, other.edges))
 
+    def similarity(self, other: "Appearance") -> float:
+        """The mean of both halves, less a penalty for other colours. One half alone proves less."""
+        by_half = self.half_similarities(other)
+        halves_compared = max(np.count_nonzero(by_half), 1)
+        of_edges = float(by_half.sum()) / math.sqrt(HALVES * halves_compared)
+        distance = math.dist(self.colours, other.colours) / math.sqrt(len(self.colours))
+        return of_edges - float(np.interp(distance, _COLOUR_DISTANCES, _COLOUR_PENALTIES))
 
-def appearance_of(frame: Pixels, mesh: Mesh, head: Head) -> Appearance:
-    x, y, _ = (mesh.points[LEFT_EYE_OUTER] + mesh.points[RIGHT_EYE_OUTER]) / 2
-    region = Region(x, y, _PATCH_FACES * face_size_px(mesh.region), mesh.region.angle_rad)
-    patch = region.cut(frame, _PATCH_PX, max_oversampling=2)
-    return Appearance(_edges_of(patch[_FACE]), _colours_of(patch[_FACE_AND_HAIR]), head)
+    def blended(self, other: "Appearance", share: float) -> "Appearance":
+        """Moved by this share of the way to the `other`."""
+        return Appearance(
+            self.edges + share * (other.edges - self.edges),
+            self.colours + share * (other.colours - self.colours),
+        )
 
-
-def _edges_of(patch: Pixels) -> Floats:
-    """Dense RootSIFT, centred and of unit length, so that a dot product is a correlation."""
-    edges = np.sqrt(_GRID.describe(patch)).ravel()
-    return unit_length(edges - edges.mean())
-
-
-def _colours_of(patch: Pixels) -> Floats:
-    """A few quantiles of each CIELAB channel, with lightness counting least."""
-    ranked = np.sort(_lab(patch.reshape(-1, 3)), axis=0)
-    quantiles = ranked[(_QUANTILES * len(ranked)).astype(int)]
-    return np.asarray(quantiles * _LAB_WEIGHTS).ravel()
+    def normalized(self) -> "Appearance":
+        return Appearance(unit_length(self.edges), self.colours)
 
 
-def _lab(bgr: Pixels) -> Floats:
-    """CIELAB on OpenCV's 8-bit scale, without the 4 MB of tables that its conversion builds."""
-    xyz = _LINEAR.take(bgr) @ _BGR_TO_XYZ
-    compressed = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)
-    return np.asarray(np.rint(compressed @ _TO_LAB + (-16 * 2.55, 128, 128)))
-
-
-def _apart_deg(head: Head, other: Head) -> float:
-    """The patch undoes a roll, but hair and shadows still move with it."""
-    return math.hypot(head.yaw - other.yaw, head.pitch - other.pitch, (head.roll - other.roll) / 2)
-
-
-class Gallery:
-    """One person's recent appearances."""
-
+class AppearanceReader:
     def __init__(self) -> None:
-        self._kept: deque[Appearance] = deque(maxlen=GALLERY_SIZE)
-        self._kept_at_s = -math.inf
+        with np.load(MODEL_PATH) as model:
+            self._node_weights = model["node_weights"]
+            self._mean = model["mean"]
+            self._nuisance = model["nuisance"].astype(np.float32)
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._kept
+    def __call__(self, frame: Pixels, mesh: Mesh, quality: Quality) -> Appearance:
+        centred = edges_of(frame, mesh, self._node_weights) - self._mean
+        centred[[quality.eyes_hidden, quality.mouth_hidden]] = 0  # all masks look alike
+        amounts = self._nuisance @ centred[:, :, None]
+        nuisance = amounts.transpose(0, 2, 1) @ self._nuisance
+        return Appearance(unit_length(centred - nuisance[:, 0]), _colours_of(frame, mesh))
 
-    def add(self, appearance: Appearance, t: float) -> None:
-        """The newest is always there; older ones are thinned."""
-        if t - self._kept_at_s < KEEP_EVERY_S and len(self._kept) > 1:
-            self._kept.pop()
-        else:
-            self._kept_at_s = t
-        self._kept.append(appearance)
 
-    def matches(self, appearance: Appearance) -> bool:
-        return any(appearance.is_like(kept) for kept in reversed(self._kept))
+def _colours_of(frame: Pixels, mesh: Mesh) -> Floats:
+    x, y, _ = ((mesh.points[LEFT_EYE_OUTER] + mesh.points[RIGHT_EYE_OUTER]) / 2).tolist()
+    region = Region(x, y, COLOUR_PATCH_FACES * face_size_px(mesh.region), mesh.region.angle_rad)
+    pixels = region.cut(frame, COLOUR_PATCH_PX)[_HAIR_AND_SKIN].reshape(-1, 3)
+    ranked = np.sort(np.log(pixels + _COLOUR_BLACK_LEVEL) @ _COLOUR_AXES, axis=0)
+    return np.asarray(ranked[(_COLOUR_QUANTILES * len(ranked)).astype(int)].ravel())
 
-    def has_pose_of(self, appearance: Appearance) -> bool:
-        return any(_apart_deg(appearance.head, kept.head) <= COMPARABLE_DEG for kept in self._kept)
+
+def edges_of(frame: Pixels, mesh: Mesh, node_weights: Floats) -> Floats:
+    """(HALVES, length). The face's two sides are averaged, which evens out a light or a turn."""
+    flat = _flattened(frame, mesh, node_weights)
+    levels = cv2.GaussianBlur(np.log(flat + np.float32(BLACK_LEVEL)), (5, 5), 0.8)
+    votes = orientation_votes(np.asarray(levels, np.float32))
+    rows = (_POOLING @ votes.reshape(FLAT_PX, -1)).reshape(CELLS, FLAT_PX, ORIENTATIONS)
+    histograms = _POOLING @ rows
+    energy = cv2.blur(histograms.sum(axis=2), (3, 3))
+    energy += LEAST_ENERGY_SHARE * energy.mean() + 1e-6
+    histograms = np.sqrt(histograms / energy[:, :, None])
+    left = histograms[:, : CELLS // 2]
+    right = histograms[:, ::-1][:, : CELLS // 2, _MIRRORED_ORIENTATIONS]
+    return np.asarray((left + right) / 2).reshape(HALVES, -1)
+
+
+def _flattened(frame: Pixels, mesh: Mesh, node_weights: Floats) -> Pixels:
+    """The grey face, stretched onto the average one. `node_weights` is (NODES², mesh points)."""
+    nodes = (node_weights @ mesh.points[:, :2].astype(np.float32)).reshape(NODES, NODES, 2)
+    node_px = OVERSAMPLING * FLAT_PX // (NODES - 1)
+    places = cv2.resize(nodes, None, fx=node_px, fy=node_px)
+    between_nodes = slice(node_px // 2, -node_px // 2)
+    xs, ys = cv2.split(places[between_nodes, between_nodes])
+    fine = cv2.remap(frame, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    grey = cv2.cvtColor(fine, cv2.COLOR_BGR2GRAY)
+    return np.asarray(cv2.resize(grey, (FLAT_PX, FLAT_PX), interpolation=cv2.INTER_AREA), np.uint8)

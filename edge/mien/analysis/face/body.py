@@ -1,5 +1,6 @@
 """Measures motion around a face: the camera's own, and that of the hands and upper body."""
 
+import cmath
 import math
 import statistics
 from collections import deque
@@ -9,12 +10,17 @@ import numpy as np
 from mien.analysis.face.mesh import face_size_px
 from mien.analysis.imaging.change import RIGID, Change, Patch, compare
 from mien.analysis.imaging.region import Region
+from mien.analysis.records.head import Head
 from mien.common.arrays import Bools, Floats, Pixels
 
 PATCH_PX = 64
 # In faces: the patch's side, and how far its centre lies below the face's.
 PATCH_SIDE = 4.0
 PATCH_DROP = 1.0
+# While the face stays within this share of the patch, one cut serves two comparisons.
+RECUT_MISMATCH = 0.015
+# From the forehead to the chin.
+FACE_HEIGHT_M = 0.17
 # In log brightness.
 LEAST_STEP = 0.12
 # The share of the upper body that changes in a quarter of a second of lively signing.
@@ -28,7 +34,9 @@ _X = (np.arange(PATCH_PX) + 0.5 - PATCH_PX / 2) * (PATCH_SIDE / PATCH_PX)
 _Y = _X[:, None] + PATCH_DROP
 _AROUND_THE_HEAD = (_X / 0.75) ** 2 + ((_Y + 0.15) / 0.9) ** 2 > 1
 _UPPER_BODY = _AROUND_THE_HEAD & (np.abs(_X) < 1.5) & (_Y > 0.5)
-_FACE_CENTRE_PX = np.array([PATCH_PX / 2, PATCH_PX * (0.5 - PATCH_DROP / PATCH_SIDE)]) - 0.5
+_FACE_CENTRE_PX = np.array(
+    [PATCH_PX / 2 - 0.5, PATCH_PX * (0.5 - PATCH_DROP / PATCH_SIDE) - 0.5, 1]
+)
 
 
 def _count(pixels: Bools) -> int:
@@ -36,30 +44,52 @@ def _count(pixels: Bools) -> int:
 
 
 class BodyMotion:
-    """Update it four times a second.
+    """Update it at every tick.
 
-    `drift` is how far the surroundings have carried the face in all: degrees of roll, then x and y
-    in faces. Before a blank wall, the shoulders are the surroundings. `restless` is from 0 to 1,
-    and `stirring` says that anything at all has moved around the head.
+    `restless` is from 0 to 1, and `stirring` says that anything at all has moved around the head.
     """
 
     def __init__(self) -> None:
-        self.drift: Floats = np.zeros(3)
         self.restless: float | None = None
         self.stirring = True
         self._last: tuple[Region, Patch] | None = None
         self._changed_shares: deque[float] = deque([0.0, 0.0], maxlen=3)
+        # The quarter turn at which the face was first seen, and how far the surroundings have
+        # carried it in all since. Before a blank wall, the shoulders are the surroundings.
+        self._upright_rad = 0.0
+        self._drift_deg = 0.0
+        self._drift_faces = 0j
 
     def update(self, frame: Pixels, face: Region) -> None:
-        if self._last:
-            region, before = self._last
-            after = Patch.cut(frame, region, PATCH_PX)
-            change = compare(before, after, _AROUND_THE_HEAD, RIGID, LEAST_STEP)
-            self.drift = self.drift + _drift_of(change)
-            self._measure_motion(change)
         face_px = face_size_px(face)
-        region = Region(face.x, face.y + PATCH_DROP * face_px, PATCH_SIDE * face_px)
-        self._last = region, Patch.cut(frame, region, PATCH_PX)
+        wanted = face.below(PATCH_DROP * face_px, PATCH_SIDE * face_px)
+        if self._last is None:
+            self._upright_rad = wanted.angle_rad
+            self._last = wanted, Patch.cut(frame, wanted, PATCH_PX)
+            return
+        region, before = self._last
+        after = Patch.cut(frame, region, PATCH_PX)
+        change = compare(before, after, _AROUND_THE_HEAD, RIGID, LEAST_STEP)
+        self._add_drift(change, region)
+        self._measure_motion(change)
+        if wanted.mismatch(region) <= RECUT_MISMATCH and wanted.angle_rad == region.angle_rad:
+            self._last = region, after
+        else:
+            self._last = wanted, Patch.cut(frame, wanted, PATCH_PX)
+
+    def steadied(self, head: Head) -> Floats:
+        """The head as a still camera would see it, if that were the same way up as the person."""
+        place_m = complex(head.x, head.y) - FACE_HEIGHT_M * self._drift_faces
+        place_m *= cmath.rect(1, -self._upright_rad)
+        roll_deg = math.remainder(
+            head.roll - self._drift_deg - math.degrees(self._upright_rad), 360
+        )
+        return np.array(head._replace(roll=roll_deg, x=place_m.real, y=place_m.imag))
+
+    def _add_drift(self, change: Change, region: Region) -> None:
+        self._drift_deg += math.degrees(math.atan2(change.moved[1, 0], change.moved[0, 0]))
+        shift_px = complex(*(change.moved @ _FACE_CENTRE_PX - _FACE_CENTRE_PX[:2]))
+        self._drift_faces += shift_px * cmath.rect(PATCH_SIDE / PATCH_PX, region.angle_rad)
 
     def _measure_motion(self, change: Change) -> None:
         body_area = _count(_UPPER_BODY)
@@ -71,9 +101,3 @@ class BodyMotion:
         else:
             # The median, since a cut or a switched lamp shows in one update only.
             self.restless = min(statistics.median(self._changed_shares) / RESTLESS_SHARE, 1.0)
-
-
-def _drift_of(change: Change) -> Floats:
-    roll_deg = math.degrees(math.atan2(change.moved[1, 0], change.moved[0, 0]))
-    shift_px = change.moved @ np.append(_FACE_CENTRE_PX, 1) - _FACE_CENTRE_PX
-    return np.append(roll_deg, shift_px * (PATCH_SIDE / PATCH_PX))

@@ -9,12 +9,12 @@ import numpy as np
 from mien.analysis.face.mesh import face_size_px
 from mien.analysis.face.model_files import PALM, load_face_model
 from mien.analysis.imaging.region import Region
+from mien.analysis.records.observation import tick_number
 from mien.common.arrays import Floats, Pixels
 
 INPUT_PX = 192
 MIN_LOGIT = 0.5
-# So that a search comes at every other tick, even if the last one was a frame late.
-MIN_SEARCH_INTERVAL_S = 0.4
+SEARCH_EVERY_S = 0.5
 # Lengths in faces, from the face's centre.
 VIEW_SIDE = 3.0
 VIEW_DROP = 0.4
@@ -44,7 +44,7 @@ class HandFinder:
     def __call__(self, frame: Pixels, face: Region) -> bool:
         """Whether a knuckle or a fingertip lies on or beside the face."""
         face_px = face_size_px(face)
-        view = Region(face.x, face.y + VIEW_DROP * face_px, VIEW_SIDE * face_px)
+        view = face.below(VIEW_DROP * face_px, VIEW_SIDE * face_px)
         patch = view.cut(frame, INPUT_PX, border=cv2.BORDER_CONSTANT)
         boxes, logits = self.model.on_picture(patch)
         rows = boxes.reshape(len(logits), -1, 2)
@@ -66,13 +66,15 @@ class HandWatch:
     """
 
     at_face: bool = False
-    may_have_changed: bool = False
-    searched_at_s: float = -math.inf
+    _may_have_changed: bool = False
+    _next_tick: float = -math.inf
 
-    def is_due(self, t: float) -> bool:
-        return self.may_have_changed and t - self.searched_at_s >= MIN_SEARCH_INTERVAL_S
+    def is_due(self, t: float, *, stirring: bool) -> bool:
+        """Ask at every tick."""
+        self._may_have_changed |= stirring or self.at_face
+        return self._may_have_changed and tick_number(t) >= self._next_tick
 
     def record(self, t: float, *, at_face: bool) -> None:
         self.at_face = at_face
-        self.may_have_changed = False
-        self.searched_at_s = t
+        self._may_have_changed = False
+        self._next_tick = tick_number(t + SEARCH_EVERY_S)

@@ -1,7 +1,5 @@
 """Tells a person from a portrait: within seconds, something moves inside a living face."""
 
-import math
-
 import numpy as np
 
 from mien.analysis.face.mesh import face_size_px
@@ -14,38 +12,53 @@ PATCH_PX = 64
 LEAST_STEP = 0.04
 # The share of the patch that must change. A blink changes several times as much.
 LIVING_SHARE = 0.0015
+# A face is a still image after so long without a change, or after so long if it has ever changed.
 STILL_S = 12.0
-# Someone who has moved is not watched for a while, and may then keep still for much longer.
-TRUSTED_S = 30.0
-STILL_AGAIN_S = 60.0
+STILL_AGAIN_S = 90.0
+# Whatever passes before a portrait also crosses its rim. Eyes and lips that move within a quiet rim
+# prove life, and a face that has proved it so often may then keep still for ever, as in sleep.
+QUIET_RIM_SHARE = 0.15
+PROOFS_OF_LIFE = 3
+SAME_PLACE_MISMATCH = 0.5
+
+_FROM_CENTRE = np.linspace(-1, 1, PATCH_PX)
+_RIM = np.hypot(_FROM_CENTRE / 0.8, _FROM_CENTRE[:, None] / 0.95) > 1
 _EVERYWHERE = np.ones((PATCH_PX, PATCH_PX), bool)
 
 
 class Liveness:
-    def __init__(self) -> None:
-        self._moved_at_s = -math.inf
-        self._reference: Patch | None = None
-        self._still_s = 0.0
+    """Update it at every tick."""
 
-    @property
-    def has_moved(self) -> bool:
-        return self._moved_at_s > -math.inf
+    def __init__(self) -> None:
+        self.has_moved = False
+        self._proofs = 0
+        self._still_s = 0.0
+        self._reference: Patch | None = None
+        self._place: Region | None = None
 
     @property
     def is_still_image(self) -> bool:
-        limit_s = STILL_AGAIN_S if self.has_moved else STILL_S
-        return self._still_s >= limit_s
+        return self._still_s >= (STILL_AGAIN_S if self.has_moved else STILL_S)
 
-    def update(self, frame: Pixels, face: Region, t: float, elapsed_s: float) -> None:
-        if t - self._moved_at_s < TRUSTED_S:
+    def was_last_at(self, face: Region) -> bool:
+        return self._place is not None and face.mismatch(self._place) <= SAME_PLACE_MISMATCH
+
+    def update(self, frame: Pixels, face: Region, elapsed_s: float) -> None:
+        self._place = face
+        if self._proofs >= PROOFS_OF_LIFE:
             return
-        patch = Patch.cut(frame, Region(face.x, face.y, face_size_px(face)), PATCH_PX)
+        square = Region(face.x, face.y, face_size_px(face), face.angle_rad).squared_up()
+        patch = Patch.cut(frame, square, PATCH_PX)
+        self._still_s += elapsed_s
         if self._reference is None:
             self._reference = patch
+            return
         # Affine, since that is all that a shaking camera can do to a flat picture.
-        change = compare(self._reference, patch, _EVERYWHERE, AFFINE, LEAST_STEP)
-        self._still_s += elapsed_s
-        if change.differs.mean() > LIVING_SHARE:
-            self._moved_at_s = t
-            self._reference = None
+        differs = compare(self._reference, patch, _EVERYWHERE, AFFINE, LEAST_STEP).differs
+        changed = np.count_nonzero(differs)
+        if changed > LIVING_SHARE * differs.size:
+            self.has_moved = True
             self._still_s = 0.0
+            self._reference = patch
+            if np.count_nonzero(differs & _RIM) <= QUIET_RIM_SHARE * changed:
+                self._proofs += 1

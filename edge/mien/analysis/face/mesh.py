@@ -12,7 +12,6 @@ from mien.common.arrays import Floats, Pixels
 INPUT_PX = 192
 # The model wants a quarter of the face's size free on each side.
 MARGIN = 1.5
-MIN_PRESENCE_LOGIT = 0.0
 SETTLED_MISMATCH = 0.05
 MAX_PASSES = 3
 
@@ -34,14 +33,20 @@ class Mesh:
     """`points` is (468, 3) in frame pixels, with z away from the camera.
 
     `region` frames them for the model. `bounds` is their left, top, right and bottom.
+    `presence` is the model's logit that they lie on a face.
     """
 
     points: Floats
     region: Region
     bounds: tuple[float, float, float, float]
+    presence: float
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.presence < 0
 
     @classmethod
-    def around(cls, points: Floats) -> "Mesh":
+    def around(cls, points: Floats, presence: float) -> "Mesh":
         angle_rad = slope_rad(points[LEFT_EYE_OUTER], points[RIGHT_EYE_OUTER])
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
         # Across the face, down the face, then the picture's x and y.
@@ -53,7 +58,7 @@ class Mesh:
         down = (min_down + max_down) / 2
         side = MARGIN * max(max_across - min_across, max_down - min_down)
         region = Region(cos * across - sin * down, sin * across + cos * down, side, angle_rad)
-        return cls(points, region, (left, top, right, bottom))
+        return cls(points, region, (left, top, right, bottom), presence)
 
     def box_within(self, width_px: int, height_px: int) -> tuple[int, int, int, int]:
         """The left, top, width and height of what lies inside a picture of this size."""
@@ -68,7 +73,7 @@ class MeshFitter:
     def __init__(self) -> None:
         self.model = load_face_model(MESH)
 
-    def __call__(self, frame: Pixels, region: Region) -> Mesh | None:
+    def __call__(self, frame: Pixels, region: Region, min_presence: float = 0.0) -> Mesh | None:
         """The face in or near `region`, if there is one.
 
         The points depend on how the face is framed. Fitting again until the framing settles makes
@@ -76,9 +81,9 @@ class MeshFitter:
         """
         for _ in range(MAX_PASSES):
             points, presence = self.model.on_picture(region.cut(frame, INPUT_PX))
-            if presence[0] < MIN_PRESENCE_LOGIT:
+            if presence[0] < min_presence:
                 return None
-            mesh = Mesh.around(region.to_space(points.reshape(-1, 3), INPUT_PX))
+            mesh = Mesh.around(region.to_space(points.reshape(-1, 3), INPUT_PX), presence.item())
             if mesh.region.mismatch(region) < SETTLED_MISMATCH:
                 break
             region = mesh.region

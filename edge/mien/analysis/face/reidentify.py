@@ -1,95 +1,184 @@
-"""Decides whose face a tracklet shows: the same person, one who is back, or a newcomer."""
+"""Decides whose face each tracklet shows: the same person, one who is back, or a newcomer.
+
+While a face changes little from tick to tick, it is the same person, however they turn or
+grimace. Only a new tracklet or a sudden change, such as a cut, asks the question. Whoever is not
+then recognized is a newcomer: a wrong new track costs a baseline, and a wrong old one an alert.
+"""
 
 import itertools
+from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from mien.analysis.face.appearance import Appearance, Gallery
-from mien.analysis.face.liveness import Liveness
-from mien.analysis.face.track import REMEMBER_S
+from mien.analysis.face.appearance import Appearance
 
-# A face may be unlike itself for a moment, blurred or half hidden. After so long it is in doubt,
-DOUBT_S = 0.75
-# and after so long it is somebody else's.
-NEWCOMER_S = 2.5
+REMEMBER_S = 600.0
 MAX_ABSENT_PEOPLE = 32
+# A face goes on being the same if either half is this like it was a tick ago,
+CONTINUOUS_SIMILARITY = 0.5
+# or if the whole is this like the person. The mean of many appearances recognizes them at this too,
+SAME_SIMILARITY = 0.32
+# but one alone must be this much higher, two half as much, and so on.
+LONE_SAMPLE_MARGIN = 0.12
+PROBE_LENGTH = 8
+# In ticks: a new face counts after so many, or after so many if it may be somebody who has left.
+CONFIRMING_TICKS = 2
+DECIDING_TICKS = 3
+# A newcomer may still turn out to be somebody who has left, during so many readable ticks.
+PROBATION_TICKS = 40
+# A gallery holds running means over about a minute, and two seconds.
+GALLERY_SPANS_TICKS = (240, 8)
+
+
+class Clue(NamedTuple):
+    """A face at one tick. `weight` is 1 if it shows well who it is, and 0 if it is unreadable."""
+
+    appearance: Appearance | None
+    weight: float
+
+
+NO_CLUE = Clue(None, weight=0.0)
+
+
+class Gallery:
+    """How one person usually looks, and how they have just looked."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._means: dict[int, Appearance] = {}
+
+    def add(self, appearance: Appearance) -> None:
+        self.count += 1
+        for ticks in GALLERY_SPANS_TICKS:
+            mean = self._means.get(ticks, appearance)
+            self._means[ticks] = mean.blended(appearance, 1 / min(self.count, ticks))
+
+    def similarity(self, appearance: Appearance) -> float:
+        return max(mean.normalized().similarity(appearance) for mean in self._means.values())
 
 
 @dataclass(eq=False)
 class Person:
     track: int
+    arrived_at_s: float
     seen_at_s: float
     gallery: Gallery = field(default_factory=Gallery)
-    liveness: Liveness = field(default_factory=Liveness)
 
 
 @dataclass(eq=False)
-class Assignment:
-    """The person whom a tracklet is taken for, and how long it has looked unlike them."""
+class Identity:
+    """Whom a tracklet is taken for. While it is `in_doubt`, that is whom it last showed, if any.
 
-    person: Person
-    unlike_s: float = 0.0
+    `probe` holds its latest appearances since the doubt began. `evidence` sums their weights.
+    """
+
+    person: Person | None = None
+    in_doubt: bool = True
+    latest: Clue = NO_CLUE
+    probe: deque[Appearance] = field(default_factory=lambda: deque(maxlen=PROBE_LENGTH))
+    evidence: float = 0.0
 
     @property
-    def in_doubt(self) -> bool:
-        return self.unlike_s >= DOUBT_S
+    def shown_person(self) -> Person | None:
+        """A face that shows well, and is unlike its person, is not reported as them."""
+        return None if self.in_doubt and self.latest.weight == 1 else self.person
 
-    def distrust(self) -> None:
-        self.unlike_s = DOUBT_S
+    def take(self, clue: Clue) -> None:
+        if not self.in_doubt and self._is_broken_by(clue):
+            self.in_doubt = True
+            self.probe.clear()
+            self.evidence = 0.0
+        self.latest = clue
+        self.evidence += clue.weight if self.person else 1
+        if clue.appearance is not None and clue.weight > 0:
+            self.probe.append(clue.appearance)
 
-    def give_benefit_of_doubt(self) -> None:
-        self.unlike_s = min(self.unlike_s, DOUBT_S / 2)
+    def _is_broken_by(self, clue: Clue) -> bool:
+        if clue.appearance is None or self.person is None or not self.person.gallery.count:
+            return False
+        if self.latest.appearance is not None:
+            by_half = self.latest.appearance.half_similarities(clue.appearance)
+            if by_half.max() >= CONTINUOUS_SIMILARITY:
+                return False
+        return self.person.gallery.similarity(clue.appearance) < SAME_SIMILARITY
 
-    def confirm(self, person: Person, appearance: Appearance, t: float) -> None:
-        self.person = person
-        self.unlike_s = 0.0
-        person.gallery.add(appearance, t)
-        person.seen_at_s = t
+    def best_match(self, people: list[Person]) -> Person | None:
+        if not (self.probe and people):
+            return None
+        mean = self.probe[0]
+        for count, appearance in enumerate(self.probe, start=1):
+            mean = mean.blended(appearance, 1 / count)
+        scores = {person: person.gallery.similarity(mean) for person in people}
+        best = max(scores, key=scores.__getitem__)
+        needed = SAME_SIMILARITY + LONE_SAMPLE_MARGIN / len(self.probe)
+        return best if scores[best] >= needed else None
 
 
 class Reidentifier:
-    """Knows the people in view, and those who were in the last half minute."""
+    """Knows the people in view, and those who were in the last `remember_s`."""
 
-    def __init__(self) -> None:
+    def __init__(self, remember_s: float = REMEMBER_S) -> None:
+        self._remember_s = remember_s
         self._tracks = itertools.count(1)
         self.people: list[Person] = []
-
-    def add_person(self, t: float) -> Person:
-        person = Person(next(self._tracks), seen_at_s=t)
-        self.people.append(person)
-        return person
-
-    def mark_present(self, present: Collection[Person], t: float) -> None:
-        """Note who is in view, and forget those who have long been away."""
-        for person in present:
-            person.seen_at_s = t
-        recent = [person for person in self.people if t - person.seen_at_s <= REMEMBER_S]
-        recent.sort(key=lambda person: -person.seen_at_s)
-        self.people = recent[: len(present) + MAX_ABSENT_PEOPLE]
+        self._identities: Collection[Identity] = ()
 
     def update(
-        self, assignment: Assignment, appearance: Appearance | None, t: float, elapsed_s: float
+        self, clues: dict[Identity, Clue], missed: list[Identity], t: float, *, at_once: bool
     ) -> None:
-        """A face with a hand at it has no `appearance` to go by. Call `mark_present` first."""
-        if appearance is None:
-            assignment.give_benefit_of_doubt()
-            return
-        gallery = assignment.person.gallery
-        match = self._find_match(assignment.person, appearance, t)
-        if match:
-            assignment.confirm(match, appearance, t)
-        elif gallery.is_empty:
-            assignment.confirm(assignment.person, appearance, t)
-        elif not gallery.has_pose_of(appearance):
-            assignment.give_benefit_of_doubt()
-        else:
-            assignment.unlike_s += elapsed_s
-            if assignment.unlike_s >= NEWCOMER_S:
-                assignment.confirm(self.add_person(t), appearance, t)
+        """One tick of every tracklet in view. `at_once` decides now, as a photo needs."""
+        self._identities = [*clues, *missed]
+        self._forget_the_long_absent(t)
+        for identity, clue in clues.items():
+            identity.take(clue)
+            if identity.person and not identity.in_doubt:
+                identity.person.seen_at_s = t
+        for identity, clue in clues.items():
+            self._decide(identity, t, at_once=at_once)
+            is_worth_keeping = not identity.in_doubt and clue.weight > 0
+            if identity.person and clue.appearance is not None and is_worth_keeping:
+                identity.person.gallery.add(clue.appearance)
 
-    def _find_match(self, expected: Person, appearance: Appearance, t: float) -> Person | None:
-        absent = [person for person in self.people if person.seen_at_s < t]
-        for person in [expected, *absent]:
-            if person.gallery.matches(appearance):
-                return person
-        return None
+    def _forget_the_long_absent(self, t: float) -> None:
+        held = {identity.person for identity in self._identities}
+        absent = [person for person in self._absent_since(t) if person not in held]
+        recent = [person for person in absent if t - person.seen_at_s <= self._remember_s]
+        recent.sort(key=lambda person: -person.seen_at_s)
+        self.people = [person for person in self.people if person in held]
+        self.people += recent[:MAX_ABSENT_PEOPLE]
+
+    def _absent_since(self, t: float) -> list[Person]:
+        """Those who were last seen before `t`, and could be recognized."""
+        return [person for person in self.people if person.seen_at_s < t and person.gallery.count]
+
+    def _decide(self, identity: Identity, t: float, *, at_once: bool) -> None:
+        if identity.person and not identity.in_doubt:
+            self._review_newcomer(identity, identity.person, t)
+            return
+        candidates = self._absent_since(t)
+        match = identity.best_match(candidates)
+        needed_ticks = DECIDING_TICKS if candidates else CONFIRMING_TICKS
+        if match:
+            self._assign(identity, match, t)
+        elif at_once or identity.evidence >= needed_ticks:
+            newcomer = Person(next(self._tracks), arrived_at_s=t, seen_at_s=t)
+            self.people.append(newcomer)
+            self._assign(identity, newcomer, t)
+
+    def _review_newcomer(self, identity: Identity, person: Person, t: float) -> None:
+        """Someone who comes back may be too far off or turned away to be recognized at first."""
+        if person.gallery.count < PROBATION_TICKS:
+            match = identity.best_match(self._absent_since(person.arrived_at_s))
+            if match:
+                self.people.remove(person)
+                self._assign(identity, match, t)
+
+    def _assign(self, identity: Identity, person: Person, t: float) -> None:
+        for other in self._identities:
+            if other.person is person:
+                other.person = None
+                other.in_doubt = True
+        identity.person = person
+        identity.in_doubt = False
+        person.seen_at_s = t

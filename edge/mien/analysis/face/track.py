@@ -1,49 +1,71 @@
 """Follows each face from its last landmarks, and runs the detector only now and then.
 
 A face that is followed by its place alone is a tracklet. Whose face it is, `reidentify` decides.
+New faces are sought at ticks only, so that every frame rate finds them at the same times.
 """
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detector
-from mien.analysis.face.mesh import Mesh, MeshFitter
+from mien.analysis.face.detect import MIN_LOGIT, SAME_FACE_MISMATCH
+from mien.analysis.face.locate import CLEAR_PRESENCE, FaceLocator
+from mien.analysis.face.mesh import Mesh, face_size_px
+from mien.analysis.face.search import SearchPlan
 from mien.analysis.imaging.region import Region
-from mien.analysis.imaging.stillness import differ, thumbnail
-from mien.analysis.records.observation import ROUNDING_S
+from mien.analysis.imaging.stillness import Zone, zone_of
+from mien.analysis.records.observation import GRID_S, MAX_GAP_S, tick_number
 from mien.common.arrays import Pixels
 
-SEARCH_EVERY_S = 0.25
-SEARCH_AMONG_FACES_EVERY_S = 1.0
-SEARCH_AN_UNCHANGED_SCENE_EVERY_S = 3.0
-# A face that comes back this soon, near where it vanished, continues its tracklet.
-REMEMBER_S = 30.0
-RETURN_MISMATCH = 0.5
-# For this long, a face that has vanished is searched for as keenly as in an empty scene.
+# For this long a face that has vanished is sought keenly, and continues its tracklet if it is near.
 MISSED_S = 3.0
-# The mesh can latch on to a pattern after the face has gone; the detector must agree this often.
-CONFIRM_WITHIN_S = 5.0
+RETURN_MISMATCH = 0.5
+# The mesh can latch on to a pattern after the face has gone, so the detector must agree this often.
+VERIFY_EVERY_S = 4.0
+# A tracklet ends when the detector has disagreed in so many ticks in a row.
+MAX_REFUSALS = 4
 # When every place is taken, only a clearly larger face gets one, or two alike would swap for ever.
 TIMES_LARGER_TO_REPLACE = 1.5
-# Left, top, width and height, in shares of the picture.
-Zone = Sequence[float]
+# A photo has no second chance, so until a face is found, fainter detections are tried too.
+FAINT_LOGIT = -0.7
+# Sides in faces, and how far the body's centre lies below the face's.
+HEAD_SIDE = 2.2
+BODY_SIDE = 4.0
+BODY_DROP = 2.4
 
 
-@dataclass
+@dataclass(eq=False)
 class _Tracklet:
-    region: Region
+    """A new one is verified at its second tick, and is then allowed no refusal."""
+
+    mesh: Mesh
     seen_at_s: float
-    detected_at_s: float
+    verify_at_s: float
+    refusals_left: int = 1
+    is_verified: bool = False
+
+    def mark_verified(self, t: float) -> None:
+        self.is_verified = True
+        self.verify_at_s = t + VERIFY_EVERY_S
+        self.refusals_left = MAX_REFUSALS
 
 
 class Tracker:
-    """Follows the largest `max_faces` faces that lie outside the zones to `ignore`."""
+    """Follows the largest `max_faces` faces that lie outside the zones to `ignore`.
 
-    def __init__(self, max_faces: int, min_face_px: int = 0, ignore: Sequence[Zone] = ()) -> None:
-        self.detect = Detector()
-        self.fit_mesh = MeshFitter()
+    With `profiles`, faces that are turned too far for the mesh are followed too, as doubtful ones.
+    """
+
+    def __init__(
+        self,
+        max_faces: int,
+        min_face_px: int = 0,
+        ignore: Sequence[Zone] = (),
+        *,
+        profiles: bool = False,
+    ) -> None:
+        self._locator = FaceLocator(profiles=profiles)
         self._max_faces = max_faces
         self._min_face_px = max(min_face_px, 1)
         self._ignore = ignore
@@ -54,97 +76,137 @@ class Tracker:
         self._numbers = itertools.count(1)
         self._capacity = self._max_faces
         self._tracklets: dict[int, _Tracklet] = {}
-        self._visible: list[int] = []
-        self._searched_at_s = -math.inf
-        self._checked_at_s = -math.inf
-        self._empty_scene: Pixels | None = None
+        self._visible: dict[int, _Tracklet] = {}
+        self._plan = SearchPlan((1, 1), 0.0)
+        self._frame_t = -math.inf
 
     @property
     def remembered(self) -> set[int]:
         """The tracklets that are in view, or may yet return."""
         return set(self._tracklets)
 
+    def is_tick(self, t: float) -> bool:
+        """Whether a frame at `t` would be the first of its quarter of a second."""
+        return self.stands_alone(t) or tick_number(t) != tick_number(self._frame_t)
+
+    def stands_alone(self, t: float) -> bool:
+        """Whether a frame at `t` would be the first, or too long after the last to go by that."""
+        return t - self._frame_t > MAX_GAP_S
+
     def step(
-        self,
-        frame: Pixels,
-        t: float,
-        thorough: bool = False,
-        *,
-        busy: bool = False,
-        portraits: int = 0,
+        self, frame: Pixels, t: float, *, thorough: bool = False, portraits: int = 0
     ) -> dict[int, Mesh]:
         """The faces in this frame by tracklet number, largest first.
 
-        In a `busy` frame, a search that can wait does. `portraits` take no room from people.
+        `thorough` searches all of a photo at once. `portraits` take no room from people.
         """
         self._capacity = self._max_faces + min(portraits, self._max_faces)
         self._drop_expired(t)
-        meshes = self._follow(frame)
-        lost_a_face = len(meshes) < len(self._visible)
-        can_wait = busy and bool(meshes)
-        if lost_a_face or (not can_wait and self._search_is_due(frame, t, meshes)):
-            self._search(frame, t, meshes, thorough=thorough)
-        for number, mesh in meshes.items():
-            self._tracklets[number].region = mesh.region
-            self._tracklets[number].seen_at_s = t
-        largest_first = sorted(meshes, key=lambda number: -meshes[number].region.side)
-        self._visible = largest_first[: self._capacity]
-        return {number: meshes[number] for number in self._visible}
+        self._follow_all(frame, t)
+        for view in self._views_to_search(frame, t, thorough=thorough):
+            is_last_chance = self.stands_alone(t) and not self._visible
+            self._search(frame, view, t, FAINT_LOGIT if is_last_chance else MIN_LOGIT)
+        self._frame_t = t
+        largest_first = sorted(self._visible.items(), key=lambda item: -item[1].mesh.region.side)
+        self._visible = dict(largest_first[: self._capacity])
+        return {number: tracklet.mesh for number, tracklet in self._visible.items()}
 
     def _drop_expired(self, t: float) -> None:
         self._tracklets = {
             number: tracklet
             for number, tracklet in self._tracklets.items()
-            if number in self._visible or t - tracklet.seen_at_s <= REMEMBER_S
+            if number in self._visible or t - tracklet.seen_at_s <= MISSED_S
         }
 
-    def _follow(self, frame: Pixels) -> dict[int, Mesh]:
-        meshes: dict[int, Mesh] = {}
-        for number in sorted(self._visible):  # oldest first: it wins if two slide together
-            mesh = self._fit_unclaimed(frame, self._tracklets[number].region, meshes)
-            if mesh:
-                meshes[number] = mesh
-        return meshes
+    def _follow_all(self, frame: Pixels, t: float) -> None:
+        oldest_first = sorted(self._visible)  # the older one wins if two slide together
+        self._visible = {}
+        for number in oldest_first:
+            mesh = self._follow(self._tracklets[number], frame, t)
+            if mesh and self._is_wanted(mesh, frame):
+                self._show(number, mesh, t)
 
-    def _search_is_due(self, frame: Pixels, t: float, meshes: dict[int, Mesh]) -> bool:
-        someone_is_missed = any(
-            number not in meshes and t - tracklet.seen_at_s <= MISSED_S
-            for number, tracklet in self._tracklets.items()
-        )
-        is_keen = someone_is_missed or not meshes
-        wait_s = SEARCH_EVERY_S if is_keen else SEARCH_AMONG_FACES_EVERY_S
-        if t - self._checked_at_s < wait_s - ROUNDING_S:
+    def _follow(self, tracklet: _Tracklet, frame: Pixels, t: float) -> Mesh | None:
+        is_tick = self.is_tick(t)
+        if tracklet.mesh.is_doubtful and not is_tick:
+            return tracklet.mesh
+        near = tracklet.mesh.region
+        mesh = self._locator.fit_mesh(frame, near)
+        if mesh is None:
+            return self._locator.verify(frame, near, None)
+        is_due = is_tick and tick_number(t) >= tick_number(tracklet.verify_at_s)
+        if not is_due:
+            return mesh
+        upright = self._locator.right_way_up(frame, mesh.region, mesh)
+        verified = self._locator.verify(frame, mesh.region, upright or mesh)
+        if verified:
+            tracklet.mark_verified(t)
+            return verified
+        tracklet.refusals_left -= 1
+        return mesh if tracklet.refusals_left > 0 else None
+
+    def _views_to_search(self, frame: Pixels, t: float, *, thorough: bool) -> Iterable[Region]:
+        size = (frame.shape[1], frame.shape[0])
+        if thorough or self.stands_alone(t) or size != self._plan.size:
+            self._plan = SearchPlan(size, t)
+            return self._plan.sweep(t, lambda: not self._visible, thorough=thorough)
+        if not self.is_tick(t):
+            return []
+        explained = list(self._ignore)
+        for tracklet in self._visible.values():
+            explained += [zone_of(part, size) for part in _head_and_body(tracklet.mesh.region)]
+        someone_is_missed = len(self._visible) < len(self._tracklets)
+        return self._plan.due(frame, t, explained, keen=someone_is_missed or not self._visible)
+
+    def _search(self, frame: Pixels, view: Region, t: float, min_logit: float) -> None:
+        for detection in self._locator.detect(frame, view, min_logit):
+            if detection.logit > MIN_LOGIT or not self._visible:
+                self._take_in(detection.region, frame, t)
+
+    def _take_in(self, region: Region, frame: Pixels, t: float) -> None:
+        if self._is_claimed(region):
+            self._credit_detection(region, t)
+            return
+        if self._is_ignored(region, frame):
+            return
+        if not self._has_room_for(region):
+            return
+        mesh = self._locator.acquire(frame, region)
+        if mesh and self._is_wanted(mesh, frame):
+            self._plan.expect_angle_of(mesh.region)
+            self._show(self._tracklet_for(mesh, t), mesh, t)
+
+    def _credit_detection(self, region: Region, t: float) -> None:
+        """A search that meets a clear, known face saves its next verification."""
+        for tracklet in self._visible.values():
+            is_clear = tracklet.is_verified and tracklet.mesh.presence >= CLEAR_PRESENCE
+            if is_clear and region.mismatch(tracklet.mesh.region) <= SAME_FACE_MISMATCH:
+                tracklet.mark_verified(t)
+
+    def _show(self, number: int, mesh: Mesh, t: float) -> None:
+        """A face replaces any that turn out to be parts of it, such as a box on its forehead."""
+        self._visible = {
+            other_number: other
+            for other_number, other in self._visible.items()
+            if not _is_part_of(other.mesh.region, mesh.region)
+        }
+        tracklet = self._tracklets[number]
+        tracklet.mesh = mesh
+        tracklet.seen_at_s = t
+        self._visible[number] = tracklet
+
+    def _is_wanted(self, mesh: Mesh, frame: Pixels) -> bool:
+        _, _, width_px, height_px = mesh.box_within(frame.shape[1], frame.shape[0])
+        if min(width_px, height_px) < self._min_face_px:
             return False
-        self._checked_at_s = t
-        if self._empty_scene is None:
-            return True
-        is_overdue = t - self._searched_at_s >= SEARCH_AN_UNCHANGED_SCENE_EVERY_S
-        return is_overdue or differ(self._empty_scene, thumbnail(frame))
+        return not (self._is_claimed(mesh.region) or self._is_ignored(mesh.region, frame))
 
-    def _search(self, frame: Pixels, t: float, meshes: dict[int, Mesh], *, thorough: bool) -> None:
-        """Add new and returning faces to `meshes`, and remove those that are no longer faces."""
-        self._searched_at_s = t
-        self._checked_at_s = t
-        detections = self.detect(frame, thorough=thorough)
-        detections = [region for region in detections if not self._is_ignored(region, frame)]
-        for region in detections:
-            self._take_in(region, frame, t, meshes)
-        for number in list(meshes):
-            if t - self._tracklets[number].detected_at_s > CONFIRM_WITHIN_S:
-                del meshes[number]
-        self._empty_scene = None if meshes or detections else thumbnail(frame)
-
-    def _take_in(self, region: Region, frame: Pixels, t: float, meshes: dict[int, Mesh]) -> None:
-        number = _nearest(region, _regions_of(meshes), SAME_FACE_MISMATCH)
-        if number is None:
-            if not self._has_room_for(region, meshes):
-                return
-            mesh = self._fit_unclaimed(frame, region, meshes)
-            if mesh is None:
-                return
-            number = self._number_for(mesh.region, t, meshes)
-            meshes[number] = mesh
-        self._tracklets[number].detected_at_s = t
+    def _is_claimed(self, region: Region) -> bool:
+        faces = (tracklet.mesh.region for tracklet in self._visible.values())
+        return any(
+            region.mismatch(face) <= SAME_FACE_MISMATCH or _is_part_of(region, face)
+            for face in faces
+        )
 
     def _is_ignored(self, region: Region, frame: Pixels) -> bool:
         x = region.x / frame.shape[1]
@@ -154,42 +216,34 @@ class Tracker:
             for left, top, width, height in self._ignore
         )
 
-    def _fit_unclaimed(self, frame: Pixels, near: Region, meshes: dict[int, Mesh]) -> Mesh | None:
-        """The face near a region, unless it is unwanted or already among the `meshes`."""
-        mesh = self.fit_mesh(frame, near)
-        if mesh is None or self._is_ignored(mesh.region, frame):
-            return None
-        _, _, width_px, height_px = mesh.box_within(frame.shape[1], frame.shape[0])
-        if min(width_px, height_px) < self._min_face_px:
-            return None
-        is_claimed = _nearest(mesh.region, _regions_of(meshes), SAME_FACE_MISMATCH) is not None
-        return None if is_claimed else mesh
-
-    def _has_room_for(self, region: Region, meshes: dict[int, Mesh]) -> bool:
-        if len(meshes) < self._capacity:
+    def _has_room_for(self, region: Region) -> bool:
+        if len(self._visible) < self._capacity:
             return True
-        smallest_side = min(mesh.region.side for mesh in meshes.values())
+        smallest_side = min(tracklet.mesh.region.side for tracklet in self._visible.values())
         return region.side > TIMES_LARGER_TO_REPLACE * smallest_side
 
-    def _number_for(self, region: Region, t: float, meshes: dict[int, Mesh]) -> int:
-        """The tracklet that vanished near this region, or else a new one."""
-        missing = {
-            number: tracklet.region
+    def _tracklet_for(self, mesh: Mesh, t: float) -> int:
+        """The number of the tracklet that vanished near this face, or else of a new one."""
+        mismatches = {
+            number: mesh.region.mismatch(tracklet.mesh.region)
             for number, tracklet in self._tracklets.items()
-            if number not in meshes
+            if number not in self._visible
         }
-        number = _nearest(region, missing, RETURN_MISMATCH)
-        if number is None:
-            number = next(self._numbers)
-            self._tracklets[number] = _Tracklet(region, seen_at_s=t, detected_at_s=t)
+        nearest = min(mismatches, key=mismatches.__getitem__, default=None)
+        if nearest is not None and mismatches[nearest] <= RETURN_MISMATCH:
+            return nearest
+        number = next(self._numbers)
+        self._tracklets[number] = _Tracklet(mesh, seen_at_s=t, verify_at_s=t + GRID_S)
         return number
 
 
-def _regions_of(meshes: dict[int, Mesh]) -> dict[int, Region]:
-    return {number: mesh.region for number, mesh in meshes.items()}
+def _is_part_of(region: Region, face: Region) -> bool:
+    return region.side < face.side and region.distance_px(face) < face_size_px(face) / 2
 
 
-def _nearest(region: Region, others: dict[int, Region], max_mismatch: float) -> int | None:
-    mismatches = {number: region.mismatch(other) for number, other in others.items()}
-    near = [number for number, mismatch in mismatches.items() if mismatch <= max_mismatch]
-    return min(near, key=mismatches.__getitem__, default=None)
+def _head_and_body(face: Region) -> tuple[Region, Region]:
+    face_px = face_size_px(face)
+    return (
+        Region(face.x, face.y, HEAD_SIDE * face_px),
+        face.below(BODY_DROP * face_px, BODY_SIDE * face_px),
+    )

@@ -35,6 +35,7 @@ class Patch:
 
     @classmethod
     def cut(cls, frame: Pixels, region: Region, size_px: int) -> "Patch":
+        """The region must be squared up."""
         grey = region.cut_grey(frame, size_px, max_oversampling=2)
         levels = cv2.GaussianBlur(np.log(grey + np.float32(BLACK_LEVEL)), (5, 5), 0.9)
         steps = (np.arange(size_px) - (size_px - 1) / 2) * (region.side / size_px)
@@ -43,7 +44,8 @@ class Patch:
             np.abs(centre + steps - extent / 2) < extent / 2 - margin
             for centre, extent in ((region.y, frame.shape[0]), (region.x, frame.shape[1]))
         )
-        return cls(np.asarray(levels, np.float32), rows[:, None] & columns)
+        inside = rows[:, None] & columns
+        return cls(np.asarray(levels, np.float32), np.rot90(inside, region.quarter_turns))
 
 
 @cache

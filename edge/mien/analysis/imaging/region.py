@@ -10,6 +10,7 @@ from mien.common.arrays import Floats, Pixels
 
 # Warping one pixel's colours takes as long as turning this many grey.
 GREY_FIRST_UP_TO = 16
+QUARTER_TURN_RAD = math.pi / 2
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,22 @@ class Region:
     side: float
     angle_rad: float = 0.0
     mirrored: bool = False
+
+    @property
+    def quarter_turns(self) -> int:
+        """To the nearest one, from 0 to 3."""
+        return round(self.angle_rad / QUARTER_TURN_RAD) % 4
+
+    def squared_up(self) -> "Region":
+        """Turned to lie along the frame's edges."""
+        return replace(self, angle_rad=self.quarter_turns * QUARTER_TURN_RAD)
+
+    def below(self, drop_px: float, side: float) -> "Region":
+        """Another square, squared up, that lies further down as this one sees it."""
+        angle_rad = self.quarter_turns * QUARTER_TURN_RAD
+        x = self.x - drop_px * math.sin(angle_rad)
+        y = self.y + drop_px * math.cos(angle_rad)
+        return Region(x, y, side, angle_rad)
 
     def _patch_to_frame(self, size_px: int) -> Floats:
         """The (2, 3) affine map from a patch's pixels to the frame's."""

@@ -70,13 +70,13 @@ def _normalized(rows: Floats) -> Floats:
 def _cell_histograms(picture: Floats, cell_px: int) -> Floats:
     """(pixels, ORIENTATIONS): the gradients of a cell centred on each pixel."""
     smooth = cv2.GaussianBlur(picture, (0, 0), BLUR_PER_CELL * cell_px)
-    votes = _orientation_votes(np.asarray(smooth, np.float32))
+    votes = orientation_votes(np.asarray(smooth, np.float32))
     tent = 1 - np.abs(np.arange(1 - cell_px, cell_px, dtype=np.float32)) / cell_px
     summed = cv2.sepFilter2D(votes, -1, tent, tent, borderType=cv2.BORDER_CONSTANT)
     return np.asarray(summed, np.float32).reshape(-1, ORIENTATIONS)
 
 
-def _orientation_votes(picture: Floats) -> Floats:
+def orientation_votes(picture: Floats) -> Floats:
     """(height, width, ORIENTATIONS): each gradient, shared between its two nearest directions."""
     across = cv2.Sobel(picture, cv2.CV_32F, 1, 0, ksize=1)
     down = cv2.Sobel(picture, cv2.CV_32F, 0, 1, ksize=1)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mien.analysis.records.head import Box, Head
 from mien.analysis.records.observation import Gesture, Observation, Unreadable
+from mien.analysis.records.quality import Quality
 from mien.analysis.records.results import Face
 from mien.common.arrays import Floats, Pixels
 
@@ -26,6 +27,7 @@ class SeenFace:
     head: Head
     crop: Pixels
     gesture: Gesture
+    quality: Quality
     unreadable: Unreadable | None
     states: Floats | None
     steady_head: Floats | None

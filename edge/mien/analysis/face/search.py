@@ -1,0 +1,151 @@
+"""Plans where in the frame the detector looks, and when.
+
+One view of a whole frame misses faces that are small, that fill it, or that are not upright.
+Other views find those: tiles, a wider view, and turned views. There are too many to search at
+once in video, so each waits until something in it has changed.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
+from mien.analysis.imaging.stillness import ChangeMap, Zone, zone_of
+from mien.analysis.records.observation import GRID_S, tick_number
+from mien.common.arrays import Pixels
+
+# The detector finds the smallest readable face in a tile of this size.
+FINEST_TILE_PX = 720
+TILE_LEVELS_APART = 2.5
+# Tiles overlap by the size of a face that the next larger view finds.
+TILE_STEP = 0.84
+# A tile nearly as large as the frame would add nothing.
+LARGEST_TILE_SHARE = 0.83
+# Only tiles that are at least this share of the frame's longer side are also searched turned.
+SMALLEST_TURNED_SHARE = 1 / 3
+
+# How long the whole, upright view waits after a search: if it changes while a face is sought, if
+# it changes among faces, and if it does not change. Other views wait their `patience` times that.
+KEEN_WAIT_S = GRID_S
+AMONG_FACES_WAIT_S = 1.0
+UNCHANGED_WAIT_S = 3.0
+OTHER_SIZE_PATIENCE = 2
+TURNED_PATIENCE = 8
+# Views in one tick, besides the whole upright one.
+KEEN_VIEWS = 2
+AMONG_FACES_VIEWS = 1
+
+
+@dataclass(eq=False)
+class _View:
+    """`changed_at_s` is when it first changed after its last search."""
+
+    region: Region
+    zone: Zone
+    changed_at_s: float
+    searched_at_s: float = -math.inf
+
+    def due_at_s(self, wait_s: float, patience: int) -> float:
+        changed = max(self.changed_at_s, self.searched_at_s + patience * wait_s)
+        if self.searched_at_s == -math.inf:
+            return changed
+        return min(changed, self.searched_at_s + patience * UNCHANGED_WAIT_S)
+
+    def take(self, t: float) -> Region:
+        self.searched_at_s = t
+        self.changed_at_s = math.inf
+        return self.region
+
+
+class SearchPlan:
+    """For frames of one `size`, as (width, height), from the time `t` on."""
+
+    def __init__(self, size: tuple[int, int], t: float) -> None:
+        def views(regions: Iterable[Region]) -> list[_View]:
+            return [_View(region, zone_of(region, size), changed_at_s=t) for region in regions]
+
+        width_px, height_px = size
+        whole = Region((width_px - 1) / 2, (height_px - 1) / 2, max(size))
+        tiles = list(_tiles(width_px, height_px))
+        large_tiles = [tile for tile in tiles if tile.side >= SMALLEST_TURNED_SHARE * whole.side]
+        self.size = size
+        self._whole, self._wider = views([whole, replace(whole, side=2 * whole.side)])
+        self._whole_turned = views(_turned([whole]))
+        self._wider_turned = _turned([self._wider.region])
+        self._tiles = views(tiles)
+        self._tiles_turned = views(_turned(large_tiles))
+        self._closer_or_turned = self._tiles + self._whole_turned + self._tiles_turned
+        self._changes = ChangeMap()
+        self._usual_turns = 0
+
+    def expect_angle_of(self, face: Region) -> None:
+        """Where one face is turned, the camera may be, and then the next face will be too."""
+        self._usual_turns = face.quarter_turns
+
+    def sweep(self, t: float, is_empty: Callable[[], bool], *, thorough: bool) -> Iterator[Region]:
+        """The views of a first frame or a photo. Some are left out once a face has been found."""
+        yield self._whole.take(t)
+        if is_empty():
+            yield self._wider.take(t)
+        if is_empty():
+            yield from (view.take(t) for view in self._whole_turned)
+        yield from (view.take(t) for view in self._tiles)
+        if is_empty() and thorough:
+            yield from self._wider_turned
+            yield from (view.take(t) for view in self._tiles_turned)
+
+    def due(self, frame: Pixels, t: float, explained: list[Zone], *, keen: bool) -> list[Region]:
+        """The views to search at this tick. A change in an `explained` zone is no reason to."""
+        others = list(self._closer_or_turned)
+        if keen:  # a face that fills the frame has no other beside it
+            others.insert(0, self._wider)
+        self._note_changes(frame, t, explained)
+        wait_s = KEEN_WAIT_S if keen else AMONG_FACES_WAIT_S
+        urgency = {view: self._urgency(view, t, wait_s) for view in [self._whole, *others]}
+        others.sort(key=urgency.__getitem__, reverse=True)
+        chosen = [self._whole, *others[: KEEN_VIEWS if keen else AMONG_FACES_VIEWS]]
+        return [view.take(t) for view in chosen if urgency[view] > 0]
+
+    def _note_changes(self, frame: Pixels, t: float, explained: list[Zone]) -> None:
+        if not self._changes.update(frame, explained):
+            return
+        for view in [self._whole, self._wider, *self._closer_or_turned]:
+            if view.changed_at_s > t and self._changes.touch(view.zone):
+                view.changed_at_s = t
+
+    def _urgency(self, view: _View, t: float, wait_s: float) -> float:
+        """Above 0 from the tick in which a view is due, and rising the slower for its patience."""
+        patience = self._patience(view)
+        ticks_overdue = tick_number(t) - tick_number(view.due_at_s(wait_s, patience))
+        return (ticks_overdue + 1) / patience
+
+    def _patience(self, view: _View) -> int:
+        if view.region.quarter_turns not in (0, self._usual_turns):
+            return TURNED_PATIENCE
+        return 1 if view.region.side == self._whole.region.side else OTHER_SIZE_PATIENCE
+
+
+def _turned(regions: list[Region]) -> list[Region]:
+    return [
+        replace(region, angle_rad=quarter_turns * QUARTER_TURN_RAD)
+        for region in regions
+        for quarter_turns in (2, 1, 3)
+    ]
+
+
+def _tiles(width_px: int, height_px: int) -> Iterator[Region]:
+    """Levels of overlapping squares, the largest first."""
+    sides = [float(FINEST_TILE_PX)]
+    while sides[-1] <= LARGEST_TILE_SHARE * max(width_px, height_px):
+        sides.append(TILE_LEVELS_APART * sides[-1])
+    for side in reversed(sides[:-1]):
+        for y in _tile_centres(height_px, side):
+            for x in _tile_centres(width_px, side):
+                yield Region(x, y, side)
+
+
+def _tile_centres(extent_px: int, side: float) -> list[float]:
+    if extent_px <= side:
+        return [extent_px / 2]
+    steps = math.ceil((extent_px - side) / (TILE_STEP * side))
+    return [side / 2 + (extent_px - side) * step / steps for step in range(steps + 1)]
