@@ -1,7 +1,8 @@
 # Cards, kits and the long checks of a device. docs/devices.md describes them.
 # The Makefile includes this, and passes the settings on.
 
-.PHONY: device-help image flash kit check-install check-arm64 check-boards check-home-assistant chaos soak
+.PHONY: device-help image flash kit chaos soak
+.PHONY: check-boards check-install check-update check-arm64 check-home-assistant
 
 device-help:
 	@echo "make image BASE= [DEVICE_FILE=] [KIT=]      Raspberry Pi OS with mien, as dist/mien.img"
@@ -25,9 +26,9 @@ flash: .venv/installed
 kit: .venv/installed
 	@$(DEVICE_BIN)/mien kit $(call option,bundle,BUNDLE) dist/mien-kit.pyz
 
-check-boards: check-install check-arm64
+check-boards: check-install check-update check-arm64
 
-check-install check-arm64: check-%: .venv/installed
+check-install check-update check-arm64: check-%: .venv/installed
 	$(DEVICE_BIN)/pytest -s tests/boards/test_$*.py
 
 PYTHON_313 ?= python3.13

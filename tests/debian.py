@@ -21,7 +21,8 @@ def debian_root(suite, packages, *options):
     recipe = [f"--include={','.join(packages)}", *options, suite]
     root = ROOT / ".cache/roots" / f"{suite}-{hashlib.sha256(str(recipe).encode()).hexdigest()[:8]}"
     if not root.exists():
-        shutil.rmtree(draft := root.with_suffix(".part"), ignore_errors=True)
+        draft = root.with_suffix(".part")
+        shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         subprocess.run(["mmdebstrap", "--quiet", *recipe, draft], check=True)
         draft.rename(root)
@@ -42,8 +43,13 @@ def loopback_only():
 
 
 class Board:
+    """`root` and `home` are the board's / and /root, as the host sees them."""
+
     def __init__(self, root, start):
-        self.root, self._start, self._machine = root, start, None
+        self.root = root
+        self.home = root / "root"
+        self._start = start
+        self._machine = None
         # With no systemd on the host to give the container control groups, it needs its own.
         trees = [] if Path("/run/systemd/system").exists() else ["", "systemd", "unified"]
         self._groups = [
@@ -56,10 +62,13 @@ class Board:
         for group in self._groups:
             group.mkdir(exist_ok=True)
         join = "".join(f"echo $$ >{group}/cgroup.procs; " for group in self._groups)
+        in_its_groups = ["sh", "-c", f'{join}exec "$@"', "sh"]
+        options = ["--register=no", "--console=passive", "--resolv-conf=off", "--link-journal=no"]
+        if self._groups:
+            options.append("--keep-unit")
         self._machine = self._start(
-            *("sh", "-c", f'{join}exec "$@"', "sh", "systemd-nspawn", "--boot", "--register=no"),
-            *(["--keep-unit"] if self._groups else []),
-            *("--console=passive", "--resolv-conf=off", "--link-journal=no", "-D", self.root),
+            *in_its_groups,
+            *("systemd-nspawn", "--boot", *options, "-D", self.root),
             *kernel_options,
             env=os.environ | {"SYSTEMD_NSPAWN_UNIFIED_HIERARCHY": "1"},
             stdin=subprocess.DEVNULL,
@@ -73,6 +82,7 @@ class Board:
         )
 
     def _init(self):
+        """The pid of the board's systemd, once it runs."""
         pid = self._machine.process.pid
         assert self._machine.process.poll() is None, self._machine.stderr
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
@@ -99,7 +109,11 @@ class Board:
     def run(self, line):
         return subprocess.run(self.command(line), capture_output=True, text=True, timeout=600)
 
+    def service_property(self, name):
+        return self.output(f"systemctl show --value --property={name} mien")
+
     def output(self, line):
+        """All that a command prints. It must succeed."""
         done = self.run(line)
         assert done.returncode == 0, done.stdout + done.stderr
         return (done.stdout + done.stderr).removesuffix("\n")

@@ -67,8 +67,10 @@ def test_arm64_alerts_and_agrees_with_the_host(
         qemu = ["qemu-aarch64-static", "-cpu", "cortex-a72", "-L", root]
         done = subprocess.run(
             [*qemu, root / f"usr/bin/python{python}", "-m", "mien", *arguments],
-            **{"cwd": tmp_path / "site", "env": {"PATH": os.environ["PATH"]}},
-            **{"capture_output": True, "text": True},
+            cwd=tmp_path / "site",
+            env={"PATH": os.environ["PATH"]},
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
@@ -76,15 +78,18 @@ def test_arm64_alerts_and_agrees_with_the_host(
     on_arm = labels(emulated("analyze", "--cropped", faces))
     agreeing = np.sum(on_arm == labels(mien("analyze", "--cropped", faces).stdout))
     mosquitto()
-    with listening(url := f"mqtt://127.0.0.1:{port}") as heard:
+    url = f"mqtt://127.0.0.1:{port}"
+    with listening(url) as heard:
         emulated("run", "--source", story, "--fast", "--broker", url)
         wait_until(lambda: "offline" in heard.texts("status"))
-    (start, end), versions = heard.payloads("alerts"), heard.latest("health")["versions"]
+    start, end = heard.payloads("alerts")
+    versions = heard.latest("health")["versions"]
     print(
         f"\n{suite}, {versions}: alert from {start['t']} to {end['t']} s;"
         f" {agreeing} of {len(on_arm)} labels agree with {os.uname().machine}'s",
     )
     assert (versions["python"].rpartition(".")[0], versions["numpy"]) == (python, numpy)
     assert SAMPLE_FEAR_S[0] < start["t"] < SAMPLE_FEAR_S[1] < end["t"]
-    assert (len(on_arm), end["cause"]) == (FACES, "calmed")
+    assert end["cause"] == "calmed"
+    assert len(on_arm) == FACES
     assert agreeing >= 0.98 * FACES
