@@ -99,7 +99,8 @@ def test_a_card_sets_itself_up_and_takes_a_corrected_file(
     boot = write_card(board.root / "boot/firmware", card)
     own_files = {path.name for path in boot.iterdir()} - {"firstrun.sh"}
     # A Pi camera cannot work here: there is no apt to fetch picamera2 from.
-    faulty = {"source": "picamera:0", "mqtt": broker_with_a_client_certificate(tmp_path)}
+    mqtt = world.settings["mqtt"] | broker_with_a_client_certificate(tmp_path)
+    faulty = {"source": "picamera:0", "mqtt": mqtt}
     device_file = write_device_file(tmp_path / "a.toml", **world.settings | faulty)
     kit = write_kit(tmp_path / "kit.pyz")
     assert mien("provision", boot, "--device-file", device_file, "--kit", kit).returncode == 0
@@ -109,7 +110,7 @@ def test_a_card_sets_itself_up_and_takes_a_corrected_file(
     assert "needs the internet once" in status
     assert "broker cannot be reached" in status
     assert {path.name for path in boot.iterdir()} == own_files | {"mien-status.txt"}
-    assert not any(AWKWARD_WIFI["password"] in path.read_text() for path in boot.iterdir())
+    assert not any(b"hunter2" in path.read_bytes() for path in boot.iterdir())
     assert_the_owner_gets_in(board, world, host_name)
     if card == "trixie":
         assert "Valid" in board.output("cloud-init schema -c /boot/firmware/user-data")

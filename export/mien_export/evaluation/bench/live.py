@@ -39,8 +39,8 @@ def time_run(contestants: Contestants, files: Files, jobs: Jobs) -> None:
     other_mien = contestants.other_mien
     table.print_heading("mien run", "of one core", with_other_mien=other_mien is not None)
     for name, source, mediapipe in sources:
-        ours = _steady_usage(contestants.mien, source, files)
-        theirs = _steady_usage(other_mien, source, files) if other_mien else None
+        ours = steady_usage(contestants.mien, source, files)
+        theirs = steady_usage(other_mien, source, files) if other_mien else None
         table.print_row(name, ours, mediapipe, theirs)
 
 
@@ -48,7 +48,7 @@ def _each_second(usage: Usage, duration_s: float) -> Usage:
     return Usage(usage.processor_s / duration_s, usage.peak_mb)
 
 
-def _steady_usage(mien: Mien, source: str | Path, files: Files) -> Usage:
+def steady_usage(mien: Mien, source: str | Path, files: Files) -> Usage:
     """The processor time is for each second, once the start is over."""
     with _folder_with_camera(files) as folder, embedded_broker() as broker:
         options = ("--config=mien.toml", f"--source={source}", f"--broker={broker}")
