@@ -58,7 +58,7 @@ def _first_frame(config: Config) -> Frame:
             if frame := feed.next_frame(_POLL_S):
                 return frame
             if feed.fault or feed.now_s() > 2 * FIRST_PICTURE_WITHIN_S:
-                raise MienError(f"{source} {feed.fault}")
+                raise MienError(f"{source} {feed.fault or 'gives no picture'}")
 
 
 def check_broker(config: MqttConfig, device: str) -> str:
