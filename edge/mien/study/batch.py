@@ -30,6 +30,7 @@ MOST_PHOTOS_A_TASK = 8
 FEWEST_TASKS_A_CORE = 4
 TASKS_AHEAD_A_CORE = 8
 POLL_S = 0.05
+MOST_DECODING_THREADS = 8
 _READ_CHARACTERS = 1 << 16
 
 
@@ -37,6 +38,11 @@ def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _decoding_threads(workers: int) -> int:
+    """The cores that no other worker has. Each thread holds pictures of its own in memory."""
+    return max(1, min(usable_cores() // workers, MOST_DECODING_THREADS))
 
 
 def analyse_files(
@@ -53,8 +59,9 @@ def analyse_files(
 class _Worker:
     """Analyses one file after another. `advance` takes each step forward, in files."""
 
-    def __init__(self, job: Job, advance: Callable[[float], None]) -> None:
+    def __init__(self, job: Job, advance: Callable[[float], None], threads: int) -> None:
         self._job = job
+        self._threads = threads
         self._pipeline = job.settings.new_pipeline()
         self._advance = advance
         self._share_done = 0.0
@@ -62,7 +69,9 @@ class _Worker:
     def outputs(self, paths: Iterable[str]) -> Iterator[Output]:
         for path in paths:
             self._share_done = 0.0
-            recording = Recording(self._pipeline, path, self._job.settings, self._reach)
+            recording = Recording(
+                self._pipeline, path, self._job.settings, self._reach, self._threads
+            )
             try:
                 yield from self._job.outputs(recording)
             except MienError as error:
@@ -82,7 +91,7 @@ def _in_this_process(job: Job, paths: list[str], show: ShowProgress) -> Iterator
         files_done += files
         show(files_done)
 
-    return _Worker(job, advance).outputs(paths)
+    return _Worker(job, advance, _decoding_threads(workers=1)).outputs(paths)
 
 
 class _Task(NamedTuple):
@@ -100,7 +109,7 @@ def _in_parallel(job: Job, paths: list[str], cores: int, show: ShowProgress) -> 
 
     with tempfile.TemporaryDirectory(prefix="mien-") as spools:
         pool = ProcessPoolExecutor(
-            cores, initializer=_start_worker, initargs=(job, files_done, spools)
+            cores, initializer=_start_worker, initargs=(job, files_done, spools, cores)
         )
         try:
             tasks = _submit(pool, _in_groups(paths, cores), Path(spools))
@@ -158,7 +167,7 @@ def _follow(task: _Task, show_progress: Callable[[], None]) -> Iterator[Output]:
 _worker: _Worker
 
 
-def _start_worker(job: Job, files_done: "Synchronized[float]", spools: str) -> None:
+def _start_worker(job: Job, files_done: "Synchronized[float]", spools: str, workers: int) -> None:
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers that
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -168,7 +177,7 @@ def _start_worker(job: Job, files_done: "Synchronized[float]", spools: str) -> N
         with files_done.get_lock():
             files_done.value += files
 
-    _worker = _Worker(job, advance)
+    _worker = _Worker(job, advance, _decoding_threads(workers))
 
 
 def _end_with_the_parent(spools: str) -> None:

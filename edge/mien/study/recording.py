@@ -30,14 +30,18 @@ class Step(NamedTuple):
 
 
 class Recording:
-    """Analyses a file as its `steps` are taken. `events` and `warnings` fill up meanwhile."""
+    """Analyses a file as its `steps` are taken. `events` and `warnings` fill up meanwhile.
+
+    A video is decoded on so many `threads`.
+    """
 
     def __init__(
-        self, pipeline: Pipeline, path: str, settings: Settings, progress: Progress
+        self, pipeline: Pipeline, path: str, settings: Settings, progress: Progress, threads: int
     ) -> None:
         self._pipeline = pipeline
         self._settings = settings
         self._progress = progress
+        self._threads = threads
         self._listed_slot: int | None = None
         self._tracks_on_earlier_pages = 0
         self.path = path
@@ -53,7 +57,9 @@ class Recording:
                 "analyze takes files, not an address; for a stream use `mien run --source`"
             )
         self._begin()
-        frames = read_frames(self.path, wanted=self._is_wanted, warn=self.warnings.append)
+        frames = read_frames(
+            self.path, self._threads, wanted=self._is_wanted, warn=self.warnings.append
+        )
         with closing(frames):
             for frame in frames:
                 yield self._step(frame)

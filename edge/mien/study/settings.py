@@ -1,5 +1,6 @@
 """All that decides what `mien analyze` finds in a file."""
 
+import math
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -28,7 +29,8 @@ class Settings:
         return self.bundle.classifier.labels
 
     def new_pipeline(self) -> Pipeline:
-        pipeline = Pipeline(self.bundle, self.analysis)
+        """It remembers people for a whole recording, so that a track outlasts any break."""
+        pipeline = Pipeline(self.bundle, self.analysis, remember_s=math.inf)
         pipeline.examples = self.examples
         return pipeline
 

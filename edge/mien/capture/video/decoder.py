@@ -27,24 +27,20 @@ class Decoder:
         self._format = container.format.name
         self._file_start_s = (container.start_time or 0) / av.time_base
         self._period_s = float(1 / (stream.guessed_rate or FALLBACK_FPS))
-        self._origin_s = 0.0
-        self._last_packet_s: float | None = None
-        self.packets = PacketReader(file, container, stream, self._note_hole)
+        self._origin_s = self._file_start_s
+        self.packets = PacketReader(file, container, stream)
         self.pictures_read = 0
         self.broken_at_s: float | None = None
 
     def whole_pictures(self) -> Generator[av.VideoFrame, None, None]:
         try:
             for packet in self.packets:
-                if not packet.is_discard:
-                    self._last_packet_s = self._seconds(packet.dts)
                 yield from self._pictures_from(packet)
             yield from self._pictures_from(None)
         finally:
             # This waits for the decoder's threads. One that is logging would hang its release.
             self._stream.codec_context.flush_buffers()
-        if self._ends_undecoded():
-            self._note_damage(self._timeline.t)
+        self._check_the_packets()
 
     def _pictures_from(self, packet: "Packet | None") -> Generator[av.VideoFrame, None, None]:
         """With None, those that the decoder still holds."""
@@ -89,18 +85,16 @@ class Decoder:
             return None
         return stamp * time_base.numerator / time_base.denominator
 
-    def _last_packet_t(self) -> float:
-        """Packets run ahead of pictures, by more with more threads."""
-        if self._last_packet_s is None:
-            return self._timeline.t
-        origin_s = self._origin_s if self._timeline.index >= 0 else self._file_start_s
-        return max(self._timeline.shifted(self._last_packet_s - origin_s), 0.0)
+    def _check_the_packets(self) -> None:
+        if self.packets.hole_at_dts is not None:
+            self._note_damage(self._time_of_packet(self.packets.hole_at_dts))
+        undecoded_s = self._time_of_packet(self.packets.last_dts) - self._timeline.t
+        if undecoded_s > UNDECODED_END_S:
+            self._note_damage(self._timeline.t)
 
-    def _ends_undecoded(self) -> bool:
-        return self._last_packet_t() - self._timeline.t > UNDECODED_END_S
-
-    def _note_hole(self) -> None:
-        self._note_damage(self._last_packet_t())
+    def _time_of_packet(self, dts: int) -> float:
+        stamp_s = self._seconds(dts) or 0.0
+        return max(self._timeline.shifted(stamp_s - self._origin_s), 0.0)
 
     def _note_damage(self, t: float) -> None:
         self.broken_at_s = t if self.broken_at_s is None else min(t, self.broken_at_s)

@@ -8,7 +8,7 @@ An AVI states its length, and a GIF has an end mark.
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, BinaryIO, TypeAlias
 
 import av
@@ -38,23 +38,20 @@ _UNKNOWN_AVI_LENGTH = 1 << 30
 
 
 class PacketReader:
-    """Calls `on_damage` at each place where a part of the file is missing."""
+    """`last_dts` and `hole_at_dts` are in the stream's time base.
 
-    def __init__(
-        self,
-        file: BinaryIO,
-        container: InputContainer,
-        stream: av.VideoStream,
-        on_damage: Callable[[], None],
-    ) -> None:
+    The latter is that of the last packet before the first missing part, or None if none is missing.
+    """
+
+    def __init__(self, file: BinaryIO, container: InputContainer, stream: av.VideoStream) -> None:
         self._file = file
         self._container = container
         self._stream = stream
-        self._on_damage = on_damage
         self._format = container.format.name
         self._file_bytes = os.fstat(file.fileno()).st_size
         self._reached_byte = 0
-        self._last_dts = 0
+        self.last_dts = stream.start_time or 0
+        self.hole_at_dts: int | None = None
 
     @property
     def share_read(self) -> float:
@@ -66,20 +63,25 @@ class PacketReader:
             if packet.stream_index != self._stream.index:
                 continue
             if packet.is_corrupt and self._format not in BROADCAST_FORMATS:
-                self._on_damage()
-            self._last_dts = packet.dts or self._last_dts
+                self._note_hole()
+            if packet.dts is not None and not packet.is_discard:
+                self.last_dts = packet.dts
             if packet.size:  # to a decoder, an empty one means the end
                 yield packet
         if self._ends_badly():
-            self._on_damage()
+            self._note_hole()
 
     def is_short_avi(self) -> bool:
         """Whether it has fewer frames than it states. Ask once every packet has been read."""
         if self._format != "avi":
             return False
-        is_short = self._last_dts + 1 < self._stream.frames < _UNKNOWN_AVI_LENGTH
+        is_short = self.last_dts + 1 < self._stream.frames < _UNKNOWN_AVI_LENGTH
         # A whole one may end with dropped frames, which are counted and not stored.
         return is_short and not _AVI_INDEX.search(self._unread_before(self._file_bytes))
+
+    def _note_hole(self) -> None:
+        if self.hole_at_dts is None:
+            self.hole_at_dts = self.last_dts
 
     def _packets_of_every_stream(self) -> Iterator[Packet]:
         """FFmpeg gives up within a long hole, so it is asked again for as long as it moves on."""
@@ -89,7 +91,7 @@ class PacketReader:
                 yield from self._packets_until_an_error()
                 return
             except av.FFmpegError:
-                self._on_damage()
+                self._note_hole()
             if self._file.tell() <= failed_at_byte:
                 return
             failed_at_byte = self._file.tell()
@@ -100,7 +102,7 @@ class PacketReader:
             with av.logging.Capture() as log:
                 packet = next(packets)
             if complaints_of(self._format, log):
-                self._on_damage()
+                self._note_hole()
             if packet.size == 0 and packet.dts is None and packet.pos is None:  # PyAV's end mark
                 return
             yield packet
@@ -112,7 +114,7 @@ class PacketReader:
             self._reached_byte = max(self._reached_byte, packet.pos + packet.size)
             return
         if _BLOCK_OF_ZEROS in self._unread_before(packet.pos):
-            self._on_damage()
+            self._note_hole()
         self._reached_byte = max(self._reached_byte, packet.pos)
 
     def _ends_badly(self) -> bool:

@@ -6,15 +6,21 @@ from typing import NamedTuple
 import av
 import cv2
 import numpy as np
-from av.sidedata.sidedata import Type
+from av.sidedata.sidedata import SideDataContainer, Type
 from av.video.reformatter import VideoReformatter
 from cv2.typing import MatLike
 
 from mien.common.arrays import Pixels
+from mien.common.errors import MienError
 
 CAMERA_ASPECTS = (4 / 3, 16 / 9)
 ASPECT_TOLERANCE = 0.03
-_FLIP_X, _FLIP_Y = 1, 0
+_FLIP_X = 1
+_FLIP_Y = 0
+_UNKNOWN_COLOURS = (
+    "its colours are stored in a way that mien cannot read; convert it,"
+    " as with `ffmpeg -i FILE -vf setparams=colorspace=bt709 FILE.mp4`"
+)
 
 
 class _Orientation(NamedTuple):
@@ -36,9 +42,13 @@ class UprightConverter:
     def to_bgr(self, picture: av.VideoFrame) -> Pixels:
         if self._orientation is None:
             self._orientation = _orientation_of(picture)
-        converted = self._reformatter.reformat(
-            picture, format="bgr24", interpolation="BICUBIC", threads=1
-        )
+            _keep_memory_for(picture)
+        try:
+            converted = self._reformatter.reformat(
+                picture, format="bgr24", interpolation="BICUBIC", threads=1
+            )
+        except av.FFmpegError as error:
+            raise MienError(_UNKNOWN_COLOURS) from error
         pixels: MatLike = converted.to_ndarray()
         if _is_anamorphic(picture, self._pixel_aspect):
             pixels = cv2.resize(pixels, None, fx=self._pixel_aspect, fy=1.0)
@@ -51,9 +61,18 @@ class UprightConverter:
         return np.ascontiguousarray(pixels, np.uint8)
 
 
+def _keep_memory_for(picture: av.VideoFrame) -> None:
+    """Make glibc reuse the memory of converted pictures, by freeing a larger block once.
+
+    Otherwise it asks the kernel for each one's anew, which takes as long as decoding it.
+    """
+    np.empty((picture.height, picture.width, 4), np.uint8)
+
+
 def _orientation_of(picture: av.VideoFrame) -> _Orientation:
     """From the display matrix, since its angle alone cannot tell a mirror from a half turn."""
-    stated = picture.side_data.get(Type.DISPLAYMATRIX)
+    # Not `picture.side_data`, which in PyAV 17 keeps the picture until garbage is collected.
+    stated = SideDataContainer(picture).get(Type.DISPLAYMATRIX)
     if stated is None:
         return _Orientation()
     matrix = np.frombuffer(bytes(stated), np.int32).reshape(3, 3)
