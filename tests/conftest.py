@@ -6,7 +6,7 @@ from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
 from mien.deploy.host.kit import pack_kit
-from mien.deploy.host.wheelhouse import package_files
+from mien.deploy.host.own_wheel import package_files
 from mien.mqtt.embedded_broker import embedded_broker
 from support import Running, write_video
 

@@ -1,22 +1,25 @@
 """mien: a private sensor for facial expression and signs of anxiety."""
 
-import importlib
+import pkgutil
 from typing import TYPE_CHECKING
 
 from mien.common.errors import MienError
 
 if TYPE_CHECKING:
     from mien.analysis.pipeline import Pipeline
-    from mien.analysis.settings import Analysis
+    from mien.analysis.settings import AnalysisFromPython as Analysis
 
 __all__ = ["Analysis", "MienError", "Pipeline"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on demand, so that the command line can set OpenCV up before it loads, or do without it.
-_MODULE_OF = {"Analysis": "mien.analysis.settings", "Pipeline": "mien.analysis.pipeline"}
+_LOADED_LATE = {
+    "Analysis": "mien.analysis.settings:AnalysisFromPython",
+    "Pipeline": "mien.analysis.pipeline:Pipeline",
+}
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULE_OF:
+    if name not in _LOADED_LATE:
         raise AttributeError(f"module 'mien' has no attribute {name!r}")
-    return getattr(importlib.import_module(_MODULE_OF[name]), name)
+    return pkgutil.resolve_name(_LOADED_LATE[name])

@@ -25,7 +25,8 @@ def _data(options: Namespace) -> Path:
 def _train(options: Namespace, name: str, recipe: Recipe) -> None:
     from mien_export.training.train import train
 
-    nearest = next(p for p in (options.trained, *options.trained.absolute().parents) if p.exists())
+    folders = (options.trained, *options.trained.absolute().parents)
+    nearest = next(folder for folder in folders if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):  # find out now, not after hours
         raise MienError(f"{options.trained}: cannot be written to; give another TRAINED=")
     train(name, recipe, options.data, options.trained, options.cache)
@@ -33,7 +34,9 @@ def _train(options: Namespace, name: str, recipe: Recipe) -> None:
 
 def _export(options: Namespace, name: str, recipe: Recipe) -> None:
     trained = read_trained(recipe, name, options.trained)
-    dataset = options.data and read_dataset(recipe.data, options.data, trained.record.crop_format)
+    dataset = None
+    if options.data:
+        dataset = read_dataset(recipe.data, options.data, trained.record.crop_format)
 
     from mien_export.evaluation.comparison import read_comparison
     from mien_export.evaluation.tables import read_tables
@@ -57,17 +60,18 @@ def _tables(options: Namespace, name: str, recipe: Recipe) -> None:
 
 
 def _evaluate(options: Namespace, _: str, recipe: Recipe) -> None:
-    from mien_export.evaluation.figures import PARTS, evaluate
+    from mien_export.evaluation.figures import PARTS, Evaluation
 
-    parts = options.parts.lower().replace(",", " ").split() or [*PARTS]
-    if not {*parts} <= {*PARTS}:
+    parts = options.parts.lower().replace(",", " ").split() or list(PARTS)
+    if not set(parts) <= set(PARTS):
         raise MienError(f"PARTS: want some of {', '.join(PARTS)}")
-    figures = {}
-    for title, found in evaluate(
-        read_bundle(options.bundle), recipe, _data(options), options.cache, parts
-    ):
-        log.info("measured: %s", title)
-        figures[title] = found
+    bundle = read_bundle(options.bundle)
+    evaluation = Evaluation(bundle, recipe, _data(options), options.cache)
+    figures: dict[str, object] = {"bundle": bundle.sha256}
+    for part in parts:
+        for title, found in PARTS[part](evaluation):
+            log.info("measured: %s", title)
+            figures[title] = found
     print(json.dumps(figures, indent=2, ensure_ascii=False))
 
 
@@ -80,7 +84,7 @@ def _compare(options: Namespace, name: str, recipe: Recipe) -> None:
 
 
 def _cascade(options: Namespace, _: str, recipe: Recipe) -> None:
-    from mien_export.training.cascade.own import train_own_cascade
+    from mien_export.own_cascade import train_own_cascade
 
     if options.spans is None or options.data is None:
         raise MienError(
@@ -129,7 +133,8 @@ def main() -> int:
     log_to_stderr("mien", "mien_export")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     try:
-        COMMANDS[options.command](options, *read_recipe(options.recipe))
+        name, recipe = read_recipe(options.recipe)
+        COMMANDS[options.command](options, name, recipe)
     except (MienError, OSError) as error:
         log.error("%s", error)
         return 1

@@ -17,15 +17,16 @@ def faces_in(pipeline, path):
     return [pipeline.step(frame.pixels_bgr, frame.t).faces for frame in read_frames(path)]
 
 
-def test_the_shipped_bundle_beats_the_paper_on_fer_plus(tmp_path):
+def test_the_shipped_bundle_keeps_its_accuracy_on_fer_plus(tmp_path):
+    """On the validation split, so that no choice comes to depend on the test split."""
     fer = read_fer_plus(table_in(data_folder() / "fer", "fer2013.csv"))
     sizes = [len(split.with_majority()) for split in (fer.train, fer.validation, fer.test)]
     assert sizes == [25_060, 3_199, 3_153]
-    for index, crop in enumerate(fer.test.crops):
+    for index, crop in enumerate(fer.validation.crops):
         cv2.imwrite(str(tmp_path / f"{index:04}.png"), crop)
     lines = json_lines(mien("analyze", "--cropped", tmp_path).stdout)
     found = [fer.labels.index(line["faces"][0]["expression"]["label"]) for line in lines]
-    assert np.mean(found == fer.test.labels) >= 0.878
+    assert np.mean(found == fer.validation.labels) >= 0.878
 
 
 def test_bottles_give_no_face_and_no_alert():

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from mien.analysis.anxiety.grid import Grid
 from mien.capture.files import read_frames
-from mien_export.evaluation.recording import Recorder
+from mien_export.evaluation.alerts.clips import grid_samples
 from support import data_folder
 
 CODES = {"neutral": 1, "calm": 2, "happy": 3, "fear": 6}
@@ -66,13 +65,13 @@ def statuses(faces):
 
 
 @ACTORS
-def test_fear_from_the_first_second_is_not_learnt_as_calm(story, actor):
-    """The strong takes: mild ones can pass for a resting face, which `make eval` counts."""
-    _, faces = story.tell([picture for take in takes(actor, "fear")[4:] * 2 for picture in take])
+def test_fear_from_the_first_second_alerts_and_is_never_learnt_as_calm(story, actor):
+    """The strong takes, for five minutes: mild ones can pass for a resting face."""
+    strong = [picture for take in takes(actor, "fear")[4:] for picture in take]
+    events, faces = story.tell(itertools.islice(itertools.cycle(strong), 4 * 300))
+    assert events == ["start"]
     assert "calm" not in statuses(faces)
-    _, faces = story.tell(acting(actor, "neutral", "calm"))
-    assert statuses(faces)[-1] == "calm"
-    assert story.tell(acting(actor, "fear"))[0] == ["start"]
+    assert story.tell(acting(actor, "neutral", "calm"))[0] == ["calmed"]
 
 
 @ACTORS
@@ -124,7 +123,8 @@ def test_a_newcomer_in_the_same_place_inherits_nothing(story, first, second, gap
     events, after = story.tell([wall] * gap + acting(second, "calm"))
     assert events == ["left"]
     assert after[-1].track != before[-1].track
-    assert set(statuses(after[3:40])) == {"calibrating"}
+    assert set(statuses(after[3:])) == {"calibrating", "calm"}
+    assert next(f.anxiety.personal for f in after[3:] if f.anxiety.score is not None) == 0
 
 
 @ACTORS
@@ -205,13 +205,10 @@ def test_a_shaking_camera_does_not_move_the_score(story, actor):
 @pytest.mark.parametrize(
     "path", ["clips/lbax4n.mpg", "clips/brbk7n.mpg", "pedfe/16_pg_1.mp4", "pedfe/22_fs_1.mp4"]
 )
-def test_features_match_at_four_frames_a_second(bundle, path):
-    def samples(every_s):
-        frames, grid = ((f.t, f.pixels_bgr) for f in read_frames(data_folder() / path)), Grid()
-        ticks = Recorder(bundle).record(frames, every_s)
-        return np.array([row for t, seen in ticks for _, row in grid.add(seen[0][1], t)])
-
-    gaps = np.abs(samples(0) - samples(0.25)).mean(axis=0)
+def test_features_match_at_four_frames_a_second(pipeline, path):
+    every_frame = grid_samples(pipeline, data_folder() / path, ticks_only=False)
+    ticks = grid_samples(pipeline, data_folder() / path, ticks_only=True)
+    gaps = np.abs(every_frame - ticks).mean(axis=0)
     assert gaps[:10].max() < 0.1  # of a scale that spans 2
     assert gaps[10:13].max() < 1.5
     assert gaps[18:].max() < 0.03

@@ -6,7 +6,7 @@ import lzma
 import zipfile
 import zlib
 from dataclasses import dataclass, fields
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.anxiety.grid import FEATURES
+from mien.analysis.anxiety.migration import cascade_from
 from mien.analysis.expression.bank import Bank, WholeBank
 from mien.analysis.expression.bovw import BovwSettings, Vocabulary
 from mien.analysis.expression.camera import CameraCorrection, RecentFace
@@ -28,7 +29,8 @@ from mien.common.errors import MienError
 from mien.common.limits import MAX_BUNDLE_BYTES
 
 DEFAULT_BUNDLE = Path(__file__).parents[1] / "data" / "default.mien"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_FORMATS = (1, FORMAT_VERSION)
 MANIFEST = "manifest.json"
 Record = TypeVar("Record")
 _FOLDERS: dict[type, str] = {
@@ -87,10 +89,12 @@ class Bundle:
 
     def try_out(self) -> None:
         """Parts that do not fit together fail here, not on the first face a week later."""
-        features = self.features.start()(np.zeros(self.features.crop_format.shape, np.uint8))
+        extract = self.features.start()
+        features = extract(np.zeros(self.features.crop_format.shape, np.uint8))
         logits = self.classifier.logits(features)
         if self.camera:
-            logits = self.camera(*RecentFace().add(logits, features, np.zeros(len(STATE_NAMES)), 0))
+            logits, inputs = RecentFace().add(logits, features, np.zeros(len(STATE_NAMES)), t=0)
+            logits = self.camera(logits, inputs)
         if len(logits) != len(self.classifier.labels):
             raise ValueError("the classifier and the labels do not fit together")
         if self.cascade and len(self.cascade.typical_baseline[FEATURES]) != len(features):
@@ -102,62 +106,88 @@ def arrays_of(record: Any) -> Arrays:
 
 
 def _npy(array: NDArray[Any]) -> bytes:
-    np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
     return buffer.getvalue()
 
 
-def write_bundle(bundle: Bundle, file: BinaryIO) -> None:
-    """The same bundle always gives the same bytes."""
-    features, model = bundle.features, bundle.classifier.model
-    records: list[object] = [features.projection, bundle.camera, bundle.cascade]
-    members, parts = {}, []
-    for part in features.parts:
+def _members_of(bundle: Bundle) -> dict[str, bytes]:
+    """Every file in the zip but the manifest."""
+    members = {}
+    records: list[object] = [bundle.features.projection, bundle.camera, bundle.cascade]
+    for part in bundle.features.parts:
         if isinstance(part, NetworkPart):
             members[f"networks/{part.name}.tflite"] = part.tflite
-            parts.append(_PartEntry(name=part.name, view=part.view))
         else:
             records.append(part.vocabulary)
-            parts.append(_PartEntry(name=part.name, bovw=part.settings))
-    records.append(model.bank if isinstance(model, LocalModel) else model)
+
+    model = bundle.classifier.model
     if isinstance(model, LocalModel):
+        records.append(model.bank)
         members[_COSTS] = _npy(model.costs)
+    else:
+        records.append(model)
+
     for record in filter(None, records):
         for name, array in arrays_of(record).items():
             members[f"{_FOLDERS[type(record)]}/{name}.npy"] = _npy(array)
-    manifest = _Manifest(
+    return members
+
+
+def _entry_of(part: Part) -> _PartEntry:
+    if isinstance(part, NetworkPart):
+        return _PartEntry(name=part.name, view=part.view)
+    return _PartEntry(name=part.name, bovw=part.settings)
+
+
+def _manifest_of(bundle: Bundle, members: dict[str, bytes]) -> _Manifest:
+    model = bundle.classifier.model
+    return _Manifest(
         **bundle.description.model_dump(include=set(Description.model_fields)),
         format=FORMAT_VERSION,
         features_version=FEATURES_VERSION,
         face_models=FACE_MODELS_VERSION,
         labels=list(bundle.classifier.labels),
-        crop=features.crop_format,
-        parts=parts,
-        with_mirror=features.with_mirror,
+        crop=bundle.features.crop_format,
+        parts=[_entry_of(part) for part in bundle.features.parts],
+        with_mirror=bundle.features.with_mirror,
         search=model.search if isinstance(model, LocalModel) else None,
         temperature=bundle.classifier.temperature,
         sha256={name: hashlib.sha256(content).hexdigest() for name, content in members.items()},
     )
-    members = {MANIFEST: manifest.model_dump_json(indent=2).encode(), **members}
+
+
+def write_bundle(bundle: Bundle, file: BinaryIO) -> None:
+    """The same bundle always gives the same bytes."""
+    members = _members_of(bundle)
+    manifest = _manifest_of(bundle, members).model_dump_json(indent=2).encode()
     with zipfile.ZipFile(file, "w") as archive:
-        for name, content in members.items():
+        for name, content in {MANIFEST: manifest, **members}.items():
             entry = zipfile.ZipInfo(name)
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+# What zipfile, NumPy, pydantic and LiteRT raise on bytes that are not what they should be.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    OSError,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+    MemoryError,
+)
 
 
 def read_bundle(path: str | Path | None = None) -> Bundle:
     """Read and check a bundle, by default the one that comes with mien."""
     path = Path(path or DEFAULT_BUNDLE)
     try:
-        with path.open("rb") as file:
-            _refuse_if_large(file.seek(0, io.SEEK_END))
-            file.seek(0)
-            content = file.read(MAX_BUNDLE_BYTES)
-    except OSError as error:
-        raise MienError(f"{path}: {error.strerror}; want a bundle from `make export`") from error
-    except MienError as error:
-        raise MienError(f"{path}: {error}") from error
-    try:
+        content = _read_file(path)
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _refuse_if_large(sum(entry.file_size for entry in archive.infolist()))
             return _unpack(archive, hashlib.sha256(content).hexdigest())
@@ -169,11 +199,14 @@ def read_bundle(path: str | Path | None = None) -> Bundle:
         ) from error
 
 
-# What zipfile, NumPy, pydantic and LiteRT raise on bytes that are not what they should be.
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError),
-    *(KeyError, ValueError, RuntimeError, MemoryError, IndexError),
-)
+def _read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            _refuse_if_large(file.seek(0, io.SEEK_END))
+            file.seek(0)
+            return file.read(MAX_BUNDLE_BYTES)
+    except OSError as error:
+        raise MienError(f"{error.strerror}; want a bundle from `make export`") from error
 
 
 def _detail(error: BaseException) -> str:
@@ -189,9 +222,9 @@ def _refuse_if_large(size_bytes: int) -> None:
 
 
 def _check_versions(versions: _Versions) -> None:
-    if versions.format != FORMAT_VERSION:
+    if versions.format not in READABLE_FORMATS:
         raise MienError(
-            f"format {versions.format}, but this mien reads {FORMAT_VERSION}; update mien"
+            f"format {versions.format}, but this mien reads up to {FORMAT_VERSION}; update mien"
         )
     if (versions.features_version, versions.face_models) != (FEATURES_VERSION, FACE_MODELS_VERSION):
         raise MienError(
@@ -214,13 +247,23 @@ class _Members:
     def array(self, name: str) -> NDArray[Any]:
         return np.lib.format.read_array(io.BytesIO(self.content(name)), allow_pickle=False)
 
+    def arrays(self, kind: type) -> Arrays:
+        """Those in the folder of this kind of record, if there is one."""
+        paths = [PurePosixPath(name) for name in self._hashes]
+        return {
+            path.stem: self.array(str(path)) for path in paths if path.parent.name == _FOLDERS[kind]
+        }
+
     def record(self, kind: type[Record]) -> Record:
-        names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-        return kind(**{name: self.array(f"{_FOLDERS[kind]}/{name}.npy") for name in names})
+        return kind(**self.arrays(kind))
 
     def optional(self, kind: type[Record]) -> Record | None:
-        listed = any(name.startswith(f"{_FOLDERS[kind]}/") for name in self._hashes)
-        return self.record(kind) if listed else None
+        arrays = self.arrays(kind)
+        return kind(**arrays) if arrays else None
+
+    def cascade(self) -> Cascade | None:
+        arrays = self.arrays(Cascade)
+        return cascade_from(arrays) if arrays else None
 
     def part(self, entry: _PartEntry) -> Part:
         if entry.bovw:
@@ -231,7 +274,8 @@ class _Members:
     def model(self, search: Search | None) -> LocalModel | GlobalModel:
         if search is None:
             return self.record(GlobalModel)
-        return LocalModel(self.optional(WholeBank) or self.record(Bank), self.array(_COSTS), search)
+        bank = self.optional(WholeBank) or self.record(Bank)
+        return LocalModel(bank, self.array(_COSTS), search)
 
 
 def _unpack(archive: zipfile.ZipFile, sha256: str) -> Bundle:
@@ -244,7 +288,7 @@ def _unpack(archive: zipfile.ZipFile, sha256: str) -> Bundle:
         Features(manifest.crop, parts, manifest.with_mirror, members.record(Projection)),
         Classifier(tuple(manifest.labels), members.model(manifest.search), manifest.temperature),
         members.optional(CameraCorrection),
-        members.optional(Cascade),
+        members.cascade(),
         sha256,
     )
     bundle.try_out()

@@ -30,15 +30,12 @@ class Judge:
         self._monitors: dict[int, Monitor] = {}
         self._in_view: set[int] = set()
         self._now_s = -math.inf
-        self.last_frame_s = -math.inf
+        self._last_frame_s = -math.inf
         self.resting: Floats | None = None
-
-    def has_lost_camera(self, t: float) -> bool:
-        return t - self.last_frame_s >= CAMERA_LOST_S
 
     def step(self, frame: ObservedFrame) -> Result:
         events = self.tick(frame.t)
-        self.last_frame_s = frame.t
+        self._last_frame_s = frame.t
 
         faces = []
         for observed in frame.faces:
@@ -47,7 +44,7 @@ class Judge:
         self._in_view = {face.track for face in faces}
 
         for track in self._monitors.keys() - frame.remembered:
-            events += self._monitors.pop(track).end("left", frame.t)
+            events += self._monitors.pop(track).policy.end("left", frame.t)
 
         faces.sort(key=_area_px, reverse=True)
         return Result(frame.t, frame.size, tuple(faces), tuple(events))
@@ -58,19 +55,20 @@ class Judge:
     def tick(self, t: float) -> list[Event]:
         """Let time pass with no frame, so that a dead camera ends its alerts."""
         self._now_s = max(self._now_s, t)
-        if self.has_lost_camera(t):
+        if t - self._last_frame_s >= CAMERA_LOST_S:
             return self._end_all("camera_lost")
         events = []
         for track, monitor in self._monitors.items():
-            events += monitor.expire(t, in_view=track in self._in_view)
+            events += monitor.policy.expire(t, in_view=track in self._in_view)
         return events
 
     def close(self, cause: Cause = "stopped") -> list[Event]:
         """End every open alert. The next `step` begins a new recording, with any `t`."""
         events = self._end_all(cause)
+        self._monitors = {}
         self.resting = None
         self._now_s = -math.inf
-        self.last_frame_s = -math.inf
+        self._last_frame_s = -math.inf
         return events
 
     def _observe(self, observed: ObservedFace, t: float) -> list[Event]:
@@ -79,7 +77,8 @@ class Judge:
         track = observed.face.track
         if track not in self._monitors:
             self._monitors[track] = Monitor(self._cascade, track, self._sensitivity, self.resting)
-        if observed.observation is None:
+        # A face that has not settled may be a stranger's, or the portrait of a frightened one.
+        if observed.observation is None or not observed.settled:
             return []
         return self._monitors[track].observe(observed.observation, t)
 
@@ -95,8 +94,7 @@ class Judge:
     def _end_all(self, cause: Cause) -> list[Event]:
         events = []
         for monitor in self._monitors.values():
-            events += monitor.end(cause, self._now_s)
-        self._monitors = {}
+            events += monitor.policy.end(cause, self._now_s)
         return events
 
 

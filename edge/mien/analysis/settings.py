@@ -1,32 +1,41 @@
 """What a user can set about the analysis. docs/configuration.md explains each key."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationError, field_validator
 
 from mien.analysis.anxiety.policy import Sensitivity
+from mien.common.errors import MienError
+from mien.common.key_errors import explain_key_error
 from mien.common.limits import MAX_FACES
-from mien.common.strict_toml import Section
+from mien.common.strict_toml import IN_ANY_CASE, Section
 
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Analysis(Section):
-    sensitivity: Sensitivity = "normal"
+    sensitivity: Annotated[Sensitivity, IN_ANY_CASE] = "normal"
     max_faces: int = Field(default=4, ge=1, le=MAX_FACES)
     min_face_px: int = Field(default=0, ge=0)
     ignore: list[list[_Share]] = Field(default_factory=list, max_length=32)
 
-    @field_validator("sensitivity", mode="before")
-    @classmethod
-    def _in_any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
-
     @field_validator("ignore", mode="before")
     @classmethod
     def _are_zones(cls, zones: object) -> object:
-        if not isinstance(zones, list) or any(
-            not isinstance(z, list) or len(z) != 4 for z in zones
-        ):
-            raise ValueError("want [[left, top, width, height], …], in shares of the picture")
-        return zones
+        if isinstance(zones, list) and all(_is_zone(zone) for zone in zones):
+            return zones
+        raise ValueError("want [[left, top, width, height], …], in shares of the picture")
+
+
+class AnalysisFromPython(Analysis):
+    """This is `mien.Analysis`: the keys of `[analysis]`, given as keywords."""
+
+    def __init__(self, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise MienError(explain_key_error(error, Analysis)) from None
+
+
+def _is_zone(zone: object) -> bool:
+    return isinstance(zone, list) and len(zone) == 4

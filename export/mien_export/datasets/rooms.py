@@ -32,7 +32,7 @@ class Room:
     jpeg_quality: int | None = None
 
     def film(self, picture_bgr: Pixels, rng: np.random.Generator) -> Pixels:
-        """In the order in which it happens: the view, the light, the lens, the sensor, the codec."""
+        """In the order in which it happens: view, light, lens, sensor and codec."""
         levels = self._lit(self._viewed(picture_bgr))
         if self.blur_px:
             levels = np.asarray(cv2.GaussianBlur(levels, (0, 0), self.blur_px), np.float32)

@@ -3,41 +3,58 @@
 import logging
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.bundle import Bundle
-from mien.common.arrays import Bools
+from mien.common.arrays import Bools, Floats
 from mien.common.errors import MienError
-from mien.common.files import replacing
-from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess
+from mien.common.files import PUBLIC, replacing
 from mien_export.evaluation import states
-from mien_export.evaluation.anxiety import clip_accuracies, scored_episodes
-from mien_export.evaluation.episodes import cascades_by_person, standardized
+from mien_export.evaluation.alerts.clips import clip_accuracies, scored_clips, standardized_windows
+from mien_export.evaluation.alerts.folds import Cascades, cascades_by_person
 from mien_export.evaluation.timing import mean_ms
 from mien_export.recipes.recipe import Recipe
 from mien_export.training.cascade import tuning
-from mien_export.training.cascade.acted import UNTROUBLED, acted_episodes
-from mien_export.training.cascade.examples import Episode
-from mien_export.training.cascade.fit import EVERYTHING, LANDMARKS, MOTION, fit_cascade
-from mien_export.training.clip_samples import observe_clips
+from mien_export.training.cascade.acted import acted_episodes
+from mien_export.training.cascade.episodes import Episode
+from mien_export.training.cascade.fit import (
+    EVERYTHING,
+    LANDMARKS,
+    MOTION,
+    STAGE_FEATURES,
+    fit_cascade,
+)
+from mien_export.training.footage.performances import UNTROUBLED
+from mien_export.training.footage.recorder import Recorder
+from mien_export.training.footage.sources import Footage
 
 log = logging.getLogger(__name__)
 FOLDS = 4
-FACE = LANDMARKS & ~MOTION
-# A tuner, the swarm's fitness, and the features seen.
-RIVALS: dict[str, tuple[tuning.Tuner, str, Bools]] = {
-    "PSO, fitness from folds by person": (tuning.by_swarm, "folds", EVERYTHING),
-    "PSO, fitness the count of support vectors": (tuning.by_swarm, "support_vectors", EVERYTHING),
-    "grid search, as many fits": (tuning.by_grid, "folds", EVERYTHING),
-    "untuned RBF SVM": (tuning.untuned, "folds", EVERYTHING),
-    "PCA-RBF": (tuning.pca_rbf, "folds", EVERYTHING),
-    "PCA-SVM": (tuning.pca_linear, "folds", EVERYTHING),
-    "PSO, the face's states alone": (tuning.by_swarm, "folds", FACE),
-    "PSO, the head's motion alone": (tuning.by_swarm, "folds", MOTION),
-    "PSO, both, without expression": (tuning.by_swarm, "folds", LANDMARKS),
+# Standardized windows, each with the cascade that may judge it.
+_Windows = list[tuple[Cascade, Floats]]
+
+
+class _Method(NamedTuple):
+    tuner: tuning.Tuner = tuning.by_swarm
+    fitness: str = "folds"
+    seen: Bools = EVERYTHING
+
+
+DEFAULT = "PSO, fitness from folds by person"
+RIVALS = {
+    DEFAULT: _Method(),
+    "PSO, fitness the count of support vectors": _Method(fitness="support_vectors"),
+    "grid search, as many fits": _Method(tuning.by_grid),
+    "untuned RBF SVM": _Method(tuning.untuned),
+    "PCA-RBF": _Method(tuning.pca_rbf),
+    "PCA-SVM": _Method(tuning.pca_linear),
+    "PSO, the face's states alone": _Method(seen=LANDMARKS & ~MOTION),
+    "PSO, the head's motion alone": _Method(seen=MOTION),
+    "PSO, both, without expression": _Method(seen=LANDMARKS),
 }
 
 
@@ -62,70 +79,68 @@ class Comparison(BaseModel):
     drift: dict[str, list[float]]
 
 
-def _stage_work(
-    cascades: dict[int, Cascade], scored: list[tuple[str, Episode]]
-) -> tuple[list[StageWork], float]:
-    """And the time of the whole cascade on calm windows, as a share of the RBF stage's alone."""
-    calm, fear = (
-        [
-            (cascades[e.person], w)
-            for emotion, e in scored
-            if emotion in chosen
-            for w in standardized(cascades[e.person], e)
-        ]
-        for chosen in (UNTROUBLED, ("fearful",))
-    )
-    stages = [np.array([(c.dismissal(w) or (-1,))[0] for c, w in rows]) for rows in (calm, fear)]
-    work = [
-        StageWork(
-            calm_dismissed=round(np.mean(stages[0] == s), 4),
-            fear_missed=round(np.mean(stages[1] == s), 4),
-        )
-        for s in range(len(calm[0][0].dismiss_below))
+def _stage_work(calm: _Windows, fear: _Windows) -> list[StageWork]:
+    def dismissed_by(stage: int, windows: _Windows) -> float:
+        dismissals = [cascade.dismissal(window) for cascade, window in windows]
+        count = sum(dismissal.stage == stage for dismissal in dismissals if dismissal)
+        return round(count / len(windows), 4)
+
+    return [
+        StageWork(calm_dismissed=dismissed_by(stage, calm), fear_missed=dismissed_by(stage, fear))
+        for stage in range(len(STAGE_FEATURES))
     ]
+
+
+def _time_share(windows: _Windows) -> float:
+    """The time of the whole cascade, as a share of the RBF stage's alone."""
     times_ms = mean_ms(
         {
             "all": lambda pair: pair[0].logit(pair[1]),
             "rbf": lambda pair: pair[0].last_logits(pair[1][None]),
         },
-        calm,
+        windows,
     )
-    return work, round(times_ms["all"] / times_ms["rbf"], 3)
+    return round(times_ms["all"] / times_ms["rbf"], 3)
+
+
+def _fit_in_folds(method: _Method, episodes: list[Episode], recipe: Recipe) -> Cascades:
+    settings = recipe.cascade.model_copy(update={"fitness": method.fitness})
+    fit = partial(
+        fit_cascade, recipe=settings, seed=recipe.seed, tuner=method.tuner, seen=method.seen
+    )
+    return cascades_by_person(episodes, fit, FOLDS)
 
 
 def compare(bundle: Bundle, recipe: Recipe, data: Path, cache: Path) -> Comparison:
-    clips = [c for c in read_ravdess(recipe.ravdess.folder(data)) if c.actor not in HELD_OUT_ACTORS]
-    observed = observe_clips(clips, bundle.features, cache)
-    episodes, scored = (
-        acted_episodes(observed, recipe.cascade),
-        scored_episodes(observed, recipe.cascade),
-    )
+    footage = Footage.find(recipe, data)
+    recorder = Recorder(bundle.features.crop_format, cache)
+    performances = footage.performances(bundle.features, bundle.classifier, recorder)
+    episodes = acted_episodes(performances, recipe.cascade)
+    clips = scored_clips(performances, recipe.cascade)
+
     fitted = {}
-    for name, (tuner, fitness, seen) in RIVALS.items():
+    rivals = {}
+    for name, method in RIVALS.items():
         log.info("%s", name)
-        settings = recipe.cascade.model_copy(update={"fitness": fitness})
-        fit = partial(fit_cascade, recipe=settings, seed=recipe.seed, tuner=tuner, seen=seen)
-        fitted[name] = cascades_by_person(episodes, fit, FOLDS)
-    rivals = {
-        name: Rival(
-            figures=clip_accuracies(cascades, scored),
-            support_vectors=round(np.mean([len(c.support_vectors) for c in cascades.values()])),
-        )
-        for name, cascades in fitted.items()
-    }
-    stages, time_share = _stage_work(next(iter(fitted.values())), scored)
+        fitted[name] = _fit_in_folds(method, episodes, recipe)
+        counts = [len(cascade.support_vectors) for cascade in fitted[name].values()]
+        figures = clip_accuracies(fitted[name], clips)
+        rivals[name] = Rival(figures=figures, support_vectors=round(np.mean(counts)))
+
+    calm = standardized_windows(fitted[DEFAULT], clips, UNTROUBLED)
+    fear = standardized_windows(fitted[DEFAULT], clips, ("fearful",))
     return Comparison(
-        people=len({clip.actor for clip in clips}),
+        people=len(footage.actors),
         rivals=rivals,
-        stages=stages,
-        calm_time_share=time_share,
+        stages=_stage_work(calm, fear),
+        calm_time_share=_time_share(calm),
         pans_deg=states.PANS_DEG,
         drift=states.drift(data / "pointing04"),
     )
 
 
 def write_comparison(comparison: Comparison, name: str, folder: Path) -> None:
-    with replacing(folder / f"{name}.comparison.json") as file:
+    with replacing(folder / f"{name}.comparison.json", PUBLIC) as file:
         file.write(comparison.model_dump_json(indent=1).encode() + b"\n")
 
 

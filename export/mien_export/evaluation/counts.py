@@ -11,7 +11,8 @@ Figures = dict[str, JsonValue]
 
 def share(hits: Bools | list[bool]) -> str:
     """With Wilson's 95% interval."""
-    count, total = int(np.sum(hits)), len(hits)
+    count = int(np.sum(hits))
+    total = len(hits)
     if not total:
         return "none to measure"
     low, high = binomtest(count, total).proportion_ci(method="wilson")
@@ -19,6 +20,6 @@ def share(hits: Bools | list[bool]) -> str:
 
 
 def balanced(predicted: Ints | Bools, true: Ints | Bools) -> str:
-    return (
-        f"{np.mean([np.mean(predicted[true == label] == label) for label in np.unique(true)]):.1%}"
-    )
+    """The mean of each class's share of right answers."""
+    recalls = [np.mean(predicted[true == label] == label) for label in np.unique(true)]
+    return f"{np.mean(recalls):.1%}"

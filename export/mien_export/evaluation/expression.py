@@ -1,4 +1,4 @@
-"""Expression, on still crops and on camera video."""
+"""Expression through the whole pipeline: on still crops, and on video of other people."""
 
 import re
 from collections.abc import Iterable
@@ -7,124 +7,108 @@ from pathlib import Path
 import numpy as np
 
 from mien.analysis.bundle import Bundle
-from mien.analysis.expression.bank import WholeBank
-from mien.analysis.expression.classifier import softmax
-from mien.analysis.expression.labels import index_among
+from mien.analysis.expression.labels import expression_named, index_among
 from mien.analysis.pipeline import Pipeline
+from mien.analysis.records.results import Result
 from mien.capture.files import read_frames
 from mien.common.arrays import Floats, Ints
 from mien_export.datasets.faces import Dataset
-from mien_export.datasets.ravdess import HELD_OUT_ACTORS
 from mien_export.evaluation.counts import Figures, balanced, share
 from mien_export.evaluation.head_pose import photos_with_angles
-from mien_export.evaluation.learning import own_examples
 from mien_export.evaluation.outcome import outcome_of
-from mien_export.packing.compress import all_decisions
-from mien_export.packing.embeddings import features_of
-from mien_export.recipes.cascade import CameraRecipe
-from mien_export.training.camera import fit_correction, read_clips
-from mien_export.training.clip_samples import ObservedClip
 
 PEDFE_EMOTIONS = {"p": "fear", "f": "happiness", "r": "anger"}
 FRONTAL_DEG = 15
+NO_LABEL = -1
 
 
-def _by_class(predicted: Ints, true: Ints, labels: tuple[str, ...]) -> Figures:
+def by_class(predicted: Ints, true: Ints, labels: tuple[str, ...]) -> Figures:
     return {labels[label]: share(predicted[true == label] == label) for label in np.unique(true)}
 
 
-def _mean_scores(pipeline: Pipeline, path: Path) -> tuple[Floats, Ints]:
-    """Over the frames of a file in which the largest face is read; and each one's top label."""
+def _scores_of(result: Result) -> list[float] | None:
+    """Of the largest face, if it was read."""
+    expression = result.faces[0].expression if result.faces else None
+    return list(expression.scores.values()) if expression else None
+
+
+def _scores_in(pipeline: Pipeline, path: Path) -> Floats:
+    """(frames, labels), of the frames in which the largest face was read."""
     pipeline.close()
-    results = (pipeline.step(f.pixels_bgr, f.t, f.is_photo) for f in read_frames(path))
-    found = [result.faces[0].expression for result in results if result.faces]
-    scores = np.array([[*expression.scores.values()] for expression in found if expression])
-    scores = scores.reshape(-1, len(pipeline.bundle.classifier.labels))
-    return scores.sum(axis=0) / max(len(scores), 1), scores.argmax(axis=1)
+    rows = []
+    for frame in read_frames(path):
+        scores = _scores_of(pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo))
+        if scores:
+            rows.append(scores)
+    return np.reshape(rows, (-1, len(pipeline.bundle.classifier.labels)))
 
 
 def crops(bundle: Bundle, dataset: Dataset) -> Figures:
     """On the test split, or without one on the validation split. A blank crop counts as wrong."""
-    (split, faces), pipeline = [*dataset.held_out.items()][-1], Pipeline(bundle)
-    found = [[face.expression for face in pipeline.read_crop(crop).faces] for crop in faces.crops]
-    is_read = np.array([bool(expressions) for expressions in found])
-    scores = np.array([[*read.scores.values()] for each in found for read in each if read])
-    predicted = np.full(len(faces), -1)
+    split, faces = list(dataset.held_out.items())[-1]
+    pipeline = Pipeline(bundle)
+    found = [_scores_of(pipeline.read_crop(crop)) for crop in faces.crops]
+    is_read = np.array([scores is not None for scores in found])
+    scores = np.array([scores for scores in found if scores])
+    predicted = np.full(len(faces), NO_LABEL)
     predicted[is_read] = scores.argmax(axis=1)
+    is_right = predicted == faces.labels
+
     trained_on = {crop.tobytes() for crop in dataset.train.crops}
     is_new = np.array([crop.tobytes() not in trained_on for crop in faces.crops])
     return {
         "split": split,
-        "accuracy": share(predicted == faces.labels),
-        "without copies of training faces": share((predicted == faces.labels)[is_new]),
+        "accuracy": share(is_right),
+        "without copies of training faces": share(is_right[is_new]),
         "balanced": balanced(predicted, faces.labels),
         "calibration error": outcome_of(scores, faces.labels[is_read]).calibration_error,
-        "by class": _by_class(predicted, faces.labels, dataset.labels),
-    }
-
-
-def acted_clips(
-    bundle: Bundle, clips: list[ObservedClip], dataset: Dataset, recipe: CameraRecipe, cache: Path
-) -> Figures:
-    """A clip's label is its highest mean score, with a correction that never saw its actor."""
-    features, classifier = bundle.features, bundle.classifier
-    web = WholeBank(
-        features_of(features, dataset.validation.crops, cache),
-        dataset.validation.labels.astype("u1"),
-    )
-    web_logits = all_decisions(classifier.model, web.features) / classifier.temperature
-    readings, corrections = read_clips(classifier, clips), {}
-    for actor in {reading.clip.actor for reading in readings} - {*HELD_OUT_ACTORS}:
-        others = [r for r in readings if r.clip.actor not in (actor, *HELD_OUT_ACTORS)]
-        corrections[actor] = bundle.camera and fit_correction(others, web, web_logits, recipe)
-    corrected = [
-        correct(r.logits, r.inputs)
-        if (correct := corrections.get(r.clip.actor, bundle.camera))
-        else r.logits
-        for r in readings
-    ]
-    predicted, plain = (
-        np.array([softmax(logits).mean(axis=0).argmax() for logits in each])
-        for each in (corrected, [reading.logits for reading in readings])
-    )
-    true = np.array([reading.label for reading in readings])
-    held_out = [*dataset.held_out.values()][-1]
-    rows = features_of(features, held_out.crops, cache)
-    rows_logits = all_decisions(classifier.model, rows) / classifier.temperature
-    by_clip = dict(zip(readings, corrected, strict=True))
-    return {
-        "balanced": balanced(predicted, true),
-        "balanced, without the camera's correction": balanced(plain, true),
-        "by class": _by_class(predicted, true, classifier.labels),
-        "with their own examples": own_examples(
-            by_clip, clips, (rows_logits, rows, held_out.labels)
-        ),
+        "by class": by_class(predicted, faces.labels, dataset.labels),
     }
 
 
 def pedfe_clips(folder: Path) -> dict[Path, str]:
-    names = {path: re.fullmatch(r"\d+_([pfr])[gs]_\d+", path.stem) for path in folder.glob("*.mp4")}
-    return {path: PEDFE_EMOTIONS[name[1]] for path, name in sorted(names.items()) if name}
+    """With their emotions."""
+    clips = {}
+    for path in sorted(folder.glob("*.mp4")):
+        if name := re.fullmatch(r"\d+_([pfr])[gs]_\d+", path.stem):
+            clips[path] = PEDFE_EMOTIONS[name[1]]
+    return clips
 
 
-def pedfe(bundle: Bundle, folder: Path) -> Figures:
-    pipeline, labels = Pipeline(bundle), bundle.classifier.labels
-    places = {name: index_among(labels, name) for name in PEDFE_EMOTIONS.values()}
-    clips, tops = {} if None in places.values() else pedfe_clips(folder), []
-    for path in clips:
-        scores = _mean_scores(pipeline, path)[0]
-        tops.append(max(places, key=lambda name: scores[places[name]]) if scores.any() else "")
-    true = np.array([*clips.values()])
-    right = np.array(tops) == true
-    by_class: Figures = {name: share(right[true == name]) for name in places}
-    return {"its own emotion tops the other two": share(right), "by class": by_class}
+def javanese_clips(folder: Path) -> dict[Path, str]:
+    """With their emotions, which end their names."""
+    named = {path: expression_named(path.stem.split("-")[-1]) for path in folder.glob("*.mp4")}
+    return {path: emotion for path, emotion in sorted(named.items()) if emotion}
+
+
+def labelled_clips(bundle: Bundle, clips: dict[Path, str]) -> Figures:
+    """By each clip's mean scores. One in which no face is read counts as wrong."""
+    labels = bundle.classifier.labels
+    places = {emotion: index_among(labels, emotion) for emotion in clips.values()}
+    candidates = [place for place in places.values() if place is not None]
+    if not clips or len(candidates) < len(places):
+        return {"not run": "no clips, or the bundle lacks one of their labels"}
+
+    pipeline = Pipeline(bundle)
+    sums = np.array([_scores_in(pipeline, path).sum(axis=0) for path in clips])
+    is_read = sums.any(axis=1)
+    true = np.array([places[emotion] for emotion in clips.values()])
+    among_all = np.where(is_read, sums.argmax(axis=1), NO_LABEL)
+    among_theirs = np.where(is_read, np.take(candidates, sums[:, candidates].argmax(1)), NO_LABEL)
+    return {
+        "its own emotion tops the set's others": share(among_theirs == true),
+        "its own emotion tops all labels": share(among_all == true),
+        "by class": by_class(among_theirs, true, labels),
+    }
 
 
 def at_rest(bundle: Bundle, data: Path) -> Figures:
-    pipeline, neutral = Pipeline(bundle), index_among(bundle.classifier.labels, "neutral")
+    pipeline = Pipeline(bundle)
+    neutral = index_among(bundle.classifier.labels, "neutral")
 
     def read_neutral(paths: Iterable[Path]) -> str:
-        return share([top == neutral for path in paths for top in _mean_scores(pipeline, path)[1]])
+        tops = [top for path in paths for top in _scores_in(pipeline, path).argmax(axis=1)]
+        return share([top == neutral for top in tops])
 
     angles = photos_with_angles(data / "pointing04")
     frontal = [path for path, turn in angles.items() if max(map(abs, turn)) <= FRONTAL_DEG]

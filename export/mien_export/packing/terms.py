@@ -30,6 +30,7 @@ class Ingredients:
     networks: Mapping[str, NetworkRecord]
     origins: Sequence[Record]
     actors: Sequence[int]
+    everyday_photos: int
     has_correction: bool
 
 
@@ -92,6 +93,10 @@ def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], 
 
     if used.actors:
         clips = f"RAVDESS (Livingstone and Russo, 2018), actors {', '.join(map(str, used.actors))}"
+        if used.everyday_photos:
+            credit, photos_terms = _FAIRFACE
+            clips += f"; and {used.everyday_photos} everyday photos from {credit}"
+            terms.append(photos_terms)
         if used.has_correction:
             provenance.append(f"Camera correction: {clips}.")
         provenance.append(f"Cascade: acted fear, from {clips}.")

@@ -15,6 +15,7 @@ import numpy as np
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.migration import cascade_from
 from mien.analysis.bundle import arrays_of
 from mien.analysis.expression.bank import WholeBank
 from mien.analysis.expression.bovw import Vocabulary
@@ -227,6 +228,7 @@ def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
     def optional(kind: type[Kind], role: str) -> Kind | None:
         return part(kind, role) if role in record.files else None
 
+    cascade_arrays = _arrays(folder, record, "cascade")
     return Trained(
         record=record,
         weights={network: read_weights(folder, record, network) for network in record.networks},
@@ -235,6 +237,6 @@ def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
         bank=_bank_from(_arrays(folder, record, "bank")),
         validation=_bank_from(_arrays(folder, record, "validation")),
         camera=optional(CameraCorrection, "camera"),
-        cascade=optional(Cascade, "cascade"),
+        cascade=cascade_from(cascade_arrays) if cascade_arrays else None,
         faces=part(AveragedFaces, "faces"),
     )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from mien.analysis.anxiety.windows import EXPRESSION_DIMENSIONS
+from mien.analysis.anxiety.features import EXPRESSION_DIMENSIONS
 from mien.analysis.expression.bovw import BovwSettings
 from mien.analysis.imaging.crop import CropFormat
 from mien.common.errors import MienError

@@ -1,7 +1,8 @@
-"""Fitting the camera's correction on acted clips, held in check by faces from the web."""
+"""Fitting the camera's correction on performances, held in check by faces from the web."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -15,56 +16,55 @@ from mien.analysis.records.observation import STATE_NAMES
 from mien.common.arrays import Floats, Ints
 from mien_export.datasets import ravdess
 from mien_export.recipes.cascade import CameraRecipe
-from mien_export.training.clip_samples import ObservedClip
+from mien_export.training.footage.performances import Performance, Setting
 
-# Actors start and end each clip near rest, whatever its label.
-ACTING_SHARES = (0.2, 0.85)
+# Actors start and end each clip near rest, whatever its label. These are shares of its length.
+ACTING_FROM = 0.2
+ACTING_UNTIL = 0.85
+# Frames that follow each other are nearly the same, once they have been averaged.
+FRAME_STRIDE = 2
 # RAVDESS's calm counts as neutral, but is often a faint smile.
 CALM_WEIGHT = 0.25
+FIRST_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class ClipReading:
-    """What the correction is given in each frame of a clip."""
+    """What the correction is given in each frame of a performance."""
 
-    clip: ravdess.Clip
+    performance: Performance
     label: int
     logits: Floats
     inputs: Floats
+
+
+class _Frames(NamedTuple):
+    logits: Floats
+    inputs: Floats
+    labels: Ints
+    weights: Floats
 
 
 def covers_the_clips(labels: tuple[str, ...]) -> bool:
     return all(index_among(labels, expression) is not None for expression in ravdess.EXPRESSIONS)
 
 
-def read_clips(classifier: Classifier, clips: Sequence[ObservedClip]) -> list[ClipReading]:
+def read_clips(classifier: Classifier, performances: Sequence[Performance]) -> list[ClipReading]:
+    """Less those whose expression the classifier has no label for."""
     readings = []
-    for observed in clips:
-        if (label := index_among(classifier.labels, observed.clip.expression)) is not None:
-            recent = RecentFace()
-            frames = [
-                recent.add(classifier.logits(seen.features), seen.features, seen.states, t)
-                for t, seen in observed.observations
-            ]
-            logits, inputs = map(np.array, zip(*frames, strict=True))
-            readings.append(ClipReading(observed.clip, label, logits, inputs))
+    for performance in performances:
+        label = index_among(classifier.labels, performance.expression)
+        if label is None:
+            continue
+        recent = RecentFace()
+        frames = [
+            recent.add(classifier.logits(seen.features), seen.features, seen.states, t)
+            for t, seen in performance.observations
+        ]
+        logits = np.array([frame_logits for frame_logits, _ in frames], np.float32)
+        inputs = np.array([frame_inputs for _, frame_inputs in frames], np.float32)
+        readings.append(ClipReading(performance, label, logits, inputs))
     return readings
-
-
-def _acted_frames(
-    readings: Sequence[ClipReading], neutral_weight: float
-) -> tuple[Floats, Floats, Ints, Floats]:
-    """Logits, inputs, labels and weights. Every class weighs the same, but neutral."""
-    rows = [
-        (r.logits[frame], r.inputs[frame], r.label, CALM_WEIGHT if r.clip.emotion == "calm" else 1)
-        for r in readings
-        for frame in range(*(round(share * len(r.logits)) for share in ACTING_SHARES))
-    ]
-    logits, inputs, labels, weights = map(np.array, zip(*rows, strict=True))
-    weights = weights / np.bincount(labels, weights)[labels]
-    neutral = [reading.label for reading in readings if reading.clip.expression == "neutral"]
-    weights[np.isin(labels, neutral)] *= neutral_weight
-    return logits, inputs, labels, weights / weights.sum()
 
 
 def fit_correction(
@@ -72,32 +72,74 @@ def fit_correction(
 ) -> CameraCorrection:
     """A multinomial regression on top of the logits. `web` are faces that are not in the bank.
 
-    On the clips alone it learns the studio, and takes most other neutral faces for sad or angry.
+    On the studio's clips alone it learns the studio, and takes everyday talk for surprise.
     """
+    groups = [_web_frames(web, web_logits, recipe.web_weight)]
+    weights: dict[Setting, float] = {
+        "studio": 1.0,
+        "room": recipe.room_weight,
+        "everyday": recipe.everyday_weight,
+    }
+    for setting, weight in weights.items():
+        theirs = [reading for reading in readings if reading.performance.setting == setting]
+        if theirs:
+            groups.append(_acted_frames(theirs, weight, recipe.neutral_weight))
+    frames = _Frames(*(np.concatenate(column) for column in zip(*groups, strict=True)))
+    return _regress(frames, recipe.penalty)
+
+
+def _web_frames(web: WholeBank, logits: Floats, total_weight: float) -> _Frames:
     still = np.zeros(len(STATE_NAMES))
-    web_inputs = np.array([correction_inputs(row, still, still) for row in web.features])
-    web_weights = np.full(len(web.labels), recipe.web_weight / len(web.labels))
-    logits, inputs, labels, weights = (
-        np.concatenate(pair)
-        for pair in zip(
-            _acted_frames(readings, recipe.neutral_weight),
-            (web_logits, web_inputs, web.labels, web_weights),
-            strict=True,
-        )
+    inputs = np.array([correction_inputs(row, still, still) for row in web.features])
+    weights = np.full(len(web.labels), total_weight / len(web.labels))
+    return _Frames(logits, inputs, web.labels.astype(int), weights)
+
+
+def _acted_frames(
+    readings: Sequence[ClipReading], total_weight: float, neutral_weight: float
+) -> _Frames:
+    """Actors' classes all weigh the same, but neutral. Everyday faces are mostly calm as it is."""
+    rows = [(reading, frame) for reading in readings for frame in _acting_frames(reading)]
+    labels = np.array([reading.label for reading, _ in rows])
+    weights = np.ones(len(rows))
+    if readings[0].performance.setting != "everyday":
+        clips = [reading.performance.clip for reading, _ in rows]
+        weights[[clip.emotion == "calm" for clip in clips]] = CALM_WEIGHT
+        weights /= np.bincount(labels, weights)[labels]
+        weights[[clip.expression == "neutral" for clip in clips]] *= neutral_weight
+    return _Frames(
+        logits=np.array([reading.logits[frame] for reading, frame in rows]),
+        inputs=np.array([reading.inputs[frame] for reading, frame in rows]),
+        labels=labels,
+        weights=total_weight * weights / weights.sum(),
     )
-    weights, truth = weights[:, None] / weights.sum(), np.eye(logits.shape[1])[labels.astype(int)]
-    shape = (inputs.shape[1], logits.shape[1])
-    penalties = np.append(np.full(shape[0] - 1, recipe.penalty), 0)[:, None]
+
+
+def _acting_frames(reading: ClipReading) -> range:
+    count = len(reading.logits)
+    return range(round(ACTING_FROM * count), round(ACTING_UNTIL * count), FRAME_STRIDE)
+
+
+def _regress(frames: _Frames, penalty: float) -> CameraCorrection:
+    weights = frames.weights[:, None] / frames.weights.sum()
+    shape = (frames.inputs.shape[1], frames.logits.shape[1])
+    truth = np.eye(shape[1])[frames.labels]
+    penalties = np.full((shape[0], 1), penalty)
+    penalties[-1] = 0  # the last input is the bias
 
     def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
-        share, planes = values[0], values[1:].reshape(shape)
-        logs = log_softmax(share * logits + inputs @ planes, axis=1)
+        share = values[0]
+        planes = values[1:].reshape(shape)
+        logs = log_softmax(share * frames.logits + frames.inputs @ planes, axis=1)
         errors = weights * (np.exp(logs) - truth)
         loss = (penalties * planes**2).sum() / 2 - (weights * truth * logs).sum()
-        return loss, np.append((errors * logits).sum(), inputs.T @ errors + penalties * planes)
+        by_share = (errors * frames.logits).sum()
+        by_planes = frames.inputs.T @ errors + penalties * planes
+        return loss, np.append(by_share, by_planes)
 
-    start = np.append(0.5, np.zeros(shape))
-    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-7).x
+    start = np.append(FIRST_SHARE, np.zeros(shape))
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6).x
     return CameraCorrection(
-        np.array(best[0], np.float32), best[1:].reshape(shape).astype(np.float32)
+        share=np.array(best[0], np.float32),
+        weights=best[1:].reshape(shape).astype(np.float32),
     )

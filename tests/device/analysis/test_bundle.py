@@ -42,7 +42,7 @@ def test_what_is_read_is_written_back_unchanged(bundle):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "format 2.*update mien"),
+        ({"format": 3}, "format 3.*update mien"),
         ({"features_version": 0}, "trained on features 0"),
         ({"face_models": "other"}, "from other"),
         ({"labels": ["a", "b"]}, "do not fit"),

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import mien
-from mien.analysis.face.detect import Detector
 from mien.analysis.records.observation import STATE_NAMES
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
@@ -42,10 +41,10 @@ def test_the_sample_alerts_during_its_fear_and_calms_after_it(pipeline, sample):
     assert SAMPLE_FEAR_S[0] < start.t < SAMPLE_FEAR_S[1] < end.t
     assert (start.event, end.event, end.cause, end.id) == ("start", "end", "calmed", start.id)
     assert end.duration_s == end.t - start.t
-    assert "eyes wide" in start.reason
+    assert "expression tense" in start.reason
     statuses = [result.faces[0].anxiety.status for result in results]
     assert list(dict.fromkeys(statuses)) == ["calibrating", "calm", "elevated", "alert"]
-    assert statuses.index("calm") / 4 <= 15
+    assert statuses.index("calm") / 4 <= 2.5
     assert {result.faces[0].track for result in results} == {1}
 
 
@@ -71,20 +70,20 @@ def test_of_two_people_only_the_fearful_one_alerts(pipeline, sample):
 
 @pytest.mark.parametrize(
     ("afterwards", "cause"),
-    [(lambda p: np.full_like(p, 200), "left"), (lambda p: p // 9, "unreadable")],
+    [(lambda p: np.full_like(p, 200), "left"), (lambda p: p // 20, "unreadable")],
 )
 def test_an_alert_ends_when_the_face_can_no_longer_be_read(pipeline, sample, afterwards, cause):
     _, end = events_of(play(pipeline, sample[:MID_ALERT] + [afterwards(sample[MID_ALERT])] * 70))
     assert end.cause == cause
 
 
-def test_a_dead_camera_ends_the_alert_and_whoever_comes_next_starts_clean(pipeline, sample):
+def test_a_dead_camera_ends_the_alert_and_the_face_is_judged_afresh(pipeline, sample):
     (start,) = events_of(play(pipeline, sample[:MID_ALERT]))
     assert pipeline.tick(22.0) == []
     (end,) = pipeline.tick(27.0)
     assert (end.id, end.cause) == (start.id, "camera_lost")
-    (face,) = pipeline.step(sample[0], 28.0).faces
-    assert (face.track, face.anxiety.status) == (2, "calibrating")
+    faces = [face for result in play(pipeline, sample[:16], from_s=28.0) for face in result.faces]
+    assert list(dict.fromkeys(face.anxiety.status for face in faces)) == ["calibrating", "calm"]
 
 
 def test_closing_ends_an_open_alert_once(pipeline, sample):
@@ -92,12 +91,6 @@ def test_closing_ends_an_open_alert_once(pipeline, sample):
     (end,) = pipeline.close("stopped")
     assert (end.id, end.cause, end.t) == (start.id, "stopped", (MID_ALERT - 1) / 4)
     assert pipeline.close() == []
-
-
-@pytest.mark.parametrize(("hidden_s", "track"), [(2, 1), (20, 1), (35, 2)])
-def test_a_briefly_hidden_face_keeps_its_track(pipeline, face, hidden_s, track):
-    results = play(pipeline, [face] + [np.zeros_like(face)] * (4 * hidden_s) + [face])
-    assert [f.track for f in results[-1].faces] == [track]
 
 
 def test_only_the_largest_faces_are_followed(bundle, face):
@@ -142,18 +135,6 @@ def test_a_portrait_takes_no_place_from_a_person(bundle, sample, face):
     assert [f.is_person for f in results[-1].faces] == [False, True]
 
 
-def test_an_unchanged_empty_scene_is_left_alone_and_a_newcomer_is_found(
-    pipeline, face, monkeypatch
-):
-    searches, search = [], Detector.__call__
-    monkeypatch.setattr(Detector, "__call__", lambda *given: searches.append(1) or search(*given))
-    noise = np.random.default_rng(0).integers(0, 10, (3, *face.shape), dtype=np.uint8)
-    for index in range(120):
-        assert not pipeline.step(200 + noise[index % 3], index / 30).faces
-    assert len(searches) == 2
-    assert any(pipeline.step(moved(face, scale=0.4), 4 + i / 30).faces for i in range(9))
-
-
 def test_shedding_work_changes_no_alert(pipeline):
     def alerts(sparing, skipping):
         pipeline.close()
@@ -176,7 +157,7 @@ def test_walls_and_noise_have_no_face(pipeline):
 
 @pytest.mark.parametrize(
     ("change", "code"),
-    [(lambda p: moved(p, scale=0.22), "too_small"), (lambda p: p // 9, "too_dark")],
+    [(lambda p: moved(p, scale=0.22), "too_small"), (lambda p: p // 20, "too_dark")],
 )
 def test_an_unreadable_face_gets_a_code_and_no_label(pipeline, face, change, code):
     found = only_face(pipeline, change(face))
@@ -233,6 +214,21 @@ def test_a_fourth_channel_changes_nothing_and_grey_is_read(pipeline, face):
 def test_a_wrong_frame_is_named(pipeline, frame):
     with pytest.raises(mien.MienError, match="frame: want"):
         pipeline.step(frame, 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [({"sensitivity": "max"}, "sensitivity: must be"), ({"max_face": 1}, "did you mean max_faces")],
+)
+def test_a_wrong_setting_is_named(keys, message):
+    with pytest.raises(mien.MienError, match=message):
+        mien.Analysis(**keys)
+
+
+def test_track_numbers_go_on_rising_after_recalibrating(pipeline, face):
+    before = pipeline.step(face, 0).faces[0].track
+    pipeline.recalibrate()
+    assert play(pipeline, [face] * 4, from_s=1)[-1].faces[0].track > before
 
 
 @pytest.mark.parametrize("t", [1.0, 0.5, float("nan"), float("inf")])

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from mien.analysis.anxiety.windows import WINDOW_FEATURES
+from mien.analysis.anxiety.features import WINDOW_FEATURES
 from mien.analysis.bundle import DEFAULT_BUNDLE, arrays_of, read_bundle, write_bundle
 from mien.analysis.imaging.inference import Model
 from mien.analysis.pipeline import Pipeline

@@ -6,14 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.svm import SVC
 
-from mien.analysis.anxiety.windows import WINDOW_FEATURES
+from mien.analysis.anxiety.cascade import NO_EVIDENCE_LOGIT
+from mien.analysis.anxiety.features import Reference, window_features
+from mien.analysis.anxiety.windows import Window
 from mien.analysis.bundle import read_bundle
 from mien.capture.files import read_frames
 from mien.common.errors import MienError
-from mien_export.evaluation.episodes import cascades_by_person, standardized
+from mien_export.evaluation.alerts.folds import cascades_by_person, window_scores
 from mien_export.training.cascade import swarm, tuning
-from mien_export.training.cascade.examples import Episode, Examples
+from mien_export.training.cascade.episodes import Episode
+from mien_export.training.cascade.examples import Examples, examples_of
 from mien_export.training.cascade.fit import fit_cascade
+from mien_export.training.cascade.span_episodes import episodes_of
 from mien_export.training.cascade.spans import read_spans
 from support import data_folder, json_lines, mien, write_video
 
@@ -58,29 +62,58 @@ def test_the_swarm_keeps_the_telling_features_and_drops_a_loud_one(recipe, fitne
     assert first.record == again.record
 
 
-@pytest.fixture(scope="module")
-def episodes():
-    rng, made = np.random.default_rng(0), []
+def made_up_episodes(obstruction=None, weight=1.0, windows=26):
+    """Six people, whose anxious samples lie a little higher than their calm ones."""
+    rng = np.random.default_rng(0)
+    episodes = []
     for person, anxious in np.ndindex(6, 2):
-        samples = rng.normal(size=(60, 66)) + 0.25 * anxious
-        made.append(Episode(person, bool(anxious), samples, [np.zeros(66)]))
-    return made
+        samples = rng.normal(size=(windows, 8, 66)) + 0.25 * anxious
+        theirs = [Window(0.0, rows, obstruction) for rows in samples]
+        episodes.append(Episode(person, bool(anxious), theirs, [np.zeros(66)], weight))
+    return episodes
 
 
-def test_the_devices_last_stage_is_scikit_learns(recipe, episodes, monkeypatch):
-    fitted, fit = [], SVC.fit
-    monkeypatch.setattr(SVC, "fit", lambda svm, *a, **k: fitted.append(svm) or fit(svm, *a, **k))
+def test_the_devices_last_stage_is_scikit_learns(recipe, monkeypatch):
+    fitted = []
+    fit = SVC.fit
+
+    def noting_fit(svm, *arguments, **options):
+        fitted.append(svm)
+        return fit(svm, *arguments, **options)
+
+    monkeypatch.setattr(SVC, "fit", noting_fit)
+    episodes = made_up_episodes()
     cascade, _ = fit_cascade(episodes, recipe.cascade, 0, tuning.pca_rbf)
-    windows = np.array(standardized(cascade, episodes[0]) + standardized(cascade, episodes[1]))
-    theirs = fitted[-1].decision_function(windows @ cascade.rbf_axes)
-    assert windows.shape[1] == WINDOW_FEATURES
-    assert np.corrcoef(cascade.last_logits(windows), theirs)[0, 1] > 0.99999
+    reference = Reference(np.zeros(66), personal=1.0)
+    windows = [*episodes[0].windows, *episodes[1].windows]
+    rows = np.array([cascade.standardize(window_features(w, reference)) for w in windows])
+    theirs = fitted[-1].decision_function(rows @ cascade.rbf_axes)
+    assert np.corrcoef(cascade.last_logits(rows), theirs)[0, 1] > 0.99999
 
 
-def test_nobody_is_judged_by_a_cascade_that_saw_them(episodes):
-    cascades = cascades_by_person(
-        episodes, lambda known: ({e.person for e in known}, None), folds=4
-    )
+def test_a_hidden_part_is_judged_only_if_it_was_learnt_and_never_by_its_own_states(recipe):
+    calm, anxious, *_ = masked = made_up_episodes("mouth_hidden")
+    cascade, _ = fit_cascade(made_up_episodes() + masked, recipe.cascade, 0, tuning.untuned)
+    assert window_scores(cascade, anxious).mean() > window_scores(cascade, calm).mean() + 0.3
+    assert not cascade.hidden_weights[0, :4].any()
+    assert cascade.hidden_biases[1] == pytest.approx(NO_EVIDENCE_LOGIT + recipe.cascade.bias)
+
+
+def test_drawing_fewer_windows_keeps_what_each_episode_weighs():
+    heavy = made_up_episodes(weight=1.0, windows=400)
+    light = made_up_episodes(weight=0.1, windows=400)
+    examples = examples_of(heavy + light, np.zeros(66), seed=0)
+    assert len(examples.weights) < 5200
+    is_light = examples.episodes >= len(heavy)
+    assert examples.weights[is_light].sum() / examples.weights.sum() == pytest.approx(1 / 11, 0.15)
+    assert examples.weights[examples.anxious].sum() == pytest.approx(len(examples.weights) / 2)
+
+
+def test_nobody_is_judged_by_a_cascade_that_saw_them():
+    def people_seen(known):
+        return {episode.person for episode in known}, None
+
+    cascades = cascades_by_person(made_up_episodes(), people_seen, most_folds=4)
     assert sorted(cascades) == [*range(6)]
     assert all(person not in seen and len(seen) == 4 for person, seen in cascades.items())
 
@@ -169,6 +202,16 @@ def test_a_users_own_spans_give_a_bundle_that_alerts(workstation, videos, tmp_pa
     assert "own labelled spans, of 4 people" in about.provenance[-1]
     run = mien("run", "--bundle", path, "--source", story, "--fast")
     assert [event["event"] for event in json_lines(run.stdout)] == ["start", "end"]
+
+
+def test_a_persons_only_calm_span_is_not_its_own_baseline(videos, tmp_path, bundle):
+    table = tmp_path / "study.csv"
+    table.write_text("".join(videos[1].splitlines(keepends=True)[:5]))
+    episodes, _ = episodes_of(read_spans(table, videos[0]), table, bundle)
+    calm = [episode for episode in episodes if not episode.anxious]
+    assert len(calm) == 2
+    for episode in calm:  # the first half of the 12 s is the baseline
+        assert episode.windows[0].t - 1.75 >= 6
 
 
 @pytest.mark.parametrize(

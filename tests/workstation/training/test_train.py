@@ -17,7 +17,7 @@ SMALL = """extends = "default"
 bovw = { words = [30, 20], step_px = 4 }
 features.parts = ["vgg", "bovw"]
 budget.min_score_overlap = 0.5
-cascade = { particles = 3, iterations = 2 }
+cascade = { rooms = 1, particles = 3, iterations = 2 }
 [distillation]
 teachers = ["vgg"]
 blends_a_face = 1
@@ -69,11 +69,11 @@ def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys)
     aucs = [r["figures"]["AUC against all"] for r in report["comparison"]["rivals"].values()]
     assert max(aucs) > 0.6  # on four actors, some rivals do no better than chance
     assert "FairFace" in read_bundle(path).description.terms
-    assert "actors 1, 2, 3, 4." in read_bundle(path).description.provenance[-1]
+    assert "actors 1, 2, 3, 4;" in read_bundle(path).description.provenance[-1]
     assert json_lines(mien("analyze", "--bundle", path, story).stdout)[-1]["faces"][0]["anxiety"]
 
     capsys.readouterr()
-    workstation("eval", "--data", data, "--bundle", path)
+    workstation("eval", "--data", data, "--bundle", path, "--parts", "crops camera face anxiety")
     figures = json.loads(capsys.readouterr().out)
     alerts = figures["alerts, RAVDESS reels, by actor"]["normal"]["alert during the fear"]
     alerted, reels = map(int, re.search(r"(\d+) of (\d+)", alerts).groups())

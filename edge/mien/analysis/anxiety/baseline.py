@@ -1,91 +1,53 @@
-"""A person's own usual face, against which every window is judged."""
+"""A person's own calm face, which takes over from the typical person's as it becomes known."""
 
 import math
+from collections import deque
 
-import numpy as np
-
-from mien.analysis.anxiety.grid import HEAD
+from mien.analysis.anxiety.features import Reference
+from mien.analysis.anxiety.grid import PITCH, YAW
+from mien.analysis.anxiety.windows import WINDOW_SAMPLES, Window
 from mien.analysis.records.observation import GRID_S
 from mien.common.arrays import Floats
 
-LEARN_S = 8.0
-# A face that has looked tense for this long, from the moment it came, is taken to rest that way.
-PATIENCE_S = 180.0
-OVERLAPPING = 4
-FOLLOW_S = 120.0
-# Nearly all of the cascade's examples lie this close to their baseline's yaw and pitch. Further
-# off, a calm face looks different enough to pass for a fearful one.
-REACH_DEG = 15.0
-MAX_DIRECTIONS = 32
-
-
-def turn_deg(sample: Floats, other: Floats) -> float:
-    """How far apart two samples' heads point, in yaw and pitch."""
-    return math.dist(sample[HEAD][:2], other[HEAD][:2])
+# With this much calm behind it, a baseline is wholly the person's own.
+FULLY_KNOWN_S = 8.0
+# Calm that was seen this long ago counts 1/e as much. So the baseline follows light and posture,
+# and one that has stopped fitting, as after a lamp was moved, gives way within ten minutes.
+MEMORY_S = 120.0
+# A head that has turned this far from the baseline's leaves 1/e of its share: the same calm face
+# looks too different from there.
+TURN_DEG = 35.0
+_KEPT_EACH_WINDOW = math.exp(-GRID_S / MEMORY_S)
 
 
 class Baseline:
-    """One learnt with a hand at the face is `partial`, until it has been learnt without.
+    """A `resting` sample, which the user chose, is wholly known and never changes."""
 
-    One that the user chose is `fixed`.
-    """
+    def __init__(self, typical: Floats, resting: Floats | None = None) -> None:
+        self._typical = typical
+        self._is_fixed = resting is not None
+        self._own = typical if resting is None else resting
+        self._calm_s = FULLY_KNOWN_S if self._is_fixed else 0.0
+        self._on_trial: deque[Floats] = deque()
 
-    def __init__(self, first_window_mean: Floats) -> None:
-        self.mean: Floats | None = None
-        self.partial = self.fixed = False
-        self.anchor = first_window_mean  # its direction does not drift
-        self._collected: list[Floats] = []
-        self._uncovered: list[Floats] = []
-        self._refused_s = 0.0
+    def reference_for(self, window: Window) -> Reference:
+        known_share = min(self._calm_s / FULLY_KNOWN_S, 1.0)
+        turn_deg = math.dist(window.mean[[YAW, PITCH]], self._own[[YAW, PITCH]])
+        personal = known_share * math.exp(-((turn_deg / TURN_DEG) ** 2))
+        return Reference.between(self._typical, self._own, personal)
 
-    def learn(self, window_mean: Floats, looks_tense: bool, covered: bool = False) -> None:
-        """Take one grid point's window while there is no `mean` yet, or only a partial one."""
-        if looks_tense and self._refused_s < PATIENCE_S:
-            self._refused_s += GRID_S
-            # The windows just before it overlap the same tension, and scored only a little lower.
-            del self._collected[-OVERLAPPING:], self._uncovered[-OVERLAPPING:]
+    def update(self, window: Window, *, is_calm: bool) -> None:
+        """A calm window is learnt only once every window that overlaps it has been calm too."""
+        if self._is_fixed:
             return
-        self._collected += [window_mean] * (self.mean is None)
-        self._uncovered += [window_mean] * (not covered)
-        for windows, partial in ((self._collected, True), (self._uncovered, False)):
-            if len(windows) * GRID_S >= LEARN_S:
-                self.anchor, self.partial = np.mean(windows, axis=0), partial
-                self.mean = self.anchor.copy()
-                windows.clear()
+        self._calm_s *= _KEPT_EACH_WINDOW
+        if not is_calm:
+            self._on_trial.clear()
+            return
+        self._on_trial.append(window.mean)
+        if len(self._on_trial) >= WINDOW_SAMPLES:
+            self._learn(self._on_trial.popleft())
 
-    def follow(self, window_mean: Floats) -> None:
-        """Drift with the light and the posture. Call it for calm windows only."""
-        if self.mean is not None and not self.fixed:
-            self.mean += (window_mean - self.mean) * (GRID_S / FOLLOW_S)
-
-
-class Baselines:
-    """One baseline for each direction in which a person holds their head."""
-
-    def __init__(self, resting: Floats | None = None) -> None:
-        self._learnt: list[Baseline] = []
-        self._learning: list[Baseline] = []
-        if resting is not None:
-            self._learnt.append(chosen := Baseline(resting))
-            chosen.mean, chosen.fixed = resting, True
-
-    def nearest(self, window_mean: Floats, reach_deg: float = REACH_DEG) -> Baseline | None:
-        return _nearest(self._learnt, window_mean, reach_deg)
-
-    def learn(self, window_mean: Floats, looks_tense: bool, covered: bool) -> None:
-        """Take a window that no learnt baseline reaches."""
-        # The first takes every direction, so that a restless head is ready as soon as a still one.
-        baseline = _nearest(self._learning, window_mean, REACH_DEG if self._learnt else math.inf)
-        if baseline is None:
-            self._learning.append(baseline := Baseline(window_mean))
-        baseline.learn(window_mean, looks_tense, covered)
-        if baseline.mean is not None:
-            self._learning.remove(baseline)
-            self._learnt = [*self._learnt, baseline][-MAX_DIRECTIONS:]
-
-
-def _nearest(baselines: list[Baseline], window_mean: Floats, reach_deg: float) -> Baseline | None:
-    found = min(
-        baselines, key=lambda baseline: turn_deg(baseline.anchor, window_mean), default=None
-    )
-    return found if found and turn_deg(found.anchor, window_mean) <= reach_deg else None
+    def _learn(self, calm_mean: Floats) -> None:
+        self._calm_s += GRID_S
+        self._own = self._own + (calm_mean - self._own) * (GRID_S / self._calm_s)

@@ -1,4 +1,4 @@
-"""When scores become an alert, and when it ends."""
+"""When scores become an alert, and when it ends. This is where an alert is decided."""
 
 import math
 import uuid
@@ -6,67 +6,115 @@ from dataclasses import replace
 from typing import Literal
 
 from mien.analysis.records.events import Cause, Event
-from mien.analysis.records.observation import GRID_S
+from mien.analysis.records.observation import GRID_S, MAX_GAP_S
 
-SMOOTHING_S = 2.0
 Sensitivity = Literal["low", "normal", "high"]
 RAISE_LEVELS: dict[Sensitivity, float] = {"low": 0.85, "normal": 0.73, "high": 0.58}
 RAISE_HOLD_S = 2.0
-CLEAR_LEVEL, CLEAR_HOLD_S = 0.35, 3.0
+CLEAR_LEVEL = 0.35
+CLEAR_HOLD_S = 3.0
+SMOOTHING_S = 2.0
 # Outlasts a face covered for ten seconds, and the window that must fill again afterwards.
 UNREADABLE_S = 15.0
 TIMEOUT_S = 600.0
-_SMOOTHING_SHARE = 1 - math.exp(-GRID_S / SMOOTHING_S)
+_NEW_SCORE_SHARE = 1 - math.exp(-GRID_S / SMOOTHING_S)
+
+
+class _SmoothedScore:
+    """`evidence` builds up from 0, and fades while there are no scores.
+
+    `level` is the mean of the recent scores alone, so that a frightened newcomer is never calm.
+    """
+
+    def __init__(self) -> None:
+        self.evidence = 0.0
+        self._weight = 0.0
+
+    @property
+    def level(self) -> float:
+        return self.evidence / self._weight if self._weight else 0.0
+
+    def add(self, score: float) -> None:
+        self.evidence += _NEW_SCORE_SHARE * (score - self.evidence)
+        self._weight += _NEW_SCORE_SHARE * (1 - self._weight)
+
+    def fade(self, elapsed_s: float) -> None:
+        kept = math.exp(-elapsed_s / SMOOTHING_S)
+        self.evidence *= kept
+        self._weight *= kept
 
 
 class AlertPolicy:
     """Hysteresis on a smoothed score: two levels, each of which must hold for a while."""
 
     def __init__(self, track: int, sensitivity: Sensitivity = "normal") -> None:
-        self._track, self._raise_level = track, RAISE_LEVELS[sensitivity]
-        self.level = 0.0
-        self.open: Event | None = None
+        self._track = track
+        self._raise_level = RAISE_LEVELS[sensitivity]
+        self._smoothed = _SmoothedScore()
         self._scored_at_s = 0.0
-        self._contrary_since_s: float | None = None
+        self._held_since_s: float | None = None
+        self._waits_for_calm = False
+        self.open: Event | None = None
 
-    def step(self, score: float, reason: str, t: float) -> list[Event]:
+    @property
+    def level(self) -> float:
+        return self._smoothed.level
+
+    @property
+    def is_raised(self) -> bool:
+        return self.open is not None or self.level >= CLEAR_LEVEL
+
+    def step(self, score: float, reason: str, t: float, *, may_lower: bool = True) -> list[Event]:
         """Take one grid point's score."""
-        unwatched_s = t - self._scored_at_s - GRID_S
-        if unwatched_s > GRID_S / 2:
-            self._contrary_since_s = None  # a hold counts only time that was watched
-            if not self.open:
-                self.level *= math.exp(-unwatched_s / SMOOTHING_S)
-        self._scored_at_s = t
-        self.level += _SMOOTHING_SHARE * (score - self.level)
+        self._pass_unwatched_time(t)
+        self._smoothed.add(score if may_lower else max(score, self._smoothed.evidence))
+        if self.level < CLEAR_LEVEL:
+            self._waits_for_calm = False
+
         if self.open:
             self.open = replace(self.open, score=max(self.open.score, self.level))
-        contrary = self.level < CLEAR_LEVEL if self.open else self.level >= self._raise_level
-        if not contrary:
-            self._contrary_since_s = None
-            return []
-        if self._contrary_since_s is None:
-            self._contrary_since_s = t
-        if t - self._contrary_since_s < (CLEAR_HOLD_S if self.open else RAISE_HOLD_S):
-            return []
-        if self.open:
-            return self.end("calmed", t)
-        self._contrary_since_s = None
-        self.open = Event(uuid.uuid4().hex, "start", self._track, self.level, reason, t)
-        return [self.open]
+            is_over = self._has_held(self.level < CLEAR_LEVEL, CLEAR_HOLD_S, t)
+            return self.end("calmed", t) if is_over else []
+        is_high = self._smoothed.evidence >= self._raise_level and not self._waits_for_calm
+        return self._start(reason, t) if self._has_held(is_high, RAISE_HOLD_S, t) else []
 
-    def expire(self, t: float, in_view: bool = True) -> list[Event]:
+    def expire(self, t: float, *, in_view: bool = True) -> list[Event]:
         """End an alert that has gone too long without a score, or has gone on too long."""
         if self.open and t - self._scored_at_s >= UNREADABLE_S:
             return self.end("unreadable" if in_view else "left", t)
         if self.open and t - self.open.t >= TIMEOUT_S:
+            self._waits_for_calm = True  # or the same face would alert every ten minutes
             return self.end("timeout", t)
         return []
 
     def end(self, cause: Cause, t: float) -> list[Event]:
-        start, self.open, self._contrary_since_s = self.open, None, None
+        """An alert whose face was lost earlier lasted only until then."""
+        start = self.open
+        self.open = None
+        self._held_since_s = None
         if start is None:
             return []
-        if cause != "calmed":
-            self.level = 0.0
-        t = max(t, start.t)
-        return [replace(start, event="end", t=t, duration_s=t - start.t, cause=cause)]
+        was_lost = t - self._scored_at_s > MAX_GAP_S
+        end_s = self._scored_at_s if was_lost else max(t, start.t)
+        return [replace(start, event="end", t=end_s, duration_s=end_s - start.t, cause=cause)]
+
+    def _start(self, reason: str, t: float) -> list[Event]:
+        self._held_since_s = None
+        self.open = Event(uuid.uuid4().hex, "start", self._track, self.level, reason, t)
+        return [self.open]
+
+    def _pass_unwatched_time(self, t: float) -> None:
+        unwatched_s = t - self._scored_at_s - GRID_S
+        self._scored_at_s = t
+        if unwatched_s > GRID_S / 2:
+            self._held_since_s = None  # a hold counts only time that was watched
+            if not self.open:
+                self._smoothed.fade(unwatched_s)
+
+    def _has_held(self, holds_now: bool, hold_s: float, t: float) -> bool:
+        if not holds_now:
+            self._held_since_s = None
+            return False
+        if self._held_since_s is None:
+            self._held_since_s = t
+        return t - self._held_since_s >= hold_s

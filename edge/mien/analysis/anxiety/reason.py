@@ -1,67 +1,96 @@
 """Saying in plain words what raised a score."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mien.analysis.anxiety.cascade import Cascade
-from mien.analysis.anxiety.windows import (
+from mien.analysis.anxiety.features import (
     EXPRESSION,
     HEAD_MOTION,
     STATE_SHIFTS,
     STATE_SPREADS,
     WINDOW_FEATURES,
 )
-from mien.analysis.records.observation import STATE_NAMES
+from mien.analysis.records.observation import (
+    BROW_STATES,
+    EYE_STATES,
+    LIP_STATES,
+    STATE_NAMES,
+    Obstruction,
+)
 from mien.common.arrays import Floats
 
 MAX_SIGNS = 3
 # Of the strongest sign's effect. A weaker one may be noise.
 MIN_SHARE = 0.2
-MIN_LOGIT = 0.1
-_MORE_AND_LESS = {
-    "lip_open": ("mouth open", "mouth shut"),
-    "lip_stretch": ("lips stretched", "lips narrowed"),
-    "lip_pout": ("lips pushed out", "lips pressed"),
-    "lip_corner_up": ("mouth corners up", "mouth corners down"),
-    "eye_open": ("eyes wide", "eyes narrowed"),
-    "gaze_side": ("looking aside", "looking aside"),
-    "gaze_up": ("looking up", "looking down"),
-    "brow_raise": ("brows raised", "brows lowered"),
-    "brow_tighten": ("brows drawn together", "brows apart"),
-    "brow_inner_up": ("inner brows up", "inner brows down"),
-}
+MIN_GESTURE_LOGIT = 0.1
 
 
-def _spreads(first: str, last: str) -> slice:
-    start = STATE_SPREADS.start
-    return slice(start + STATE_NAMES.index(first), start + STATE_NAMES.index(last) + 1)
+class _Sign(NamedTuple):
+    """Some of a window's features, and the words for more of them than usual, and for less."""
+
+    features: slice
+    more: str
+    less: str
 
 
-_SIGNS: list[tuple[slice, tuple[str, str]]] = [
-    *(
-        (slice(STATE_SHIFTS.start + i, STATE_SHIFTS.start + i + 1), _MORE_AND_LESS[name])
-        for i, name in enumerate(STATE_NAMES)
-    ),
-    (_spreads("lip_open", "lip_corner_up"), ("mouth restless", "mouth held still")),
-    (_spreads("eye_open", "gaze_up"), ("eyes darting", "eyes fixed")),
-    (_spreads("brow_raise", "brow_inner_up"), ("brows restless", "brows held still")),
-    (HEAD_MOTION, ("head restless", "head held still")),
-    (EXPRESSION, ("expression tense", "expression tense")),
-]
-_WITHOUT_EACH_SIGN = np.ones((len(_SIGNS), WINDOW_FEATURES), np.float32)
-for _row, (_features, _) in zip(_WITHOUT_EACH_SIGN, _SIGNS, strict=True):
-    _row[_features] = 0
+def _shift(state: str) -> slice:
+    index = STATE_SHIFTS.start + STATE_NAMES.index(state)
+    return slice(index, index + 1)
 
 
-def explain(cascade: Cascade, window: Floats, covered: bool, gestures: dict[str, float]) -> str:
-    """The signs whose return to calm, one at a time, would lower the score most.
+def _spreads(states: tuple[str, ...]) -> slice:
+    start = STATE_SPREADS.start + STATE_NAMES.index(states[0])
+    return slice(start, start + len(states))
 
-    `gestures` gives the logit that each has added. Those are small, and are named after the rest.
-    """
-    logits = cascade.last_logits(np.vstack([window, window * _WITHOUT_EACH_SIGN]), covered)
-    drops = logits[0] - logits[1:]
-    ranked = np.argsort(-drops)[:MAX_SIGNS]
-    chosen = [
-        _SIGNS[i] for i in ranked if i == ranked[0] or drops[i] > MIN_SHARE * abs(drops.max())
-    ]
-    signs = [more if window[part].sum() > 0 else less for part, (more, less) in chosen]
-    return ", ".join(signs + [name for name, logit in gestures.items() if logit >= MIN_LOGIT])
+
+_SIGNS = (
+    _Sign(_shift("lip_open"), "mouth open", "mouth shut"),
+    _Sign(_shift("lip_stretch"), "lips stretched", "lips narrowed"),
+    _Sign(_shift("lip_pout"), "lips pushed out", "lips pressed"),
+    _Sign(_shift("lip_corner_up"), "mouth corners up", "mouth corners down"),
+    _Sign(_shift("eye_open"), "eyes wide", "eyes narrowed"),
+    _Sign(_shift("gaze_side"), "looking aside", "looking aside"),
+    _Sign(_shift("gaze_up"), "looking up", "looking down"),
+    _Sign(_shift("brow_raise"), "brows raised", "brows lowered"),
+    _Sign(_shift("brow_tighten"), "brows drawn together", "brows apart"),
+    _Sign(_shift("brow_inner_up"), "inner brows up", "inner brows down"),
+    _Sign(_spreads(LIP_STATES), "mouth restless", "mouth held still"),
+    _Sign(_spreads(EYE_STATES), "eyes darting", "eyes fixed"),
+    _Sign(_spreads(BROW_STATES), "brows restless", "brows held still"),
+    _Sign(HEAD_MOTION, "head restless", "head held still"),
+    _Sign(EXPRESSION, "expression tense", "expression tense"),
+)
+
+
+def _masks() -> Floats:
+    """Row 0 keeps every feature. Each further row sets one sign back to calm."""
+    masks = np.ones((1 + len(_SIGNS), WINDOW_FEATURES), np.float32)
+    for row, sign in enumerate(_SIGNS, start=1):
+        masks[row, sign.features] = 0
+    return masks
+
+
+_MASKS = _masks()
+
+
+def explain(
+    cascade: Cascade,
+    standardized: Floats,
+    obstruction: Obstruction | None,
+    gesture_logits: dict[str, float],
+) -> str:
+    """The signs whose return to calm would lower the score most, then the gestures."""
+    logits = cascade.last_logits(standardized * _MASKS, obstruction)
+    effects = logits[0] - logits[1:]
+    strongest, *others = np.argsort(-effects)[:MAX_SIGNS]
+    least_effect = MIN_SHARE * abs(effects[strongest])
+    named = [strongest, *(index for index in others if effects[index] > least_effect)]
+
+    words = []
+    for index in named:
+        sign = _SIGNS[index]
+        words.append(sign.more if standardized[sign.features].sum() >= 0 else sign.less)
+    words += [name for name, logit in gesture_logits.items() if logit >= MIN_GESTURE_LOGIT]
+    return ", ".join(words)

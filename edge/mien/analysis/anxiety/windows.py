@@ -1,50 +1,56 @@
-"""What the cascade sees of two seconds of a face."""
+"""A window is the last two seconds of a face. One ends at every point of the grid."""
+
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from mien.analysis.anxiety.grid import FEATURES, HEAD, STATES
-from mien.analysis.records.observation import STATE_NAMES
+from mien.analysis.anxiety.grid import Grid
+from mien.analysis.records.observation import HIDDEN_STATES, Observation, Obstruction
 from mien.common.arrays import Floats
 
 WINDOW_SAMPLES = 8
-# The leading dimensions of the expression features; more add nothing in folds by person.
-EXPRESSION_DIMENSIONS, LOOK_DIMENSIONS = 32, 12
-# The expression itself counts fully only after a shift this long. Otherwise a stranger's unchanged
-# face can score as fear.
-FULL_LOOK_SHIFT = 0.7
-# The jitter of a still head between samples, in Head's units. Less than this is not motion.
-STILL = np.array([0.3, 0.3, 0.5, 0.002, 0.002, 0.002])
-_GAZE_SIDE = STATE_NAMES.index("gaze_side")
-
-# A window's features, in order. Shifts are from the baseline.
-STATE_SHIFTS = slice(0, STATES.stop)
-STATE_SPREADS = slice(STATE_SHIFTS.stop, 2 * STATES.stop)
-HEAD_MOTION = slice(STATE_SPREADS.stop, STATE_SPREADS.stop + len(STILL))
-EXPRESSION = slice(HEAD_MOTION.stop, HEAD_MOTION.stop + EXPRESSION_DIMENSIONS + LOOK_DIMENSIONS)
-WINDOW_FEATURES = EXPRESSION.stop
-WINDOW_FEATURE_NAMES = (
-    *STATE_NAMES,
-    *(f"{name} spread" for name in STATE_NAMES),
-    *(f"{name} motion" for name in ("yaw", "pitch", "roll", "x", "y", "z")),
-    *(f"expression shift {axis + 1}" for axis in range(EXPRESSION_DIMENSIONS)),
-    *(f"expression {axis + 1}" for axis in range(LOOK_DIMENSIONS)),
-)
+_WORST_FIRST: tuple[Obstruction, ...] = (*HIDDEN_STATES, "hand_at_face")
 
 
-def window_features(samples: Floats, baseline: Floats) -> Floats:
-    """(WINDOW_FEATURES,) from (WINDOW_SAMPLES, width) samples and the person's (width,) mean."""
-    mean, heads = samples.mean(axis=0), samples[:, HEAD]
-    shift = mean - baseline
-    changed = min(float(shift[FEATURES] @ shift[FEATURES]) / FULL_LOOK_SHIFT**2, 1.0)
-    shift[_GAZE_SIDE] = abs(shift[_GAZE_SIDE])  # so that a mirrored picture reads the same
-    # The median, so that one jump, such as a cut or a knock to the camera, is not motion.
-    head_steps = np.sort(np.abs(heads[1:] - heads[:-1]), axis=0)[len(heads) // 2 - 1]
-    return np.concatenate(
-        [
-            shift[STATES],
-            samples[:, STATES].std(axis=0),
-            np.log1p(head_steps / STILL),
-            shift[FEATURES][:EXPRESSION_DIMENSIONS],
-            changed * mean[FEATURES][:LOOK_DIMENSIONS],
-        ]
-    )
+@dataclass(frozen=True, eq=False)
+class Window:
+    """`samples` is (WINDOW_SAMPLES, width), up to `t`. `obstruction` is the worst among them."""
+
+    t: float
+    samples: Floats
+    obstruction: Obstruction | None = None
+
+    @cached_property
+    def mean(self) -> Floats:
+        return np.asarray(self.samples.mean(axis=0))
+
+
+class SlidingWindow:
+    """Makes one track's windows. None of them spans a gap."""
+
+    def __init__(self) -> None:
+        self._grid = Grid()
+        self._samples: deque[Floats] = deque(maxlen=WINDOW_SAMPLES)
+        self._obstructions: deque[Obstruction | None] = deque(maxlen=WINDOW_SAMPLES)
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._samples) == WINDOW_SAMPLES
+
+    def add(self, observation: Observation, t: float) -> list[Window]:
+        """The windows that this observation completes: one, at four frames a second."""
+        if not self._grid.continues_at(t):
+            self._samples.clear()
+            self._obstructions.clear()
+        windows = []
+        for point in self._grid.add(observation, t):
+            self._samples.append(point.sample)
+            self._obstructions.append(observation.obstruction)
+            if self.is_full:
+                windows.append(Window(point.t, np.array(self._samples), self._worst_obstruction()))
+        return windows
+
+    def _worst_obstruction(self) -> Obstruction | None:
+        return next((kind for kind in _WORST_FIRST if kind in self._obstructions), None)

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from mien.analysis.bundle import Bundle
 from mien.analysis.expression.classifier import softmax
 from mien.analysis.expression.examples import Examples
+from mien.analysis.expression.features import TrackFeatures
 from mien.analysis.expression.reader import ExpressionReader
 from mien.analysis.face.align import whole_crop
+from mien.analysis.observing.observations import observed_face, obstruction_of, visible_states
 from mien.analysis.records.frames import ObservedFace, ObservedFrame, Reading, SeenFace, SeenFrame
-from mien.analysis.records.observation import STATE_NAMES, Observation
+from mien.analysis.records.observation import tick_number
 from mien.analysis.records.results import Expression, Face
 from mien.common.arrays import Floats, Pixels
 
@@ -17,8 +19,10 @@ CROP_TRACK = 1
 
 @dataclass(eq=False)
 class _Track:
+    features: TrackFeatures
     reader: ExpressionReader
     expression: Expression | None = None
+    last_tick: float | None = None
 
 
 class FaceReader:
@@ -26,7 +30,7 @@ class FaceReader:
 
     def __init__(self, bundle: Bundle) -> None:
         self._bundle = bundle
-        self._features = bundle.features.start()
+        self._extractor = bundle.features.start()
         self._tracks: dict[int, _Track] = {}
         self.examples: Examples | None = None
         self.readings: dict[int, Reading] = {}
@@ -49,7 +53,7 @@ class FaceReader:
         crop = whole_crop(picture_bgr, self._bundle.features.crop_format)
         if crop.min() == crop.max():
             return None
-        features = self._features(crop)
+        features = self._extractor(crop)
         self.readings[CROP_TRACK] = Reading(crop, features)
         logits = self._bundle.classifier.logits(features)
         scores = self.examples.scores(logits, features) if self.examples else softmax(logits)
@@ -58,31 +62,25 @@ class FaceReader:
 
     def _read_face(self, seen: SeenFace, t: float, *, sparing: bool) -> ObservedFace:
         if seen.states is None:
-            face = Face(seen.track, seen.box, head=seen.head, gesture=seen.gesture)
-            return ObservedFace(face, unreadable=seen.unreadable)
+            return observed_face(seen)
 
         track = self._track(seen.track)
-        observation = None
-        may_skip = sparing and seen.steady_head is None and track.expression is not None
-        if not may_skip:
-            features = self._features(seen.crop)
-            scores = track.reader.scores(features, seen.states, t, self.examples)
-            track.expression = self._labelled(scores)
-            self.readings[seen.track] = Reading(seen.crop, features)
-            if seen.steady_head is not None:
-                share = track.reader.ease(scores)
-                observation = Observation(
-                    seen.states, seen.steady_head, features, seen.gesture, share
-                )
+        is_tick = seen.steady_head is not None or tick_number(t) != track.last_tick
+        track.last_tick = tick_number(t)
+        if sparing and not is_tick:
+            return observed_face(seen, expression=track.expression)
 
-        states = dict(zip(STATE_NAMES, seen.states.tolist(), strict=True))
-        face = Face(seen.track, seen.box, track.expression, seen.head, states, None, seen.gesture)
-        return ObservedFace(face, observation=observation, settled=seen.settled)
+        features = track.features(seen.crop, is_tick=is_tick)
+        states = visible_states(seen.states, obstruction_of(seen))
+        scores = track.reader.scores(features, states, t, self.examples, is_tick=is_tick)
+        track.expression = self._labelled(scores)
+        self.readings[seen.track] = Reading(seen.crop, features)
+        return observed_face(seen, features, track.expression)
 
     def _track(self, number: int) -> _Track:
         if number not in self._tracks:
             reader = ExpressionReader(self._bundle.classifier, self._bundle.camera)
-            self._tracks[number] = _Track(reader)
+            self._tracks[number] = _Track(TrackFeatures(self._extractor), reader)
         return self._tracks[number]
 
     def _labelled(self, scores: Floats) -> Expression:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mien.analysis.records.head import Box, Head
-from mien.analysis.records.observation import Gesture, Observation, Unreadable
-from mien.analysis.records.quality import Quality
+from mien.analysis.records.observation import Gesture, Observation
+from mien.analysis.records.quality import Quality, Unreadable
 from mien.analysis.records.results import Face
 from mien.common.arrays import Floats, Pixels
 

@@ -1,13 +1,16 @@
-"""The keys and types of a result in JSON. `mien schema` is generated from these."""
+"""The keys and types of a result in JSON. `mien schemas` is generated from these."""
 
 from typing import Literal
 
 from typing_extensions import TypedDict
 
-from mien.analysis.records.observation import Unreadable
+from mien.analysis.records.observation import Obstruction
+from mien.analysis.records.quality import Unreadable
 
 SCHEMA = 1
 Status = Literal["calibrating", "calm", "elevated", "alert", "unknown"]
+# Why a status is `unknown`.
+Code = Literal[Unreadable, Obstruction]
 
 
 class ExpressionJson(TypedDict):
@@ -20,10 +23,19 @@ class GestureJson(TypedDict):
     restless: float | None
 
 
+class QualityJson(TypedDict):
+    eyes_hidden: bool
+    mouth_hidden: bool
+    brightness: float
+    blur_mm: float
+    noise_share: float
+
+
 class AnxietyJson(TypedDict):
     status: Status
     score: float | None
-    code: Unreadable | None
+    personal: float | None
+    code: Code | None
     reason: str | None
 
 
@@ -34,8 +46,9 @@ class FaceJson(TypedDict):
     box: list[int]
     expression: ExpressionJson | None
     head: dict[str, float] | None
-    states: dict[str, float] | None
+    states: dict[str, float | None] | None
     gesture: GestureJson | None
+    quality: QualityJson | None
     anxiety: AnxietyJson | None
 
 

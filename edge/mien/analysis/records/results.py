@@ -4,25 +4,19 @@ from dataclasses import dataclass
 
 from mien.analysis.records.events import Event
 from mien.analysis.records.head import Box, Head
-from mien.analysis.records.observation import Gesture, Unreadable
+from mien.analysis.records.observation import Gesture
+from mien.analysis.records.quality import Quality
 from mien.analysis.records.result_json import (
     SCHEMA,
     AnxietyJson,
+    Code,
     ExpressionJson,
     FaceJson,
     GestureJson,
     Measured,
+    QualityJson,
     Status,
 )
-
-
-def _rounded(values: dict[str, float] | None, digits: int) -> dict[str, float] | None:
-    return None if values is None else {name: round(v, digits) for name, v in values.items()}
-
-
-def _gesture_dict(gesture: Gesture) -> GestureJson:
-    restless = None if gesture.restless is None else round(gesture.restless, 2)
-    return {"hand_at_face": gesture.hand_at_face, "restless": restless}
 
 
 @dataclass(frozen=True)
@@ -31,51 +25,62 @@ class Expression:
 
     @property
     def label(self) -> str:
-        return max(self.scores, key=self.scores.__getitem__)
+        return _top_label(self.scores)
 
     def as_dict(self) -> ExpressionJson:
         scores = {name: round(score, 4) for name, score in self.scores.items()}
         # The top score takes the rounding, so that they still sum to 1.
-        scores[self.label] = round(scores[self.label] + 1 - sum(scores.values()), 4)
-        return {"label": max(scores, key=scores.__getitem__), "scores": scores}
+        label = self.label
+        scores[label] = round(scores[label] + 1 - sum(scores.values()), 4)
+        return {"label": _top_label(scores), "scores": scores}
 
 
 @dataclass(frozen=True)
 class Anxiety:
+    """`personal` is how far the score rests on the person's own baseline, from 0 to 1."""
+
     status: Status
     score: float | None = None
-    code: Unreadable | None = None
+    code: Code | None = None
     reason: str | None = None
+    personal: float | None = None
 
     def as_dict(self) -> AnxietyJson:
-        score = None if self.score is None else round(self.score, 3)
-        return {"status": self.status, "score": score, "code": self.code, "reason": self.reason}
+        return {
+            "status": self.status,
+            "score": _rounded(self.score, 3),
+            "personal": _rounded(self.personal, 2),
+            "code": self.code,
+            "reason": self.reason,
+        }
 
 
 @dataclass(frozen=True)
 class Face:
-    """What was not measured is None."""
+    """What was not measured is None, and so is each of the `states` that is hidden."""
 
     track: int
     box: Box
     expression: Expression | None = None
     head: Head | None = None
-    states: dict[str, float] | None = None
+    states: dict[str, float | None] | None = None
     anxiety: Anxiety | None = None
     gesture: Gesture | None = None
+    quality: Quality | None = None
 
     @property
     def is_person(self) -> bool:
-        return not (self.anxiety and self.anxiety.code == "still_image")
+        return self.anxiety is None or self.anxiety.code != "still_image"
 
     def as_dict(self) -> FaceJson:
         return {
             "track": self.track,
             "box": list(self.box),
             "expression": self.expression.as_dict() if self.expression else None,
-            "head": _rounded(self.head._asdict() if self.head else None, 3),
-            "states": _rounded(self.states, 3),
+            "head": _head_dict(self.head) if self.head else None,
+            "states": _states_dict(self.states) if self.states else None,
             "gesture": _gesture_dict(self.gesture) if self.gesture else None,
+            "quality": _quality_dict(self.quality) if self.quality else None,
             "anxiety": self.anxiety.as_dict() if self.anxiety else None,
         }
 
@@ -96,3 +101,33 @@ class Result:
     def as_dict(self, **origin: object) -> dict[str, object]:
         """A line of `mien analyze` or a `state` payload, with `origin`'s keys saying whence."""
         return {"schema": SCHEMA, **origin, **self.measured()}
+
+
+def _top_label(scores: dict[str, float]) -> str:
+    return max(scores, key=scores.__getitem__)
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    return None if value is None else round(value, digits)
+
+
+def _head_dict(head: Head) -> dict[str, float]:
+    return {name: round(value, 3) for name, value in head._asdict().items()}
+
+
+def _states_dict(states: dict[str, float | None]) -> dict[str, float | None]:
+    return {name: _rounded(value, 3) for name, value in states.items()}
+
+
+def _gesture_dict(gesture: Gesture) -> GestureJson:
+    return {"hand_at_face": gesture.hand_at_face, "restless": _rounded(gesture.restless, 2)}
+
+
+def _quality_dict(quality: Quality) -> QualityJson:
+    return {
+        "eyes_hidden": quality.eyes_hidden,
+        "mouth_hidden": quality.mouth_hidden,
+        "brightness": round(quality.brightness, 1),
+        "blur_mm": round(quality.blur_mm, 1),
+        "noise_share": round(quality.noise_share, 2),
+    }

@@ -1,54 +1,32 @@
-"""RAVDESS's clips as episodes: fear against its seven other emotions."""
+"""Performances as episodes: fear against RAVDESS's seven other emotions, and everyday life."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from mien.common.arrays import Floats
-from mien.common.errors import MienError
-from mien_export.datasets.ravdess import Clip
 from mien_export.recipes.cascade import CascadeRecipe
-from mien_export.training.cascade.examples import Episode
-from mien_export.training.clip_samples import ObservedClip
-
-UNTROUBLED = ("neutral", "calm", "happy")
-MIN_ACTORS = 3
+from mien_export.training.cascade.episodes import Episode, windows_in
+from mien_export.training.footage.performances import UNTROUBLED, Performance
 
 
-def check_clips(clips: list[Clip]) -> None:
-    """Raises MienError unless a cascade can be trained on these."""
-    actors = sorted({clip.actor for clip in clips})
-    if len(actors) < MIN_ACTORS:
-        raise MienError(f"RAVDESS: {len(actors)} actors to train on; want at least {MIN_ACTORS}")
-    for actor in actors:
-        emotions = {clip.emotion for clip in clips if clip.actor == actor}
-        if missing := [emotion for emotion in (*UNTROUBLED, "fearful") if emotion not in emotions]:
-            raise MienError(f"RAVDESS: actor {actor} has no {missing[0]} clip; add one")
+def acted_episodes(performances: Sequence[Performance], recipe: CascadeRecipe) -> list[Episode]:
+    """One for each performance, in the same order."""
+    return [
+        Episode(
+            person=performance.clip.actor,
+            anxious=performance.clip.emotion == "fearful",
+            # In the first frame, an actor is still at rest.
+            windows=windows_in(performance.observations[1:]),
+            baselines=performance.baselines,
+            weight=_weight(performance, recipe),
+        )
+        for performance in performances
+    ]
 
 
-def usual_face(
-    clips: list[ObservedClip],
-    emotion: str = "neutral",
-    strong: bool = False,
-    samples: int | None = None,
-) -> Floats:
-    """The mean of the first `samples` of each clip of an emotion, at that intensity if any is."""
-    chosen = [c for c in clips if c.clip.emotion == emotion]
-    chosen = [c for c in chosen if c.clip.strong == strong] or chosen
-    mean: Floats = np.concatenate([c.samples[:samples] for c in chosen]).mean(axis=0)
-    return mean
-
-
-def acted_episodes(clips: list[ObservedClip], recipe: CascadeRecipe) -> list[Episode]:
-    weights = dict.fromkeys((*UNTROUBLED, "fearful"), 1.0) | {"surprised": recipe.surprise_weight}
-    episodes = []
-    for actor in sorted({observed.clip.actor for observed in clips}):
-        theirs = [observed for observed in clips if observed.clip.actor == actor]
-        # People are met talking, relaxed, smiling, laughing, or silent as before a first word.
-        baselines = [usual_face(theirs, emotion) for emotion in UNTROUBLED]
-        baselines += [usual_face(theirs, "happy", strong=True), usual_face(theirs, samples=2)]
-        for observed in theirs:
-            emotion = observed.clip.emotion
-            weight = weights.get(emotion, recipe.other_emotions_weight)
-            episodes.append(
-                Episode(actor, emotion == "fearful", observed.samples, baselines, weight)
-            )
-    return episodes
+def _weight(performance: Performance, recipe: CascadeRecipe) -> float:
+    emotion = performance.clip.emotion
+    is_lent = performance.setting == "everyday"
+    if emotion == "fearful":
+        return recipe.everyday_fear_weight if is_lent else 1.0
+    if emotion in UNTROUBLED:
+        return recipe.everyday_calm_weight if is_lent else 1.0
+    return recipe.surprise_weight if emotion == "surprised" else recipe.other_emotions_weight

@@ -1,15 +1,17 @@
 """Fitting the cascade's stages. Thresholds and calibration come from folds by person."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
-from mien.analysis.anxiety.cascade import Cascade
-from mien.analysis.anxiety.windows import (
+from mien.analysis.anxiety.cascade import NO_EVIDENCE_LOGIT, Cascade
+from mien.analysis.anxiety.features import (
+    CIRCUMSTANCES,
     EXPRESSION,
     HEAD_MOTION,
     STATE_SHIFTS,
@@ -17,60 +19,62 @@ from mien.analysis.anxiety.windows import (
     WINDOW_FEATURE_NAMES,
     WINDOW_FEATURES,
 )
+from mien.analysis.anxiety.grid import GESTURE
+from mien.analysis.records.observation import HIDDEN_STATES, Obstruction
 from mien.common.arrays import Bools, Floats
 from mien_export.packing.trained import SwarmRecord
 from mien_export.recipes.cascade import CascadeRecipe
-from mien_export.training.cascade.examples import Episode, Examples, with_restless_copies
+from mien_export.training.cascade.episodes import Episode
+from mien_export.training.cascade.examples import Examples, examples_of
 from mien_export.training.cascade.tuning import Tuner, by_swarm
 
-_INDEX = np.arange(WINDOW_FEATURES)
-EVERYTHING = _INDEX >= 0
-LANDMARKS = HEAD_MOTION.stop > _INDEX
-MOTION = LANDMARKS & (HEAD_MOTION.start <= _INDEX)
-_EYES_AND_BROWS = np.isin(
-    WINDOW_FEATURE_NAMES, ["eye_open", "brow_raise", "brow_tighten", "brow_inner_up"]
-)
+
+def _among(*groups: slice) -> Bools:
+    chosen = np.zeros(WINDOW_FEATURES, bool)
+    for group in groups:
+        chosen[group] = True
+    return chosen
+
+
+EVERYTHING = np.ones(WINDOW_FEATURES, bool)
+LANDMARKS = _among(STATE_SHIFTS, STATE_SPREADS, HEAD_MOTION, CIRCUMSTANCES)
+MOTION = _among(HEAD_MOTION)
 STAGE_FEATURES = (LANDMARKS, EVERYTHING)
 LINEAR_COST = 0.1
 # Of the windows that are not fear. A few people's mildest fear says little about a stranger's, and
 # the next stage needs both kinds to learn from.
 MOST_DISMISSED_SHARE = 0.2
+# The head's pose and the baseline's share show no fear. They only tell what the rest means.
+CIRCUMSTANCES_WEIGHT = 0.4
+# With fewer people than this, nothing is learnt about faces with a hidden part.
+MIN_HIDDEN_PEOPLE = 3
 
 
-def _scales(features: Floats, motion_weight: float) -> Floats:
-    """Gives each group a set share of the variance, however many features it has."""
-    deviations = np.maximum(features.std(axis=0), 1e-6)
-    scales = 1 / deviations
-    # Left in proportion: the leading dimensions are the ones that carry expression.
-    scales[EXPRESSION] = 1.0
-    motion = slice(STATE_SPREADS.start, HEAD_MOTION.stop)
-    groups = (STATE_SHIFTS, motion, EXPRESSION)
-    for group, weight in zip(groups, (1, motion_weight, 1), strict=True):
-        scales[group] *= weight / np.linalg.norm((scales * deviations)[group])
-    return np.asarray(scales)
+class _Plane(NamedTuple):
+    weights: Floats
+    bias: float
 
 
-def _calibrated(
-    svm: BaseEstimator, points: Floats, examples: Examples
-) -> tuple[float, float, Floats]:
-    """Fits `svm`. Returns Platt's slope and intercept, and each window's logit as a stranger's."""
-    anxious, weights, decisions = examples.anxious, examples.weights, np.zeros(len(points))
-    for known, held in examples.folds():
-        fitted = clone(svm).fit(points[known], anxious[known], sample_weight=weights[known])
-        decisions[held] = fitted.decision_function(points[held])
-    svm.fit(points, anxious, sample_weight=weights)
-    curve = LogisticRegression(C=10).fit(decisions[:, None], anxious, sample_weight=weights)
-    slope, intercept = float(curve.coef_[0, 0]), float(curve.intercept_[0])
-    return slope, intercept, slope * decisions + intercept
+class _Stage(NamedTuple):
+    plane: _Plane
+    dismiss_below: float
 
 
-def _linear(
-    examples: Examples, axes: Floats, cost: float, miss_cost: float = 1
-) -> tuple[Floats, Floats]:
-    """The plane, with its bias last, and each window's logit as a stranger's."""
-    svm = LinearSVC(C=cost, class_weight={False: 1, True: miss_cost}, dual=False)
-    slope, intercept, logits = _calibrated(svm, examples.features @ axes, examples)
-    return np.append(slope * axes @ svm.coef_[0], slope * svm.intercept_[0] + intercept), logits
+class _Calibration(NamedTuple):
+    """Platt's line from decision values to logits; and each window's logit as a stranger's."""
+
+    slope: float
+    intercept: float
+    logits: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Standardizer:
+    calm_centre: Floats
+    scales: Floats
+
+    def __call__(self, examples: Examples) -> Examples:
+        return replace(examples, features=(examples.features - self.calm_centre) * self.scales)
 
 
 def fit_cascade(
@@ -81,38 +85,113 @@ def fit_cascade(
     seen: Bools = EVERYTHING,
 ) -> tuple[Cascade, SwarmRecord | None]:
     """Only the features that are `seen` count."""
-    raw = Examples.of(with_restless_copies(episodes, seed), seed)
-    calm_centre = raw.features[~raw.anxious].mean(axis=0)
-    calm_centre[STATE_SHIFTS] = calm_centre[EXPRESSION] = 0  # calm is the own baseline
-    scales = seen * _scales(raw.features, recipe.motion_weight)
-    scales /= np.linalg.norm(scales * raw.features.std(axis=0))
-    passed = replace(raw, features=(raw.features - calm_centre) * scales)
-    covered, _ = _linear(passed, np.diag(_EYES_AND_BROWS), 1.0)
-    stages = []
-    for features in STAGE_FEATURES:
-        plane, logits = _linear(passed, np.diag(features), LINEAR_COST, recipe.miss_cost)
-        limit = np.quantile(logits[passed.anxious], recipe.max_missed_share)
-        limit = min(limit, np.quantile(logits[~passed.anxious], MOST_DISMISSED_SHARE))
-        stages.append(np.append(plane, limit))
-        passed = passed.select(logits >= limit)
+    typical = _typical_baseline(episodes)
+    examples = examples_of(episodes, typical, seed)
+    standardize = _standardizer(examples, recipe.motion_weight, seen)
+    stages, passed = _linear_stages(standardize(examples), recipe)
+
     choice = tuner(passed, recipe, seed)
     rbf = SVC(C=choice.cost, gamma=1)
-    slope, intercept, _ = _calibrated(rbf, choice.points(passed.features), passed)
+    rbf_line = _fit_and_calibrate(rbf, choice.points(passed.features), passed)
     if choice.sigma is None:  # a last linear stage, which leaves the RBF one nothing
-        stages.append(np.append(_linear(passed, choice.axes, choice.cost)[0], np.finfo("f").max))
-    usual = {episode.person: episode.baselines[0] for episode in reversed(episodes)}
+        plane, _ = _fit_plane(passed, choice.axes, choice.cost)
+        stages.append(_Stage(plane, float(np.finfo(np.float32).max)))
+
+    hidden = [
+        _hidden_plane(standardize(examples_of(episodes, typical, seed, part)), part)
+        for part in HIDDEN_STATES
+    ]
     arrays = {
-        "typical_baseline": np.mean([*usual.values()], axis=0),
-        "calm_centre": calm_centre,
-        "scales": scales,
-        "stage_weights": np.array(stages)[:, :-2],
-        "stage_biases": np.array(stages)[:, -2],
-        "dismiss_below": np.array(stages)[:, -1],
+        "typical_baseline": typical,
+        "calm_centre": standardize.calm_centre,
+        "scales": standardize.scales,
+        "stage_weights": [stage.plane.weights for stage in stages],
+        "stage_biases": [stage.plane.bias + recipe.bias for stage in stages],
+        "dismiss_below": [stage.dismiss_below + recipe.bias for stage in stages],
         "rbf_axes": choice.points(np.eye(WINDOW_FEATURES)),
         "support_vectors": rbf.support_vectors_,
-        "support_weights": slope * rbf.dual_coef_[0],
-        "bias": slope * rbf.intercept_[0] + intercept,
-        "covered_weights": covered[:-1],
-        "covered_bias": covered[-1],
+        "support_weights": rbf_line.slope * rbf.dual_coef_[0],
+        "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept + recipe.bias,
+        "stranger_bias": recipe.stranger_bias,
+        "hidden_weights": [plane.weights for plane in hidden],
+        "hidden_biases": [plane.bias + recipe.bias for plane in hidden],
     }
-    return Cascade(**{k: np.array(value, np.float32) for k, value in arrays.items()}), choice.record
+    cascade = Cascade(**{name: np.array(value, np.float32) for name, value in arrays.items()})
+    return cascade, choice.record
+
+
+def _typical_baseline(episodes: Sequence[Episode]) -> Floats:
+    """The typical person has no habit of gesture."""
+    typical = np.mean([episode.baselines[0] for episode in episodes], axis=0)
+    typical[GESTURE] = 0
+    return np.asarray(typical)
+
+
+def _standardizer(examples: Examples, motion_weight: float, seen: Bools) -> _Standardizer:
+    """Gives each group a set share of the variance, however many features it has."""
+    deviations = np.maximum(examples.features.std(axis=0), 1e-6)
+    scales = 1 / deviations
+    # Left in proportion: the leading dimensions are the ones that carry expression.
+    scales[EXPRESSION] = 1.0
+    group_weights = (
+        (_among(STATE_SHIFTS), 1.0),
+        (_among(STATE_SPREADS, HEAD_MOTION), motion_weight),
+        (_among(EXPRESSION), 1.0),
+        (_among(CIRCUMSTANCES), CIRCUMSTANCES_WEIGHT),
+    )
+    for group, weight in group_weights:
+        scales[group] *= weight / np.linalg.norm((scales * deviations)[group])
+    scales[~seen] = 0
+    scales /= np.linalg.norm(scales * deviations)
+
+    calm_centre = examples.features[~examples.anxious].mean(axis=0)
+    calm_centre[_among(STATE_SHIFTS, EXPRESSION)] = 0  # there, calm is the baseline
+    return _Standardizer(calm_centre, scales)
+
+
+def _linear_stages(examples: Examples, recipe: CascadeRecipe) -> tuple[list[_Stage], Examples]:
+    """And the examples that none of them dismisses."""
+    stages = []
+    for features in STAGE_FEATURES:
+        plane, logits = _fit_plane(examples, np.diag(features), LINEAR_COST, recipe.miss_cost)
+        below_nearly_all_fear = np.quantile(logits[examples.anxious], recipe.max_missed_share)
+        above_enough_calm = np.quantile(logits[~examples.anxious], MOST_DISMISSED_SHARE)
+        limit = float(min(below_nearly_all_fear, above_enough_calm))
+        stages.append(_Stage(plane, limit))
+        examples = examples.select(logits >= limit)
+    return stages, examples
+
+
+def _hidden_plane(examples: Examples, part: Obstruction) -> _Plane:
+    people = np.unique(examples.people[examples.anxious])
+    if len(people) < MIN_HIDDEN_PEOPLE or not examples.has_both_classes:
+        return _Plane(np.zeros(WINDOW_FEATURES), NO_EVIDENCE_LOGIT)
+    states = [name.removesuffix(" spread") for name in WINDOW_FEATURE_NAMES]
+    visible = ~np.isin(states, HIDDEN_STATES[part]) & ~_among(CIRCUMSTANCES)
+    plane, _ = _fit_plane(examples, np.diag(visible), LINEAR_COST)
+    return plane
+
+
+def _fit_plane(
+    examples: Examples, axes: Floats, cost: float, miss_cost: float = 1
+) -> tuple[_Plane, Floats]:
+    """A linear SVM along `axes`, and each window's logit as a stranger's."""
+    svm = LinearSVC(C=cost, class_weight={False: 1, True: miss_cost}, dual=False)
+    line = _fit_and_calibrate(svm, examples.features @ axes, examples)
+    weights = line.slope * axes @ svm.coef_[0]
+    return _Plane(weights, line.slope * svm.intercept_[0] + line.intercept), line.logits
+
+
+def _fit_and_calibrate(svm: BaseEstimator, points: Floats, examples: Examples) -> _Calibration:
+    anxious = examples.anxious
+    weights = examples.weights
+    decisions = np.zeros(len(points))
+    for known, held in examples.folds():
+        fitted = clone(svm).fit(points[known], anxious[known], sample_weight=weights[known])
+        decisions[held] = fitted.decision_function(points[held])
+    svm.fit(points, anxious, sample_weight=weights)
+
+    curve = LogisticRegression(C=10).fit(decisions[:, None], anxious, sample_weight=weights)
+    slope = float(curve.coef_[0, 0])
+    intercept = float(curve.intercept_[0])
+    return _Calibration(slope, intercept, slope * decisions + intercept)

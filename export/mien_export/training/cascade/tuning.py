@@ -1,9 +1,12 @@
-"""Choosing the RBF stage's features, C and σ: by a swarm, or by the methods it is compared with."""
+"""Choosing the RBF stage's features, C and σ: by a swarm, or by the methods it is compared with.
+
+A position has a coordinate for C, one for σ, and one for each feature, all from 0 to 1.
+"""
 
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -11,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from mien.analysis.anxiety.windows import WINDOW_FEATURE_NAMES
+from mien.analysis.anxiety.features import WINDOW_FEATURE_NAMES
 from mien.common.arrays import Floats
 from mien_export.packing.trained import SwarmRecord
 from mien_export.recipes.cascade import CascadeRecipe
@@ -19,7 +22,8 @@ from mien_export.training.cascade import swarm
 from mien_export.training.cascade.examples import Examples
 
 # A higher C scores as well in the studio, but bends so much that calm faces elsewhere score high.
-COSTS, SIGMAS = (0.1, 3.0), (0.5, 2.0)
+COST_RANGE = (0.1, 3.0)
+SIGMA_RANGE = (0.5, 2.0)
 # A feature is used if its coordinate is above this, so a random particle has most of them.
 USED_ABOVE = 0.2
 MOST_WINDOWS_TO_TUNE_ON = 1000
@@ -43,62 +47,82 @@ class Choice:
 Tuner = Callable[[Examples, CascadeRecipe, int], Choice]
 
 
+def _on_log_scale(coordinate: float, bounds: tuple[float, float]) -> float:
+    low, high = bounds
+    return float(low * (high / low) ** coordinate)
+
+
 def _choice_at(position: Floats) -> Choice:
-    cost, sigma = (
-        low * (high / low) ** at
-        for at, (low, high) in zip(position[:2], (COSTS, SIGMAS), strict=True)
+    gates = position[2:]
+    is_used = gates > USED_ABOVE
+    is_used[gates.argmax()] = True
+    return Choice(
+        axes=np.eye(len(gates))[:, is_used],
+        cost=_on_log_scale(position[0], COST_RANGE),
+        sigma=_on_log_scale(position[1], SIGMA_RANGE),
     )
-    used = (position[2:] > USED_ABOVE) | (position[2:] == position[2:].max())
-    return Choice(np.eye(len(used))[:, used], float(cost), float(sigma))
 
 
-def _fitness_on(examples: Examples, kind: str, seed: int) -> Callable[[Floats], float]:
-    chosen = np.random.default_rng(seed).permutation(len(examples.anxious))
-    some = examples.select(np.sort(chosen[:MOST_WINDOWS_TO_TUNE_ON]))
-    folds, anxious, weights = [*some.folds()], some.anxious, some.weights
+class _Fitness:
+    """Two measures of a position, on a sample of the examples. Less is better."""
 
-    def fitness(position: Floats) -> float:
-        choice = _choice_at(position)
-        kernel = rbf_kernel(choice.points(some.features), gamma=1)
-        svm = SVC(C=choice.cost, kernel="precomputed", tol=0.02)
-        if kind == "support_vectors":
-            return float(len(svm.fit(kernel, anxious, sample_weight=weights).support_))
+    def __init__(self, examples: Examples, seed: int) -> None:
+        shuffled = np.random.default_rng(seed).permutation(len(examples.anxious))
+        self._examples = examples.select(np.sort(shuffled[:MOST_WINDOWS_TO_TUNE_ON]))
+        self._folds = self._examples.folds()
+
+    def support_vectors(self, position: Floats) -> float:
+        """The paper's: their count bounds the leave-one-out error."""
+        svm, kernel = self._svm_and_kernel(position)
+        svm.fit(kernel, self._examples.anxious, sample_weight=self._examples.weights)
+        return float(len(svm.support_))
+
+    def error_in_folds(self, position: Floats) -> float:
+        """1 less the AUC on people whom the SVM did not see."""
+        svm, kernel = self._svm_and_kernel(position)
+        anxious = self._examples.anxious
+        weights = self._examples.weights
         decisions = np.zeros(len(anxious))
-        for known, held in folds:
+        for known, held in self._folds:
             svm.fit(kernel[known][:, known], anxious[known], sample_weight=weights[known])
             support = known[svm.support_]
             decisions[held] = kernel[held][:, support] @ svm.dual_coef_[0] + svm.intercept_[0]
         return 1 - float(roc_auc_score(anxious, decisions, sample_weight=weights))
 
-    return fitness
+    def _svm_and_kernel(self, position: Floats) -> tuple[SVC, Floats]:
+        choice = _choice_at(position)
+        kernel = rbf_kernel(choice.points(self._examples.features), gamma=1)
+        return SVC(C=choice.cost, kernel="precomputed", tol=0.02), kernel
 
 
 def by_swarm(examples: Examples, recipe: CascadeRecipe, seed: int) -> Choice:
     rng = np.random.default_rng(seed)
     start = rng.random((recipe.particles, 2 + examples.features.shape[1]))
     start[0] = 0.5  # every feature, so that the swarm ends no worse than that
-    best, history = swarm.minimize(
-        _fitness_on(examples, recipe.fitness, seed), start, recipe.iterations, rng
-    )
-    found = _choice_at(best)
-    unused = found.axes.sum(axis=1) == 0
+    fitness = _Fitness(examples, seed)
+    measure = fitness.error_in_folds if recipe.fitness == "folds" else fitness.support_vectors
+    best, history = swarm.minimize(measure, start, recipe.iterations, rng)
+
+    choice = _choice_at(best)
+    is_unused = choice.axes.sum(axis=1) == 0
     record = SwarmRecord(
         fitness=recipe.fitness,
         history=[(round(least, 5), round(mean, 5)) for least, mean in history],
-        cost=round(found.cost, 4),
-        sigma=round(found.sigma or 0, 4),
-        left_out=list(itertools.compress(WINDOW_FEATURE_NAMES, unused)),
+        cost=round(choice.cost, 4),
+        sigma=round(choice.sigma or 0, 4),
+        left_out=list(itertools.compress(WINDOW_FEATURE_NAMES, is_unused)),
     )
-    return Choice(found.axes, found.cost, found.sigma, record)
+    return replace(choice, record=record)
 
 
 def by_grid(examples: Examples, recipe: CascadeRecipe, seed: int) -> Choice:
     """As many fits as the swarm's, over C and σ alone."""
-    steps = (np.linspace(0, 1, count) for count in (recipe.particles, recipe.iterations))
-    every_feature = [1.0] * examples.features.shape[1]
-    positions = np.array([[*pair, *every_feature] for pair in itertools.product(*steps)])
-    found = swarm.evaluate_all(_fitness_on(examples, "folds", seed), positions)
-    return _choice_at(positions[found.argmin()])
+    costs = np.linspace(0, 1, recipe.particles)
+    sigmas = np.linspace(0, 1, recipe.iterations)
+    every_feature = np.ones(examples.features.shape[1])
+    positions = np.array([[*pair, *every_feature] for pair in itertools.product(costs, sigmas)])
+    errors = swarm.evaluate_all(_Fitness(examples, seed).error_in_folds, positions)
+    return _choice_at(positions[errors.argmin()])
 
 
 def untuned(examples: Examples, *_: object) -> Choice:

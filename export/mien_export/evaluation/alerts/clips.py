@@ -1,0 +1,138 @@
+"""The cascade on single clips, by their windows' mean score."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.features import Reference, window_features
+from mien.analysis.anxiety.grid import Grid
+from mien.analysis.anxiety.judgement import Judgement
+from mien.analysis.anxiety.windows import WINDOW_SAMPLES, Window
+from mien.analysis.bundle import Bundle
+from mien.analysis.pipeline import Pipeline
+from mien.capture.files import read_frames
+from mien.common.arrays import Floats
+from mien_export.evaluation.alerts.folds import THRESHOLD, Cascades, reference_of, window_scores
+from mien_export.evaluation.counts import Figures, balanced, share
+from mien_export.evaluation.expression import pedfe_clips
+from mien_export.recipes.cascade import CascadeRecipe
+from mien_export.training.cascade.acted import acted_episodes
+from mien_export.training.cascade.episodes import Episode
+from mien_export.training.footage.performances import UNTROUBLED, Performance
+
+CALIBRATION_BINS = 10
+
+
+class ScoredClip(NamedTuple):
+    emotion: str
+    episode: Episode
+
+
+def scored_clips(performances: Sequence[Performance], recipe: CascadeRecipe) -> list[ScoredClip]:
+    """The studio's. They are judged against the actor's neutral clips, so those are out."""
+    chosen = [p for p in performances if p.setting == "studio" and p.clip.emotion != "neutral"]
+    pairs = zip(chosen, acted_episodes(chosen, recipe), strict=True)
+    return [ScoredClip(acted.clip.emotion, episode) for acted, episode in pairs if episode.windows]
+
+
+def clip_accuracies(cascades: Cascades, clips: list[ScoredClip], personal: float = 1.0) -> Figures:
+    scores = np.array([window_scores(cascades[e.person], e, personal).mean() for _, e in clips])
+    found = scores >= THRESHOLD
+    fearful = np.array([episode.anxious for _, episode in clips])
+    plain = fearful | np.isin([emotion for emotion, _ in clips], UNTROUBLED)
+    return {
+        "fear against calm and happy, balanced": balanced(found[plain], fearful[plain]),
+        "fear against all, balanced": balanced(found, fearful),
+        "AUC against all": round(float(roc_auc_score(fearful, scores)), 3),
+    }
+
+
+def single_clips(cascades: Cascades, clips: list[ScoredClip]) -> Figures:
+    def dismissed(emotions: tuple[str, ...]) -> str:
+        windows = standardized_windows(cascades, clips, emotions)
+        return share([cascade.dismissal(window) is not None for cascade, window in windows])
+
+    return clip_accuracies(cascades, clips) | {
+        "calibration error": _calibration_error(cascades, clips),
+        "calm and happy windows dismissed early": dismissed(UNTROUBLED),
+        "fear windows dismissed early": dismissed(("fearful",)),
+        "with no baseline of their own": clip_accuracies(cascades, clips, personal=0.0),
+    }
+
+
+def standardized_windows(
+    cascades: Cascades, clips: list[ScoredClip], emotions: tuple[str, ...]
+) -> list[tuple[Cascade, Floats]]:
+    """Those of these emotions, each with the cascade that may judge it."""
+    windows = []
+    for emotion, episode in clips:
+        if emotion in emotions:
+            cascade = cascades[episode.person]
+            reference = reference_of(cascade, episode)
+            for window in episode.windows:
+                windows.append((cascade, cascade.standardize(window_features(window, reference))))
+    return windows
+
+
+def _calibration_error(cascades: Cascades, clips: list[ScoredClip]) -> float:
+    """Of windows' scores, with as much weight on fear as on the rest."""
+    episodes = [episode for _, episode in clips]
+    scores = np.concatenate([window_scores(cascades[e.person], e) for e in episodes])
+    fearful = np.array([e.anxious for e in episodes for _ in e.windows], int)
+    weights = np.array([e.weight for e in episodes for _ in e.windows])
+    weights /= 2 * np.bincount(fearful, weights)[fearful]
+    gaps = np.bincount((scores * CALIBRATION_BINS).astype(int), weights * (scores - fearful))
+    return round(float(np.abs(gaps).sum()), 3)
+
+
+def pedfe(bundle: Bundle, cascade: Cascade, folder: Path) -> Figures:
+    """These clips are too short to learn a baseline from, so each face is a stranger's."""
+    pipeline = Pipeline(bundle)
+    is_fear = []
+    scores = []
+    changes = []
+    for path, emotion in pedfe_clips(folder).items():
+        if emotion == "anger":
+            continue
+        every_frame = grid_samples(pipeline, path, ticks_only=False)
+        ticks = grid_samples(pipeline, path, ticks_only=True)
+        if len(every_frame) and len(ticks):
+            is_fear.append(emotion == "fear")
+            scores.append(_mean_score(cascade, every_frame))
+            changes.append(abs(scores[-1] - _mean_score(cascade, ticks)))
+    if len(set(is_fear)) < 2:
+        return {"not run": f"no clips of fear and happiness in {folder}"}
+    return {
+        "fear above happiness, AUC": round(float(roc_auc_score(is_fear, scores)), 3),
+        "clips": len(scores),
+        "change in a score at 4 frames a second": (
+            f"mean {np.mean(changes):.3f}, most {max(changes):.3f}"
+        ),
+    }
+
+
+def grid_samples(pipeline: Pipeline, path: Path, *, ticks_only: bool) -> Floats:
+    """Of a video with one face."""
+    pipeline.close()
+    grid = Grid()
+    samples = []
+    for frame in read_frames(path):
+        if ticks_only and not pipeline.needs(frame.t):
+            continue
+        faces = pipeline.observe(frame.pixels_bgr, frame.t).faces
+        if faces and faces[0].observation:
+            samples += [point.sample for point in grid.add(faces[0].observation, frame.t)]
+    return np.array(samples)
+
+
+def _mean_score(cascade: Cascade, samples: Floats) -> float:
+    """Samples that do not fill a window are repeated."""
+    samples = np.resize(samples, (max(len(samples), WINDOW_SAMPLES), samples.shape[1]))
+    reference = Reference(cascade.typical_baseline, personal=0.0)
+    starts = range(len(samples) - WINDOW_SAMPLES + 1)
+    windows = [Window(0.0, samples[start : start + WINDOW_SAMPLES]) for start in starts]
+    return float(np.mean([Judgement(cascade, window, reference).score for window in windows]))
