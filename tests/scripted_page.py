@@ -2,12 +2,13 @@
 
 import types
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
 from mien.analysis.records.events import Event
 from mien.analysis.records.frames import Reading
-from mien.analysis.records.observation import STATE_NAMES
+from mien.analysis.records.observation import LIP_STATES, STATE_NAMES
 from mien.analysis.records.results import Anxiety, Expression, Face, Result
 from mien.capture.frame import Frame
 from mien.common.control import CommandQueue, DeviceStatus
@@ -23,12 +24,21 @@ def person(track, status="calm", score=0.1, box=None):
         box=box or (150 * track - 100, 80, 100, 120),
         expression=Expression({"neutral": 0.75, "happiness": 0.25}),
         states=dict.fromkeys(STATE_NAMES, 0.5),
-        anxiety=Anxiety(status, score),
+        anxiety=Anxiety(status, score, personal=0.6),
     )
 
 
 def unreadable(track, code="turned_away"):
     return Face(track, person(track).box, anxiety=Anxiety("unknown", code=code))
+
+
+def masked(track):
+    face = person(track)
+    return replace(
+        face,
+        states=face.states | dict.fromkeys(LIP_STATES),
+        anxiety=Anxiety("unknown", code="mouth_hidden"),
+    )
 
 
 def alert_start(track):

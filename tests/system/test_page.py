@@ -15,7 +15,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from mien.common.control import DeviceStatus
-from scripted_page import ScriptedDevice, alert_start, person, unreadable
+from scripted_page import ScriptedDevice, alert_start, masked, person, unreadable
 from support import MIEN, PATIENCE_S, ROOT, wait_until
 
 DESKTOP = {"viewport": {"width": 1200, "height": 820}}
@@ -143,6 +143,7 @@ def test_the_figures_stay_with_one_face_whichever_is_larger(open_page, device, s
     scene.faces = scene.faces[::-1]
     after_more_answers(page)
     assert page.locator("#score").inner_text() == "0.11"
+    assert page.locator("#yardstick").inner_text() == "60% personal"
     assert page.locator("#status").inner_text() == "Alert"
     assert page.locator("#timeline path").count() == 1
     assert page.locator("#timeline rect.alert").count() == 0
@@ -175,6 +176,11 @@ def test_cannot_tell_never_looks_like_calm(open_page, device, scene):
     expect(page.locator("#verdict")).to_have_text("Face 1: cannot tell (turned away)")
     expect(page.locator("#states .unmeasured")).to_have_count(10)
     expect(page.locator("#timeline rect.unscored")).not_to_have_count(0)
+    scene.faces = (masked(1), person(2))
+    expect(page.locator("#verdict")).to_have_text("Face 1: cannot tell (mouth hidden)")
+    expect(page.locator("#states .unmeasured")).to_have_count(4)
+    expect(page.locator(".box.unknown")).to_have_text("1 · mouth hidden")
+    expect(page.locator("#hints")).to_contain_text("cannot tell calm")
     expect(page.locator("#timeline path")).to_have_count(0)
 
 

@@ -1,6 +1,6 @@
 """Advice for whoever aims the camera: why a face cannot be read, and what to change."""
 
-from mien.analysis.records.quality import Unreadable
+from mien.analysis.records.result_json import Code
 from mien.analysis.records.results import Face, Result
 from mien.common.arrays import Pixels
 
@@ -11,15 +11,19 @@ COMFORTABLE_WIDTH_PX = 56
 _TOO_FAR = "Too far: move the camera closer, or raise camera.width."
 _TOO_DARK = "Too dark: add light from the front, and keep windows out of the background."
 _CUT_OFF = "The face is cut off by the edge: turn the camera toward it."
-_LEARNING = "Learning this face at rest. It takes about ten calm seconds."
+_WATCHING = "Watching this face. Its first score comes after two seconds, once it has moved."
 _NO_FACE = "No face in view. Come closer, or set camera.rotate if the picture is not upright."
-HINTS_BY_CODE: dict[Unreadable, str] = {
+_HALF_SEEN = "mien can still raise an alert, but cannot tell calm."
+HINTS_BY_CODE: dict[Code, str] = {
     "too_small": _TOO_FAR,
     "too_dark": _TOO_DARK,
     "too_bright": "Too bright: turn the lamp or the sunlight away from the face.",
     "too_noisy": "Too grainy: add light from the front, so that the camera needs less gain.",
     "too_blurred": "Too blurred: clean and focus the lens. If only motion blurs, add light.",
     "covered": "Both the eyes and the mouth are covered, or outside the picture.",
+    "mouth_hidden": f"The mouth is hidden. {_HALF_SEEN}",
+    "eyes_hidden": f"The eyes are hidden. {_HALF_SEEN}",
+    "hand_at_face": f"A hand is at the face. {_HALF_SEEN}",
     "turned_away": "Turned away: put the camera at eye level, where people tend to look.",
     "still_image": "A portrait is in view. It counts as nobody.",
 }
@@ -54,7 +58,7 @@ def _hint(face: Face, frame_size: tuple[int, int]) -> str | None:
     if width_px < COMFORTABLE_WIDTH_PX:
         return _TOO_FAR
     if face.anxiety and face.anxiety.status == "calibrating":
-        return _LEARNING
+        return _WATCHING
     return None
 
 

@@ -60,7 +60,14 @@ class _Alert:
     reason: str
     start_s: float
     end_s: float | None = None
+    duration_s: float | None = None
     cause: Cause | None = None
+
+    def end(self, event: Event, now_s: float) -> None:
+        """An alert whose face was lost ends where that was last judged, which is before now."""
+        self.duration_s = event.duration_s or 0.0
+        self.end_s = min(self.start_s + self.duration_s, now_s)
+        self.cause = event.cause
 
 
 class LiveState:
@@ -152,8 +159,7 @@ class LiveState:
         if event.event == "start":
             self._alerts[event.id] = _Alert(event.track, event.reason, start_s=self._now_s())
         elif event.id in self._alerts:
-            self._alerts[event.id].end_s = self._now_s()
-            self._alerts[event.id].cause = event.cause
+            self._alerts[event.id].end(event, self._now_s())
         ended_ids = [alert_id for alert_id, alert in self._alerts.items() if alert.cause]
         for alert_id in ended_ids[:-KEPT_ENDED_ALERTS]:
             del self._alerts[alert_id]

@@ -3,7 +3,7 @@ from typing import get_args
 import cv2
 import pytest
 
-from mien.analysis.records.quality import Unreadable
+from mien.analysis.records.result_json import Code
 from mien.analysis.records.results import Result
 from mien.web.hints import HINTS_BY_CODE, hints
 from scripted_page import person, unreadable
@@ -16,7 +16,7 @@ from scripted_page import person, unreadable
         (lambda picture: picture // 20, "Too dark"),
         (lambda picture: picture[:, 265:].copy(), "cut off"),
         (lambda picture: picture[:, :100].copy(), "No face"),
-        (lambda picture: picture, "Learning"),
+        (lambda picture: picture, "Watching"),
     ],
 )
 def test_hints_say_what_to_change(pipeline, face, change, words):
@@ -26,7 +26,7 @@ def test_hints_say_what_to_change(pipeline, face, change, words):
 
 
 def test_every_reason_why_a_face_cannot_be_read_has_a_hint():
-    assert HINTS_BY_CODE.keys() == set(get_args(Unreadable))
+    assert HINTS_BY_CODE.keys() == set(get_args(Code))
 
 
 def test_among_several_faces_a_hint_says_whose_it_is(face):

@@ -52,6 +52,15 @@ def test_an_open_alert_is_never_pushed_out_by_others(state):
     assert len(others) == KEPT_ENDED_ALERTS
 
 
+def test_an_alert_whose_face_left_does_not_count_the_empty_room(clock, state):
+    start = alert_start(1)
+    state.on_events([start])
+    clock.now_s = 20
+    state.on_events([replace(start, event="end", cause="left", duration_s=5.0)])
+    (alert,) = state.snapshot(since_s=-1)["alerts"]
+    assert (alert["end_s"], alert["duration_s"]) == (5, 5)
+
+
 def test_a_hidden_page_is_open_but_wants_no_frames(clock):
     audience = Audience()
     audience.page_is_visible("a")

@@ -25,5 +25,5 @@ export function showAlerts(alerts, nowS) {
 
 function outcome(alert) {
   if (isOpen(alert)) return "going on";
-  return `${plain(alert.cause)} after ${Math.round(alert.end_s - alert.start_s)} s`;
+  return `${plain(alert.cause)} after ${Math.round(alert.duration_s)} s`;
 }
