@@ -79,6 +79,7 @@ def test_the_demo_through_an_alert_a_lesson_and_each_command(open_page, start):
     press(phone, "Pause")
     expect(desktop.locator("#status")).to_have_text("Paused")
     expect(desktop.locator("#picture")).to_be_hidden()
+    expect(desktop.locator("#verdict")).to_be_empty()
     press(desktop, "Resume")
     expect(phone.locator(".box")).to_have_text("2 · neutral")
     press(phone, "Recalibrate")

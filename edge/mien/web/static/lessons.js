@@ -43,7 +43,8 @@ function showList(lessons) {
   const rows = childrenFor(list, ids, makeRow);
   lessons.forEach(({ label, faces, source, time }, index) => {
     const when = new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
-    setText(rows[index].firstChild, `${label}: ${faces} from ${source}, ${when}`);
+    const count = faces === 1 ? "1 face" : `${faces} faces`;
+    setText(rows[index].firstChild, `${label}: ${count} from ${source}, ${when}`);
   });
 }
 

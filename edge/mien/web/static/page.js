@@ -14,6 +14,7 @@ const POLL_MS = 120;
 const RETRY_MS = 1000;
 const REMIND_WHILE_HIDDEN_MS = 30_000;
 const PAGE_ID = Math.random().toString(36).slice(2);
+const NOBODY = Object.freeze(new Choice());
 
 /** What the page knows of one run of mien. Tracks and times mean nothing in the next. */
 let run = null;
@@ -56,8 +57,10 @@ function show(now) {
   showPicture(now.picture, whyNoPicture(now));
   showBoxes(now.result, run.choice);
   showHints(now.hints);
-  showPeople(people, run.choice);
-  showFigures(run.about, run.choice.track, run.choice.faceAmong(people));
+  // With no picture, there is no telling whether the chosen face is out of view.
+  const choice = now.result ? run.choice : NOBODY;
+  showPeople(people, choice);
+  showFigures(run.about, choice.track, choice.faceAmong(people));
   offerToTeach(people, run.choice);
   showAlerts(now.alerts, now.now_s);
   drawTimeline(byId("timeline"), {
@@ -74,13 +77,12 @@ function showFailure(error) {
   showParts({ isLocked: Boolean(error.isLocked) });
   showStatus(error.isLocked ? "locked" : wordsFor(error));
   if (!run) return;
-  const nobody = new Choice();
   showPicture(null, "No answer from the device. The page keeps trying.");
-  showBoxes(null, nobody);
+  showBoxes(null, NOBODY);
   showHints([]);
-  showPeople([], nobody);
+  showPeople([], NOBODY);
   showFigures(run.about, null, undefined);
-  offerToTeach([], nobody);
+  offerToTeach([], NOBODY);
   showAlerts([], 0);
   byId("timeline").replaceChildren();
   document.body.classList.add("unanswered");
