@@ -1,0 +1,33 @@
+"""A study of real people who take one seat in turn."""
+
+import numpy as np
+
+from mien.capture.files import read_frames
+from studies import study, table
+from support import data_folder
+from videos import encode
+
+FPS = 4
+
+
+def clips(actor, pattern):
+    paths = sorted((data_folder() / f"ravdess/Actor_{actor}").glob(f"02-01-{pattern}.mp4"))
+    return [frame.pixels_bgr for path in paths for frame in read_frames(path)]
+
+
+def test_a_stranger_in_the_participants_seat_is_left_out_and_named(bundle, tmp_path):
+    before = clips(17, "01-01-01-*")
+    stranger = clips(18, "01-01-01-*")
+    after = clips(17, "03-02-01-*")
+    empty = [np.full_like(before[0], 255)] * (3 * FPS)
+    pictures = before + empty + stranger + empty + after
+    video = encode(tmp_path / "talk.mp4", pictures, fps=FPS)
+
+    study(bundle, [video], tmp_path, face="left")
+
+    (person,) = table(tmp_path / "people.csv")
+    participant_s = (len(before) + len(after)) / FPS
+    assert participant_s - 2 <= float(person["usable_s"]) <= participant_s
+    assert float(person["last_s"]) == len(pictures) / FPS
+    (recording,) = table(tmp_path / "recordings.csv")
+    assert "leaves out track 2" in recording["warnings"]
