@@ -43,6 +43,23 @@ class Place:
         return math.dist((self.x, self.y), (other.x, other.y)) < self.width
 
 
+@dataclass
+class FrameCount:
+    """Of one track. A portrait passes for a person at first, until it is seen never to move."""
+
+    total: int = 0
+    as_portrait: int = 0
+
+    def add(self, face: FaceJson) -> None:
+        self.total += 1
+        if not is_person(face):
+            self.as_portrait += 1
+
+    @property
+    def is_portrait(self) -> bool:
+        return self.as_portrait > self.total / 2
+
+
 @dataclass(eq=False)
 class _Track:
     """`company` are the other tracks that were in a frame with it."""
@@ -50,11 +67,7 @@ class _Track:
     number: int
     place: Place = field(default_factory=Place)
     company: set[int] = field(default_factory=set)
-    frames_as_portrait: int = 0
-
-    @property
-    def frames(self) -> int:
-        return self.place.count
+    frames: FrameCount = field(default_factory=FrameCount)
 
 
 class FaceChoice:
@@ -75,8 +88,7 @@ class FaceChoice:
             track = self._tracks[number]
             track.place.add(face["box"])
             track.company |= in_view - {number}
-            if not is_person(face):
-                track.frames_as_portrait += 1
+            track.frames.add(face)
 
     @property
     def most_at_once(self) -> int:
@@ -133,13 +145,13 @@ class FaceChoice:
 
     def _people(self) -> list[_Track]:
         """Longest in view first."""
-        tracks = self._tracks.values()
-        people = [track for track in tracks if track.frames_as_portrait <= track.frames / 2]
-        return sorted(people, key=lambda track: track.frames, reverse=True)
+        people = [track for track in self._tracks.values() if not track.frames.is_portrait]
+        return sorted(people, key=lambda track: track.frames.total, reverse=True)
 
     def _staying(self) -> list[_Track]:
         people = self._people()
-        return [track for track in people if track.frames >= PASSING_SHARE * people[0].frames]
+        longest = max((track.frames.total for track in people), default=0)
+        return [track for track in people if track.frames.total >= PASSING_SHARE * longest]
 
 
 def _share_a_seat(holder: _Track, other: _Track) -> bool:

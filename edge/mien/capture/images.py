@@ -71,10 +71,10 @@ def _animation(image: Image.Image, count: int, timeline: Timeline) -> Iterator[F
     for number in range(first, count):
         with _plain_errors():
             image.seek(number)
-            image.load()
+            pixels = _upright_bgr(image)
         timeline.advance(elapsed_ms / 1000, _DEFAULT_FRAME_MS / 1000)
         if timeline.is_wanted():
-            yield Frame(_upright_bgr(image), timeline.index, timeline.t, share=number / count)
+            yield Frame(pixels, timeline.index, timeline.t, share=number / count)
         shown_ms = image.info.get("duration", 0)
         elapsed_ms += shown_ms if shown_ms > _HURRIED_FRAME_MS else _DEFAULT_FRAME_MS
 

@@ -129,7 +129,7 @@ class StudyFolder:
         if routes != [file.route for file in record.files or []]:
             return False
         # After a power cut, a photo's files may be there but empty.
-        names = {file.name for file in folder.iterdir() if file.stat().st_size}
+        names = {file.name for file in folder.iterdir() if file.lstat().st_size}
         if not names >= {FRAME_LINES, FRAME_TABLE, SUMMARY}:
             return False
         if with_video and not any(map(is_annotated_name, names)):

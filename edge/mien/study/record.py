@@ -16,7 +16,10 @@ class Episode(BaseModel):
 
 
 class Totals(BaseModel):
-    """Usable, unknown and empty add up to the duration. Means are over time and faces."""
+    """Usable, unknown and empty add up to the duration. Means are over time and faces.
+
+    `unknown_code` is the cause of most of the unknown time.
+    """
 
     duration_s: float
     usable_s: float
@@ -27,6 +30,8 @@ class Totals(BaseModel):
     alert_s: float
     mean_score: float | None
     expression_shares: dict[str, float]
+    mean_personal: float | None = None
+    unknown_code: str | None = None
 
 
 class Person(BaseModel):

@@ -113,14 +113,14 @@ class Summary:
 
     def html(self, record: Record) -> str:
         people = record.people or []
-        readable = [person for person in people if person.totals.usable_s]
-        longest = sorted(readable, key=lambda person: person.totals.usable_s)[-MOST_TIMELINES:]
+        in_time = [person for person in people if _in_view_s(person) > 0]  # so not in a photo
+        longest = sorted(in_time, key=_in_view_s)[-MOST_TIMELINES:]
         width, height = self._frame_size
         return _template().render(
             record=record,
             people=people,
             plotted=sorted(longest, key=lambda person: person.track),
-            not_plotted=len(readable) - len(longest),
+            not_plotted=len(in_time) - len(longest),
             last_t=self._last_t,
             slots=self._slots,
             slot_s=self._slot_s,
@@ -130,6 +130,10 @@ class Summary:
             colours=self._colours,
             state_names=STATE_NAMES,
         )
+
+
+def _in_view_s(person: Person) -> float:
+    return person.totals.usable_s + person.totals.unknown_s
 
 
 def _place_text(person: Person) -> str:

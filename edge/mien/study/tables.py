@@ -6,7 +6,13 @@ from collections.abc import Iterable, Mapping
 
 from mien.analysis.records.head import Head
 from mien.analysis.records.observation import STATE_NAMES
-from mien.analysis.records.result_json import AnxietyJson, FaceJson, FileLine, GestureJson
+from mien.analysis.records.result_json import (
+    AnxietyJson,
+    FaceJson,
+    FileLine,
+    GestureJson,
+    QualityJson,
+)
 
 Row = Mapping[str, object]
 
@@ -63,6 +69,7 @@ class FrameTable:
             *STATE_NAMES,
             *GestureJson.__annotations__,
             *(f"anxiety_{name}" for name in AnxietyJson.__annotations__),
+            *(f"quality_{name}" for name in QualityJson.__annotations__),
         ]
         self.header = csv_header(self._columns)
 
@@ -83,5 +90,6 @@ def _face_cells(face: FaceJson) -> dict[str, object]:
     cells |= prefixed("head_", face["head"])
     cells |= face["states"] or {}
     cells |= face["gesture"] or {}
+    cells |= prefixed("quality_", face["quality"])
     cells |= prefixed("anxiety_", face["anxiety"])
     return cells

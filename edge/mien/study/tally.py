@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from mien.analysis.choice import Place, is_person
+from mien.analysis.choice import FrameCount, Place, is_person
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.result_json import FaceJson, FileLine
@@ -47,7 +47,16 @@ def coverage_of(faces: list[FaceJson]) -> Coverage:
     people = [face for face in faces if is_person(face)]
     if not people:
         return "empty"
-    return "usable" if any(face["expression"] for face in people) else "unknown"
+    return "usable" if any(map(_is_usable, people)) else "unknown"
+
+
+def _is_usable(face: FaceJson) -> bool:
+    """A face that is partly hidden has an expression, and still cannot be called calm."""
+    return face["expression"] is not None and _code_of(face) is None
+
+
+def _code_of(face: FaceJson) -> str | None:
+    return face["anxiety"]["code"] if face["anxiety"] else None
 
 
 def score_of(face: FaceJson) -> float | None:
@@ -72,6 +81,22 @@ def _episode(end: Event) -> Episode:
     )
 
 
+class _Mean:
+    """Over time."""
+
+    def __init__(self) -> None:
+        self._sum = 0.0
+        self._weight_s = 0.0
+
+    def add(self, value: float | None, length_s: float) -> None:
+        if value is not None:
+            self._sum += value * length_s
+            self._weight_s += length_s
+
+    def rounded(self) -> float | None:
+        return round(self._sum / self._weight_s, _DIGITS) if self._weight_s else None
+
+
 class _Sums:
     """Of one person's faces, or of everybody's."""
 
@@ -79,19 +104,28 @@ class _Sums:
         self._covered_s: dict[Coverage, float] = defaultdict(float)
         self._shown_s = dict.fromkeys(labels, 0.0)
         self._scored_s = 0.0
-        self._score_sum = 0.0
-        self._score_weight_s = 0.0
+        self._unknown_s: dict[str, float] = defaultdict(float)
+        self._score = _Mean()
+        self._personal = _Mean()
 
     def add(self, faces: list[FaceJson], length_s: float) -> None:
-        self._covered_s[coverage_of(faces)] += length_s
-        scores = [score for score in map(score_of, faces) if score is not None]
-        if scores:
+        coverage = coverage_of(faces)
+        self._covered_s[coverage] += length_s
+        if any(score_of(face) is not None for face in faces):
             self._scored_s += length_s
-            self._score_sum += length_s * sum(scores)
-            self._score_weight_s += length_s * len(scores)
-        for face in faces:
-            if face["expression"]:
-                self._shown_s[face["expression"]["label"]] += length_s or _INSTANT_S
+        for face in filter(is_person, faces):
+            self._add_face(face, length_s or _INSTANT_S, coverage)
+
+    def _add_face(self, face: FaceJson, length_s: float, coverage: Coverage) -> None:
+        if face["expression"]:
+            self._shown_s[face["expression"]["label"]] += length_s
+        anxiety = face["anxiety"]
+        if anxiety is None:
+            return
+        self._score.add(anxiety["score"], length_s)
+        self._personal.add(anxiety["personal"], length_s)
+        if anxiety["code"] and coverage == "unknown":
+            self._unknown_s[anxiety["code"]] += length_s
 
     def totals(self, duration_s: float, episodes: list[Episode]) -> Totals:
         usable_s = self._covered_s["usable"]
@@ -104,14 +138,11 @@ class _Sums:
             scored_s=round(self._scored_s, _DIGITS),
             alerts=len(episodes),
             alert_s=round(sum(episode.duration_s for episode in episodes), _DIGITS),
-            mean_score=self._mean_score(),
+            mean_score=self._score.rounded(),
+            mean_personal=self._personal.rounded(),
+            unknown_code=max(self._unknown_s, key=self._unknown_s.__getitem__, default=None),
             expression_shares=self._expression_shares(),
         )
-
-    def _mean_score(self) -> float | None:
-        if not self._score_weight_s:
-            return None
-        return round(self._score_sum / self._score_weight_s, _DIGITS)
 
     def _expression_shares(self) -> dict[str, float]:
         all_s = sum(self._shown_s.values())
@@ -124,10 +155,12 @@ class _TrackSums:
     def __init__(self, labels: tuple[str, ...], first_s: float) -> None:
         self._sums = _Sums(labels)
         self._place = Place()
+        self.frames = FrameCount()
         self._first_s = first_s
         self._last_s = first_s
 
     def add(self, face: FaceJson, line: FileLine, length_s: float) -> None:
+        self.frames.add(face)
         self._sums.add([face], length_s)
         self._last_s = line["t"] + length_s
         frame_width, frame_height = line["size"]
@@ -164,7 +197,7 @@ class Tally:
         self._duration_s += timed.length_s
         self._gap_s += timed.gap_s
         self._everybody.add(line["faces"], timed.length_s)
-        for face in filter(is_person, line["faces"]):
+        for face in line["faces"]:
             if face["track"] not in self._tracks:
                 self._tracks[face["track"]] = _TrackSums(self._labels, line["t"])
             self._tracks[face["track"]].add(face, line, timed.length_s)
@@ -179,4 +212,5 @@ class Tally:
         return [
             self._tracks[track].person(track, self._duration_s, self.episodes)
             for track in sorted(self._tracks)
+            if not self._tracks[track].frames.is_portrait
         ]

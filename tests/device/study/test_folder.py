@@ -130,8 +130,9 @@ def two_folders_with_one_short_hash():
     for number in itertools.count():
         digits = hashlib.sha256(f"../{number}/a.png".encode()).hexdigest()[:6]
         if digits in seen:
-            return seen[digits], str(number)
+            break
         seen[digits] = str(number)
+    return seen[digits], str(number)
 
 
 def test_namesakes_whose_hashes_begin_alike_get_a_folder_each(analyse, photos, tmp_path, out):

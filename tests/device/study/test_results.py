@@ -83,7 +83,10 @@ def test_a_study_gets_whole_results_and_a_second_run_does_only_the_rest(
     assert [line["t"] for line in lines] == list(range(33))
     assert [float(row["t"]) for row in rows] == list(range(33))
     validate(lines[20], schemas()["analyze"])
-    assert float(rows[20]["score_fear"]) == lines[20]["faces"][0]["expression"]["scores"]["fear"]
+    (face,) = lines[20]["faces"]
+    assert float(rows[20]["score_fear"]) == face["expression"]["scores"]["fear"]
+    assert float(rows[20]["anxiety_personal"]) == face["anxiety"]["personal"]
+    assert float(rows[20]["quality_brightness"]) == face["quality"]["brightness"]
 
     drawn = [frame.pixels_bgr for frame in Reading(first / "annotated.mp4").frames]
     assert len(drawn) == len(sample)
