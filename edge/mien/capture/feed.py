@@ -133,9 +133,9 @@ class FileFeed:
 
         # Each further decoding thread holds frames of its own in memory.
         for frame in read_frames(path, threads=1, wanted=is_wanted):
-            if frame.is_photo:  # a photo is given without asking
-                self._note_read(start_s + frame.t)
-            yield replace(frame, index=first_index + frame.index, t=start_s + frame.t)
+            if frame.is_photo:  # it has no time, and is given without asking: one page a tick
+                self._note_read(start_s + frame.index * GRID_S)
+            yield replace(frame, index=first_index + frame.index, t=self._read_t)
 
     def _note_read(self, t: float) -> None:
         self._read_t = t

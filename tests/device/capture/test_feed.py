@@ -69,8 +69,8 @@ def test_time_and_index_go_on_rising_when_it_is_played_again(one_second):
     assert np.diff([frame.t for frame in frames]).min() > 0
 
 
-def test_a_photo_that_is_played_again_gets_a_later_time(tmp_path):
-    cv2.imwrite(str(tmp_path / "a.png"), np.zeros((8, 8, 3), np.uint8))
+def test_each_page_of_a_photo_gets_a_tick_of_its_own(tmp_path):
+    cv2.imwritemulti(str(tmp_path / "a.tif"), [np.zeros((8, 8, 3), np.uint8)] * 2)
     answers = iter([True, False])
-    frames = all_frames(FileFeed(tmp_path / "a.png", fast=True, again=lambda: next(answers)))
-    assert [(frame.index, frame.t) for frame in frames] == [(0, 0.0), (1, 0.25)]
+    frames = all_frames(FileFeed(tmp_path / "a.tif", fast=True, again=lambda: next(answers)))
+    assert [frame.t for frame in frames] == [0, 0.25, 0.5, 0.75]
