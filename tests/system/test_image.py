@@ -44,7 +44,7 @@ def stand_in(folder, boot_mib):
     )
     (boot / "overlays").mkdir()
     (boot / "overlays/README").write_text("overlays")
-    drive = ("-i", f"{image}m{BOOT_AT}")
+    drive = ("-i", f"{image}@@{BOOT_AT}")
     run("mformat", *drive, "-F", "-T", boot_mib * 2048, "-v", "bootfs", "::")
     run("mcopy", "-s", *drive, *boot.iterdir(), "::")
     return image
@@ -73,7 +73,7 @@ def boot(images, tmp_path_factory):
     """The built image's boot partition, copied out."""
     _, built = images
     folder = tmp_path_factory.mktemp("boot")
-    run("mcopy", "-s", "-i", f"{built}m{BOOT_AT}", "::*", folder)
+    run("mcopy", "-s", "-i", f"{built}@@{BOOT_AT}", "::*", folder)
     return folder
 
 

@@ -68,8 +68,8 @@ def partitions(first_sector: bytes) -> list[range]:
 
 
 def _mcopy(image: Path, partition: range, *paths: str) -> None:
-    """`::` is the partition. Other paths count from the image's folder, whose name may hold m."""
-    drive = f"{image.name}m{partition.start}"
+    """`::` is the partition. Other paths count from the image's folder, whose name may hold @@."""
+    drive = f"{image.name}@@{partition.start}"
     options = ("-n", "-o", "-i", drive)  # -n and -o overwrite without asking
     run("mcopy", *options, *paths, cwd=image.parent, variables={"MTOOLS_SKIP_CHECK": "1"})
 

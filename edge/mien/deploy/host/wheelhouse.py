@@ -12,7 +12,6 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 
 from mien.common.errors import MienError
-from mien.deploy.host.own_wheel import package_files  # noqa: F401  # TEMPORARY
 from mien.deploy.manifest import OLDEST_GLIBC
 from mien.deploy.programs import run
 
