@@ -166,6 +166,11 @@ class Publisher:
             self.finished.set()
 
     def leave(self, client: Client) -> None:
+        # A socket that is closed with an echo unread is reset, and the broker then sends the will.
+        unsubscribed = threading.Event()
+        client.on_unsubscribe = lambda *_: unsubscribed.set()
+        client.unsubscribe([topic(self.device, name) for name in _HEARD_WITH_QOS])
+        pump_until(client, unsubscribed.is_set, CLOSE_WITHIN_S / 4)
         message = client.publish(topic(self.device, "status"), OFFLINE, qos=1, retain=True)
         pump_until(client, lambda: is_confirmed(message), CLOSE_WITHIN_S / 2)
 
