@@ -101,8 +101,7 @@ def read_frames(
     try:
         if Path(path).exists() and not Path(path).is_file():
             raise MienError("not a file; name one image or video")
-        # Python opens the file, since FFmpeg takes some names for patterns or for addresses.
-        with open(path, "rb", buffering=0) as file:
+        with open(path, "rb") as file:
             yield from _decode(file, Path(path).suffix.lower(), timeline, threads)
     except OSError as error:
         raise MienError(f"{path}: {error.strerror}") from error

@@ -190,6 +190,16 @@ def test_a_tag_that_is_not_utf_8_changes_nothing(tmp_path):
     assert Reading(video).times_s == [0, 0.1]
 
 
+@pytest.mark.parametrize(
+    "name", ["take:2.mp4", "100%d 顔.mp4", "a.txt", "a.png", os.fsdecode(b"caf\xe9.mp4")], ids=ascii
+)
+def test_the_name_changes_nothing(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    encode(tmp_path / "a.mp4", PICTURES[:2]).rename(name)
+
+    assert Reading(name).times_s == [0, 0.1]
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     encode(tmp_path / "part.ts", PICTURES[:5])
     playlist = tmp_path / "list.mp4"

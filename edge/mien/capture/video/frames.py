@@ -52,8 +52,9 @@ def decode_video(file: BinaryIO, timeline: Timeline, threads: int) -> Iterator[F
 
 
 def _open(file: BinaryIO, log: Log) -> InputContainer:
+    address = f"file:{file.name}"  # or a name with a colon in it would be taken for a protocol
     try:
-        return av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
+        return av.open(address, "r", container_options=_OPEN_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
         has_no_index = "moov atom not found\n" in complaints_of(MP4, log)
         raise MienError(_NO_INDEX if has_no_index else _NOT_A_VIDEO) from error

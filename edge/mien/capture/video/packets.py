@@ -29,6 +29,8 @@ BROADCAST_FORMATS = {"mpegts", "mpeg"}
 _UNPADDED_FORMATS = {*BROADCAST_FORMATS, "ogg", "gif"}
 _BLOCK_OF_ZEROS = bytes(4096)
 _SEARCH_BYTES = 1 << 20
+# FFmpeg looks about twice as far for the next packet before it gives up.
+_BYTES_A_TRY = 32 << 10
 _ZEROED_BOX_HEADER = bytes(8)
 _GIF_END = b"\0;"
 _GIF_TAIL_BYTES = 64
@@ -84,17 +86,14 @@ class PacketReader:
             self.hole_at_dts = self.last_dts
 
     def _packets_of_every_stream(self) -> Iterator[Packet]:
-        """FFmpeg gives up within a long hole, so it is asked again for as long as it moves on."""
-        failed_at_byte = -1
-        while True:
+        """FFmpeg gives up at intervals within a long hole, and goes on when it is asked again."""
+        most_tries = 2 + self._file_bytes // _BYTES_A_TRY
+        for _ in range(most_tries):
             try:
                 yield from self._packets_until_an_error()
                 return
             except av.FFmpegError:
                 self._note_hole()
-            if self._file.tell() <= failed_at_byte:
-                return
-            failed_at_byte = self._file.tell()
 
     def _packets_until_an_error(self) -> Iterator[Packet]:
         packets = self._container.demux()
@@ -135,11 +134,8 @@ class PacketReader:
         return self._bytes_at(self._reached_byte, max(length, 0))
 
     def _bytes_at(self, start_byte: int, length: int) -> bytes:
-        ffmpegs_position = self._file.tell()
         self._file.seek(start_byte)
-        content = self._file.read(length)
-        self._file.seek(ffmpegs_position)
-        return content
+        return self._file.read(length)
 
 
 def complaints_of(part: str, log: Log) -> list[str]:
