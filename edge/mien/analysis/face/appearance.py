@@ -7,6 +7,7 @@ far too weak to identify anybody.
 """
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,6 +49,10 @@ _COLOUR_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7])
 # a clear likeness outlasts, since a lamp changes them too.
 _COLOUR_DISTANCES = (0.015, 0.045)
 _COLOUR_PENALTIES = (0.0, 0.15)
+
+# A crop is unchanged within this share of its own contrast. Two people differ by about 0.9.
+UNCHANGED_SHARE = 0.3
+READ_EVERY_TICKS = 4
 
 
 class Appearance(NamedTuple):
@@ -92,6 +97,29 @@ class AppearanceReader:
         amounts = self._nuisance @ centred[:, :, None]
         nuisance = amounts.transpose(0, 2, 1) @ self._nuisance
         return Appearance(unit_length(centred - nuisance[:, 0]), _colours_of(frame, mesh))
+
+
+class LatestAppearance:
+    """One face's appearance, read again only when its crop has changed or it has grown old."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[Appearance, Pixels] | None = None
+        self._ticks_left = 0
+
+    def at_tick(self, crop: Pixels, read: Callable[[], Appearance]) -> Appearance:
+        margin = len(crop) // 4
+        middle = crop[margin : -margin // 2, margin:-margin]
+        self._ticks_left -= 1
+        if self._kept is None or self._ticks_left <= 0 or _differ(self._kept[1], middle):
+            self._kept = read(), middle
+            self._ticks_left = READ_EVERY_TICKS
+        return self._kept[0]
+
+
+def _differ(before: Pixels, after: Pixels) -> bool:
+    _, deviations = cv2.meanStdDev(before)
+    typical_change = cv2.norm(before, after) / math.sqrt(before.size)
+    return bool(typical_change > UNCHANGED_SHARE * deviations.mean())
 
 
 def _colours_of(frame: Pixels, mesh: Mesh) -> Floats:

@@ -31,9 +31,9 @@ AMONG_FACES_WAIT_S = 1.0
 UNCHANGED_WAIT_S = 3.0
 OTHER_SIZE_PATIENCE = 2
 TURNED_PATIENCE = 8
-# Views in one tick, besides the whole upright one.
-KEEN_VIEWS = 2
-AMONG_FACES_VIEWS = 1
+# At most so many views at a time, besides the whole upright one; among faces, at every other tick.
+OTHER_VIEWS = 2
+AMONG_FACES_EVERY_TICKS = 2
 
 
 @dataclass(eq=False)
@@ -96,6 +96,8 @@ class SearchPlan:
 
     def due(self, frame: Pixels, t: float, explained: list[Zone], *, keen: bool) -> list[Region]:
         """The views to search at this tick. A change in an `explained` zone is no reason to."""
+        if not keen and tick_number(t) % AMONG_FACES_EVERY_TICKS:
+            return []
         others = list(self._closer_or_turned)
         if keen:  # a face that fills the frame has no other beside it
             others.insert(0, self._wider)
@@ -103,7 +105,7 @@ class SearchPlan:
         wait_s = KEEN_WAIT_S if keen else AMONG_FACES_WAIT_S
         urgency = {view: self._urgency(view, t, wait_s) for view in [self._whole, *others]}
         others.sort(key=urgency.__getitem__, reverse=True)
-        chosen = [self._whole, *others[: KEEN_VIEWS if keen else AMONG_FACES_VIEWS]]
+        chosen = [self._whole, *others[: OTHER_VIEWS]]
         return [view.take(t) for view in chosen if urgency[view] > 0]
 
     def _note_changes(self, frame: Pixels, t: float, explained: list[Zone]) -> None:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mien.analysis.imaging.region import Region
 from mien.common.arrays import Bools, Floats, Pixels
@@ -23,6 +25,7 @@ DAMPING = 0.002
 # Each is one way to move, as the change of a 2×3 map on coordinates from -1 to 1.
 AFFINE = np.eye(6, dtype=np.float32).reshape(6, 2, 3)
 RIGID = np.array([AFFINE[2], AFFINE[5], AFFINE[3] - AFFINE[1]])
+_LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + BLACK_LEVEL)
 _KERNEL = np.ones((3, 3), np.uint8)
 
 
@@ -30,22 +33,34 @@ _KERNEL = np.ones((3, 3), np.uint8)
 class Patch:
     """Log brightness, in which a change of light is a sum. `inside` is what lies in the frame."""
 
+    region: Region
     levels: Floats
     inside: Bools
 
     @classmethod
     def cut(cls, frame: Pixels, region: Region, size_px: int) -> "Patch":
         """The region must be squared up."""
-        grey = region.cut_grey(frame, size_px, max_oversampling=2)
-        levels = cv2.GaussianBlur(np.log(grey + np.float32(BLACK_LEVEL)), (5, 5), 0.9)
         steps = (np.arange(size_px) - (size_px - 1) / 2) * (region.side / size_px)
         margin = 3 * region.side / size_px
         rows, columns = (
             np.abs(centre + steps - extent / 2) < extent / 2 - margin
             for centre, extent in ((region.y, frame.shape[0]), (region.x, frame.shape[1]))
         )
-        inside = rows[:, None] & columns
-        return cls(np.asarray(levels, np.float32), np.rot90(inside, region.quarter_turns))
+        inside = np.rot90(rows[:, None] & columns, region.quarter_turns)
+        return cls(region, _levels_in(frame, region, size_px), inside)
+
+    def cut_again(self, frame: Pixels) -> "Patch":
+        """The same place in a later frame."""
+        return Patch(self.region, _levels_in(frame, self.region, len(self.levels)), self.inside)
+
+    def count_changed(self, other: "Patch", among: Bools, least_step: float) -> int:
+        """A quick count of pixels, in which the camera's aim and the light are changes too."""
+        return int(np.count_nonzero((cv2.absdiff(self.levels, other.levels) > least_step) & among))
+
+
+def _levels_in(frame: Pixels, region: Region, size_px: int) -> Floats:
+    grey = region.cut_grey(frame, size_px, max_oversampling=2)
+    return np.asarray(cv2.GaussianBlur(cv2.LUT(grey, _LOG_LEVELS), (5, 5), 0.9), np.float32)
 
 
 @cache
@@ -80,10 +95,16 @@ def compare(
     compared = before.inside & (cv2.erode(still_inside, _KERNEL, borderValue=0) > 0)
     if not compared.any():
         return Change(moved, compared, compared)
-    noise = DEVIATION_PER_MEDIAN * float(np.median(unexplained[compared][::3]))
+    noise = DEVIATION_PER_MEDIAN * rough_median(unexplained[compared][::3])
     edges = cv2.morphologyEx(before.levels, cv2.MORPH_GRADIENT, _KERNEL) / 2
     allowed = max(least_step, NOISE_DEVIATIONS * noise) + SLACK_PX * edges
     return Change(moved, (unexplained > allowed) & compared, compared)
+
+
+def rough_median(values: NDArray[Any]) -> float:
+    """The upper middle one of flat `values`, in a fraction of the time that np.median takes."""
+    middle = len(values) // 2
+    return float(np.partition(values, middle)[middle])
 
 
 def _align(
@@ -103,12 +124,12 @@ def _align(
     for _ in range(MAX_STEPS):
         difference = (_warped(new, moved) - old).ravel()
         weighted = causes * weights
-        amounts = np.linalg.solve(weighted @ causes.T + damping, weighted @ difference)
-        amounts = amounts.astype(np.float32)
+        solution = np.linalg.solve(weighted @ causes.T + damping, weighted @ difference)
+        amounts = solution.astype(np.float32)
         unexplained = np.abs(difference - amounts @ causes)
         motion_px = amounts[: len(ways)]
-        moved = moved - np.tensordot(motion_px, ways, 1) @ to_coordinates
-        if np.abs(motion_px).max() < SETTLED_PX:
+        moved = moved - (motion_px @ ways.reshape(len(ways), -1)).reshape(2, 3) @ to_coordinates
+        if max(map(abs, motion_px.tolist())) < SETTLED_PX:
             break
         # A waving arm is no guide to the camera's motion.
         weights = full_weights / (1 + np.square(unexplained / least_step))

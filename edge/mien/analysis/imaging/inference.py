@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import NDArray
 
 from mien.common.arrays import Floats, Pixels
 from mien.common.quiet import native_stderr_silenced
@@ -44,33 +45,44 @@ class Model:
         self._input = self.interpreter.tensor(given["index"])
         self._input_quantization = given["quantization"]
         self._outputs = [
-            (self.interpreter.tensor(detail["index"]), *detail["quantization"])
+            (self.interpreter.tensor(detail["index"]), _real_values(detail))
             for detail in self.interpreter.get_output_details()
         ]
 
     def __call__(self, values: Floats) -> list[Floats]:
         """Run on one example; each output comes back flat."""
         scale, zero_point = self._input_quantization
-        row: Any = values.reshape(1, -1)
-        if scale:  # rounds and saturates in one pass
-            row = cv2.addWeighted(row, 1 / scale, row, 0, zero_point, dtype=cv2.CV_8S)
-        self._input().reshape(1, -1)[:] = row
+        if scale:
+            self._write(values, 1 / scale, zero_point, cv2.CV_8S)
+        else:
+            self._input().reshape(-1)[:] = values.reshape(-1)
         return self._run()
 
     def on_picture(self, patch_bgr: Pixels, *, black: float = 0.0) -> list[Floats]:
-        """For a float model that takes RGB from `black` to 1. It is written straight into place."""
+        """For a float model that takes RGB from `black` to 1."""
         rgb = cv2.cvtColor(patch_bgr, cv2.COLOR_BGR2RGB)
-        tensor = self._input()[0]
-        np.multiply(rgb, np.float32((1 - black) / 255), out=tensor)
-        if black:
-            tensor += black
-        del tensor  # LiteRT will not run while its memory is referred to
+        self._write(rgb, (1 - black) / 255, black, cv2.CV_32F)
         return self._run()
+
+    def _write(self, values: NDArray[Any], gain: float, offset: float, depth: int) -> None:
+        """Scales, rounds and saturates in one pass, straight into the model's input."""
+        tensor = self._input().reshape(1, -1)
+        row = values.reshape(tensor.shape)
+        cv2.addWeighted(row, gain, row, 0, offset, dst=tensor, dtype=depth)
 
     def _run(self) -> list[Floats]:
         self.interpreter.invoke()
         outputs = []
-        for tensor, scale, zero_point in self._outputs:
-            output = tensor().ravel().astype(np.float32)
-            outputs.append((output - zero_point) * scale if scale else output)
+        for tensor, real_values in self._outputs:
+            output = tensor().flatten()
+            outputs.append(output if real_values is None else real_values.take(output))
         return outputs
+
+
+def _real_values(detail: dict[str, Any]) -> Floats | None:
+    """What each int8 of an output stands for, as a table that it indexes. A float needs none."""
+    scale, zero_point = detail["quantization"]
+    if not scale:
+        return None
+    levels = np.arange(256, dtype=np.uint8).view(detail["dtype"]).astype(np.float32)
+    return np.asarray((levels - zero_point) * scale)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
+from mien.analysis.imaging.change import rough_median
 from mien.analysis.imaging.region import Region
 from mien.common.arrays import Pixels
 
@@ -44,7 +45,7 @@ class ChangeMap:
             self._reference = cells
             return True
         change = cv2.absdiff(cells, self._reference)
-        noise = np.partition(change.ravel(), change.size // 2)[change.size // 2].item()
+        noise = rough_median(change.ravel())
         self._changed = change > min(max(TIMES_THE_NOISE * noise, LEAST_CHANGE), SURE_CHANGE)
         for zone in left_out:
             self._changed[_cells_in(zone)] = False

@@ -6,9 +6,10 @@ first frame of each quarter of a second. So a scene gives the same ticks at any 
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
-from mien.analysis.face.appearance import AppearanceReader
+from mien.analysis.face.appearance import AppearanceReader, LatestAppearance
 from mien.analysis.face.body import BodyMotion
 from mien.analysis.face.eyes import EyeReader, Eyes
 from mien.analysis.face.hands import HandFinder, HandWatch
@@ -44,6 +45,7 @@ class _Followed:
     """
 
     identity: Identity = field(default_factory=Identity)
+    appearance: LatestAppearance = field(default_factory=LatestAppearance)
     person: Person | None = None
     liveness: Liveness = field(default_factory=Liveness)
     body: BodyMotion = field(default_factory=BodyMotion)
@@ -169,7 +171,8 @@ class Seer:
         followed, mesh, face = sighting
         if mesh.is_doubtful:
             return NO_CLUE
-        appearance = self._read_appearance(frame, mesh, face.quality)
+        read = partial(self._read_appearance, frame, mesh, face.quality)
+        appearance = followed.appearance.at_tick(face.crop, read)
         if face.unreadable:
             return Clue(appearance, weight=0.0)
         is_weak = followed.hand.at_face or abs(face.head.yaw) > TELLING_YAW_DEG
