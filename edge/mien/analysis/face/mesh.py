@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from mien.analysis.face.model_files import MESH, load_face_model
@@ -47,13 +48,14 @@ class Mesh:
 
     @classmethod
     def around(cls, points: Floats, presence: float) -> "Mesh":
+        """This runs for every frame, so it calls OpenCV, whose code is still in the cache."""
         angle_rad = slope_rad(points[LEFT_EYE_OUTER], points[RIGHT_EYE_OUTER])
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
         # Across the face, down the face, then the picture's x and y.
         axes = np.array([[cos, sin, 0], [-sin, cos, 0], [1, 0, 0], [0, 1, 0]])
-        along_axes = axes @ points.T
-        min_across, min_down, left, top = along_axes.min(axis=1).tolist()
-        max_across, max_down, right, bottom = along_axes.max(axis=1).tolist()
+        along_axes = cv2.transform(points[None], axes)[0]
+        min_across, min_down, left, top = cv2.reduce(along_axes, 0, cv2.REDUCE_MIN)[0].tolist()
+        max_across, max_down, right, bottom = cv2.reduce(along_axes, 0, cv2.REDUCE_MAX)[0].tolist()
         across = (min_across + max_across) / 2
         down = (min_down + max_down) / 2
         side = MARGIN * max(max_across - min_across, max_down - min_down)
@@ -62,11 +64,10 @@ class Mesh:
 
     def box_within(self, width_px: int, height_px: int) -> tuple[int, int, int, int]:
         """The left, top, width and height of what lies inside a picture of this size."""
-        limits = (width_px, height_px, width_px, height_px)
-        left, top, right, bottom = (
-            min(max(round(edge), 0), limit) for edge, limit in zip(self.bounds, limits, strict=True)
-        )
-        return left, top, right - left, bottom - top
+        left, top, right, bottom = map(round, self.bounds)
+        left = min(max(left, 0), width_px)
+        top = min(max(top, 0), height_px)
+        return left, top, min(max(right, 0), width_px) - left, min(max(bottom, 0), height_px) - top
 
 
 class MeshFitter:

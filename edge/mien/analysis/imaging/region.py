@@ -1,7 +1,7 @@
 """Cuts a turned square out of a frame: how every model is given its part of the picture."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ class Region:
     y: float
     side: float
     angle_rad: float = 0.0
-    mirrored: bool = False
+    mirrored: bool = field(default=False, kw_only=True)
 
     @property
     def quarter_turns(self) -> int:
@@ -80,17 +80,15 @@ class Region:
         area_px = around.shape[0] * around.shape[1]
         if not 0 < area_px <= GREY_FIRST_UP_TO * (size_px * max_oversampling) ** 2:
             return _grey(self.cut(frame, size_px, max_oversampling))
-        shifted = replace(self, x=self.x - columns.start, y=self.y - rows.start)
+        x = self.x - columns.start
+        y = self.y - rows.start
+        shifted = Region(x, y, self.side, self.angle_rad, mirrored=self.mirrored)
         return shifted.cut(_grey(around), size_px, max_oversampling)
 
     def _surrounding_slices(self) -> tuple[slice, slice]:
         """The rows and columns that a cut reads, with two to spare for its interpolation."""
         reach = self.side / 2 * (abs(math.cos(self.angle_rad)) + abs(math.sin(self.angle_rad))) + 2
-        rows, columns = (
-            slice(max(0, math.floor(centre - reach)), max(0, math.ceil(centre + reach)))
-            for centre in (self.y, self.x)
-        )
-        return rows, columns
+        return _slice_around(self.y, reach), _slice_around(self.x, reach)
 
     def to_frame(self, points: Floats, size_px: int) -> Floats:
         """A model's (points, 2) in a patch, counted from the patch's corner, as frame pixels."""
@@ -119,9 +117,13 @@ class Region:
         return apart / max(self.side, other.side)
 
 
+def _slice_around(centre: float, reach: float) -> slice:
+    return slice(max(0, math.floor(centre - reach)), max(0, math.ceil(centre + reach)))
+
+
 def _grey(picture_bgr: Pixels) -> Pixels:
     return np.asarray(cv2.cvtColor(picture_bgr, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
 def slope_rad(left: Floats, right: Floats) -> float:
-    return math.atan2(right[1] - left[1], right[0] - left[0])
+    return math.atan2(right.item(1) - left.item(1), right.item(0) - left.item(0))
