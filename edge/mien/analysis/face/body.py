@@ -35,6 +35,8 @@ MIN_SHARE_IN_VIEW = 0.15
 _X = (np.arange(PATCH_PX) + 0.5 - PATCH_PX / 2) * (PATCH_SIDE / PATCH_PX)
 _Y = _X[:, None] + PATCH_DROP
 _AROUND_THE_HEAD = (_X / 0.75) ** 2 + ((_Y + 0.15) / 0.9) ** 2 > 1
+# No hand reaches the face without an arm in here.
+_NEAR_THE_HEAD = _AROUND_THE_HEAD & (np.hypot(_X, _Y) < 1.5)
 _UPPER_BODY = _AROUND_THE_HEAD & (np.abs(_X) < 1.5) & (_Y > 0.5)
 _BODY_AREA = int(_UPPER_BODY.sum())
 _NOWHERE = np.zeros_like(_UPPER_BODY)
@@ -50,7 +52,7 @@ def _count(pixels: Bools) -> int:
 class BodyMotion:
     """Update it at every tick.
 
-    `restless` is from 0 to 1, and `stirring` says that anything at all has moved around the head.
+    `restless` is from 0 to 1, and `stirring` says that anything at all has moved near the head.
     """
 
     def __init__(self) -> None:
@@ -100,7 +102,7 @@ class BodyMotion:
         self._drift_faces += shift_px * cmath.rect(PATCH_SIDE / PATCH_PX, region.angle_rad)
 
     def _measure_motion(self, differs: Bools, compared: Bools) -> None:
-        self.stirring = _count(differs & _AROUND_THE_HEAD) > STIRRING_SHARE * _BODY_AREA
+        self.stirring = _count(differs & _NEAR_THE_HEAD) > STIRRING_SHARE * _BODY_AREA
         area_in_view = _count(compared & _UPPER_BODY)
         self._changed_shares.append(_count(differs & _UPPER_BODY) / max(area_in_view, 1))
         if area_in_view < MIN_SHARE_IN_VIEW * _BODY_AREA:

@@ -15,7 +15,7 @@ from mien.common.arrays import Floats, Pixels
 
 INPUT_PX = 192
 STRIDE_PX = 4
-MIN_LOGIT = 0.0
+MIN_LOGIT = -0.7
 SAME_FACE_MISMATCH = 0.3
 
 
@@ -25,19 +25,23 @@ class Detection(NamedTuple):
     region: Region
     logit: float
 
+    @property
+    def is_faint(self) -> bool:
+        return self.logit < 0
+
 
 class Detector:
     def __init__(self) -> None:
         self.model = load_face_model(DETECTOR)
 
     def __call__(
-        self, frame: Pixels, view: Region, min_logit: float = MIN_LOGIT
+        self, frame: Pixels, view: Region
     ) -> list[Detection]:
         """The surest first."""
         patch = view.cut(frame, INPUT_PX, max_oversampling=2, border=cv2.BORDER_CONSTANT)
         boxes, logits = self.model.on_picture(patch, black=-1)
         rows = boxes.reshape(len(logits), -1, 2)
-        hits = np.flatnonzero(logits > min_logit)
+        hits = np.flatnonzero(logits > MIN_LOGIT)
         detections: list[Detection] = []
         for cell in hits[np.argsort(-logits[hits])].tolist():
             region = _decode(rows[cell], cell, view)

@@ -32,11 +32,14 @@ class FaceLocator:
         self.fit_mesh = MeshFitter()
         self._profiles = profiles
 
-    def acquire(self, frame: Pixels, near: Region) -> Mesh | None:
-        """The face where the detector has just proposed one."""
+    def acquire(self, frame: Pixels, detection: Detection, *, persist: bool) -> Mesh | None:
+        """The face that the detector proposes. Unless told to `persist`, a faint one has one try."""
+        near = detection.region
         mesh = self._fit(frame, near)
         if mesh and mesh.presence >= CLEAR_PRESENCE:
             return mesh
+        if detection.is_faint and not persist:
+            return None
         return self.verify(frame, near, self.right_way_up(frame, near, mesh))
 
     def right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
@@ -71,7 +74,7 @@ class FaceLocator:
 
     def _close_up(self, frame: Pixels, around: Region) -> Detection | None:
         for detection in self.detect(frame, replace(around, side=CLOSE_UP_SIDE * around.side)):
-            if detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
+            if not detection.is_faint and detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
                 return detection
         return None
 

@@ -14,7 +14,8 @@ INPUT_PX = 192
 # The model wants a quarter of the face's size free on each side.
 MARGIN = 1.5
 SETTLED_MISMATCH = 0.05
-MAX_PASSES = 3
+SETTLED_RAD = math.radians(10)
+MAX_PASSES = 5
 
 LEFT_EYE_OUTER = 33
 LEFT_EYE_INNER = 133
@@ -85,7 +86,12 @@ class MeshFitter:
             if presence[0] < min_presence:
                 return None
             mesh = Mesh.around(region.to_space(points.reshape(-1, 3), INPUT_PX), presence.item())
-            if mesh.region.mismatch(region) < SETTLED_MISMATCH:
+            if _has_settled(mesh.region, region):
                 break
             region = mesh.region
         return mesh
+
+
+def _has_settled(found: Region, shown: Region) -> bool:
+    turn_rad = math.remainder(found.angle_rad - shown.angle_rad, math.tau)
+    return found.mismatch(shown) < SETTLED_MISMATCH and abs(turn_rad) < SETTLED_RAD

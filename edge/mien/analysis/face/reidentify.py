@@ -81,8 +81,8 @@ class Identity:
 
     @property
     def shown_person(self) -> Person | None:
-        """A face that shows well, and is unlike its person, is not reported as them."""
-        return None if self.in_doubt and self.latest.weight == 1 else self.person
+        """A face that can be read, and is unlike its person, is not reported as them."""
+        return None if self.in_doubt and self.latest.weight > 0 else self.person
 
     def take(self, clue: Clue) -> None:
         if not self.in_doubt and self._is_broken_by(clue):

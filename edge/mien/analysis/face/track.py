@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from mien.analysis.face.detect import MIN_LOGIT, SAME_FACE_MISMATCH
+from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detection
 from mien.analysis.face.locate import CLEAR_PRESENCE, FaceLocator
 from mien.analysis.face.mesh import Mesh, face_size_px
 from mien.analysis.face.search import SearchPlan
@@ -27,8 +27,6 @@ VERIFY_EVERY_S = 4.0
 MAX_REFUSALS = 4
 # When every place is taken, only a clearly larger face gets one, or two alike would swap for ever.
 TIMES_LARGER_TO_REPLACE = 1.5
-# A photo has no second chance, so until a face is found, fainter detections are tried too.
-FAINT_LOGIT = -0.7
 # Sides in faces, and how far the body's centre lies below the face's.
 HEAD_SIDE = 2.2
 BODY_SIDE = 4.0
@@ -104,8 +102,8 @@ class Tracker:
         self._drop_expired(t)
         self._follow_all(frame, t)
         for view in self._views_to_search(frame, t, thorough=thorough):
-            is_last_chance = self.stands_alone(t) and not self._visible
-            self._search(frame, view, t, FAINT_LOGIT if is_last_chance else MIN_LOGIT)
+            for detection in self._locator.detect(frame, view):
+                self._take_in(detection, frame, t)
         self._frame_t = t
         largest_first = sorted(self._visible.items(), key=lambda item: -item[1].mesh.region.side)
         self._visible = dict(largest_first[: self._capacity])
@@ -158,29 +156,25 @@ class Tracker:
         someone_is_missed = len(self._visible) < len(self._tracklets)
         return self._plan.due(frame, t, explained, keen=someone_is_missed or not self._visible)
 
-    def _search(self, frame: Pixels, view: Region, t: float, min_logit: float) -> None:
-        for detection in self._locator.detect(frame, view, min_logit):
-            if detection.logit > MIN_LOGIT or not self._visible:
-                self._take_in(detection.region, frame, t)
-
-    def _take_in(self, region: Region, frame: Pixels, t: float) -> None:
+    def _take_in(self, detection: Detection, frame: Pixels, t: float) -> None:
+        region = detection.region
         if self._is_claimed(region):
-            self._credit_detection(region, t)
+            self._credit(detection, t)
             return
-        if self._is_ignored(region, frame):
+        if self._is_ignored(region, frame) or not self._has_room_for(region):
             return
-        if not self._has_room_for(region):
-            return
-        mesh = self._locator.acquire(frame, region)
+        is_last_chance = self.stands_alone(t) and not self._visible  # as in a photo
+        mesh = self._locator.acquire(frame, detection, persist=is_last_chance)
         if mesh and self._is_wanted(mesh, frame):
             self._plan.expect_angle_of(mesh.region)
             self._show(self._tracklet_for(mesh, t), mesh, t)
 
-    def _credit_detection(self, region: Region, t: float) -> None:
+    def _credit(self, detection: Detection, t: float) -> None:
         """A search that meets a clear, known face saves its next verification."""
         for tracklet in self._visible.values():
             is_clear = tracklet.is_verified and tracklet.mesh.presence >= CLEAR_PRESENCE
-            if is_clear and region.mismatch(tracklet.mesh.region) <= SAME_FACE_MISMATCH:
+            is_met = detection.region.mismatch(tracklet.mesh.region) <= SAME_FACE_MISMATCH
+            if is_clear and is_met and not detection.is_faint:
                 tracklet.mark_verified(t)
 
     def _show(self, number: int, mesh: Mesh, t: float) -> None:

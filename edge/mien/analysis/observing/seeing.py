@@ -28,7 +28,7 @@ from mien.common.arrays import Pixels
 
 # Turned further than this, or with a hand at it, a face says little about whose it is.
 TELLING_YAW_DEG = 30.0
-WEAK_CLUE_WEIGHT = 0.25
+WEAK_CLUE_WEIGHT = 0.5
 
 
 class _Moment(NamedTuple):

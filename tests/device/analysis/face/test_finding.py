@@ -1,0 +1,136 @@
+"""Finding faces that are small, turned or many, and nothing that is no face."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mien.analysis.face.detect import Detector
+from mien.analysis.face.search import FINEST_TILE_PX, SearchPlan
+from mien.analysis.face.track import Tracker
+from mien.capture.files import read_frames
+from mien.capture.source import SAMPLE_CLIP
+from watching import WALL_LEVEL, Watcher, noisy, pasted, scaled, tracks_in, turned, wall
+
+ROOM = np.full((1080, 1920, 3), WALL_LEVEL, np.uint8)
+
+
+@pytest.fixture(scope="module")
+def small_head(face):
+    """With a face 60 px wide."""
+    ((found,),) = Watcher().watch([face])
+    return scaled(face[:, 160:480], 60 / found.box[2])
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """Each view that the detector is given."""
+    views = []
+    search = Detector.__call__
+
+    def counted(detector, frame, view, *rest):
+        views.append(view)
+        return search(detector, frame, view, *rest)
+
+    monkeypatch.setattr(Detector, "__call__", counted)
+    return views
+
+
+@pytest.mark.parametrize(("left", "top"), [(0, 0), (560, 330), (1700, 850)])
+def test_a_small_face_in_a_large_frame_is_found_within_a_second(small_head, left, top):
+    watcher = Watcher()
+    watcher.watch([ROOM] * 20)
+    seen = watcher.watch([pasted(small_head, ROOM, left, top)] * 5)
+    (found,) = seen[-1]
+    assert found.box[2] == pytest.approx(60, abs=5)
+    assert found.unreadable is None
+
+
+def test_a_group_of_25_is_found_whole_and_each_keeps_a_track(small_head):
+    group = ROOM
+    for row, column in np.ndindex(5, 5):
+        group = pasted(small_head, group, 100 + 370 * column, 210 * row)
+    seen = Watcher(max_faces=25).watch([group] * 3)
+    assert [len(faces) for faces in seen] == [25, 25, 25]
+    assert len(tracks_in(seen)) == 25
+
+
+@pytest.mark.parametrize("quarter_turns", [1, 2, 3])
+def test_a_turned_face_is_measured_as_an_upright_one_is(sample, quarter_turns):
+    upright = Watcher().watch(sample[:6])
+    watcher = Watcher()
+    seen = watcher.watch(turned(picture, quarter_turns) for picture in sample[:6])
+    for (expected,), (found,) in zip(upright, seen, strict=True):
+        roll_deg = math.remainder(found.head.roll - expected.head.roll - 90 * quarter_turns, 360)
+        assert roll_deg == pytest.approx(0, abs=1.5)
+        assert found.steady_head[:3] == pytest.approx(expected.steady_head[:3], abs=2)
+        assert found.steady_head[3:] == pytest.approx(expected.steady_head[3:], abs=0.02)
+    # The first frames' states depend on how the detector happened to frame the face.
+    assert seen[-1][0].states == pytest.approx(upright[-1][0].states, abs=0.05)
+
+
+def test_someone_who_lies_down_beside_another_is_found(face):
+    sitting = pasted(face[:, 160:480], wall(face), 0, 0)
+    both = pasted(turned(face[20:340, 160:480], 1), sitting, 320, 20)
+    watcher = Watcher()
+    watcher.watch([sitting] * 40)
+    rolls_deg = sorted(found.head.roll for found in watcher.watch([both] * 12)[-1])
+    assert rolls_deg == pytest.approx([0, 90], abs=8)
+
+
+def test_a_face_in_one_frame_is_nobody_and_in_two_is_somebody(face):
+    watcher = Watcher()
+    assert tracks_in(watcher.watch([wall(face)] * 4 + [face] + [wall(face)] * 4)) == set()
+    assert tracks_in(watcher.watch([face] * 2)) == {1}
+
+
+def test_a_face_on_a_forehead_is_no_second_person(face):
+    large = scaled(face[:, 160:480], 2.2)
+    ((found,),) = Watcher().watch([large])
+    left, top, width, _ = found.box
+    tattoo = scaled(face[70:290, 230:410], 0.4)
+    assert Tracker(max_faces=4).step(pasted(tattoo, wall(large), left, top), 0)
+    tattooed = pasted(tattoo, large, left + (width - tattoo.shape[1]) // 2, top - 10)
+    assert [len(faces) for faces in Watcher().watch([tattooed] * 4)] == [1, 1, 1, 1]
+
+
+def test_an_unchanged_empty_scene_is_left_alone_and_a_newcomer_is_found(face, searches):
+    rng = np.random.default_rng(0)
+    empty = [noisy(wall(face), 4, rng) for _ in range(4)]
+    watcher = Watcher()
+    watcher.watch(empty * 3)
+    searches.clear()
+    assert tracks_in(watcher.watch(empty * 12)) == set()
+    assert len(searches) <= 12 / 2  # in twelve seconds
+    assert tracks_in(watcher.watch([pasted(scaled(face, 0.5), wall(face), 0, 0)] * 2)) == {1}
+
+
+def test_ticks_are_the_same_whether_or_not_the_frames_between_are_seen(face):
+    """The clip has 12 frames a second. Its face arrives between two ticks."""
+    pictures = [wall(face)] * 7 + [frame.pixels_bgr for frame in read_frames(SAMPLE_CLIP)][:53]
+    fast = Watcher().watch(pictures, every_s=1 / 12)[::3]
+    slow = Watcher().watch(pictures[::3])
+    assert [len(faces) for faces in fast] == [len(faces) for faces in slow] == [0] * 4 + [1] * 16
+    for (one,), (other,) in zip(fast[4:], slow[4:], strict=True):
+        assert one.states == pytest.approx(other.states, abs=0.1)
+
+
+def test_no_face_stays_where_it_was_when_the_frame_changes_its_shape(face):
+    tall = pasted(face[:, 160:480], np.full((640, 360, 3), WALL_LEVEL, np.uint8), 20, 250)
+    seen = Watcher().watch([face] * 3 + [tall] * 3)
+    assert [[found.track for found in faces] for faces in seen] == [[1]] * 6
+
+
+@given(size=st.tuples(st.integers(50, 5000), st.integers(50, 5000)), data=st.data())
+def test_every_readable_face_lies_whole_in_a_view_that_can_find_it(size, data):
+    face_px = data.draw(st.integers(45, min(size)))
+    x, y = (data.draw(st.floats(face_px / 2, extent - face_px / 2)) for extent in size)
+    views = SearchPlan(size, 0.0).sweep(0.0, lambda: True, thorough=False)
+    finest_px = FINEST_TILE_PX / 45
+    assert any(
+        max(abs(x - view.x), abs(y - view.y)) <= (view.side - face_px) / 2 + 1
+        and 2 <= view.side / face_px <= 1.25 * finest_px
+        for view in views
+    )
