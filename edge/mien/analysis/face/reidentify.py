@@ -86,13 +86,16 @@ class Identity:
 
     def take(self, clue: Clue) -> None:
         if not self.in_doubt and self._is_broken_by(clue):
-            self.in_doubt = True
-            self.probe.clear()
-            self.evidence = 0.0
+            self.begin_doubt()
         self.latest = clue
         self.evidence += clue.weight if self.person else 1
         if clue.appearance is not None and clue.weight > 0:
             self.probe.append(clue.appearance)
+
+    def begin_doubt(self) -> None:
+        self.in_doubt = True
+        self.probe.clear()
+        self.evidence = 0.0
 
     def _is_broken_by(self, clue: Clue) -> bool:
         if clue.appearance is None or self.person is None or not self.person.gallery.count:
@@ -176,9 +179,9 @@ class Reidentifier:
 
     def _assign(self, identity: Identity, person: Person, t: float) -> None:
         for other in self._identities:
-            if other.person is person:
+            if other is not identity and other.person is person:
                 other.person = None
-                other.in_doubt = True
+                other.begin_doubt()
         identity.person = person
         identity.in_doubt = False
         person.seen_at_s = t

@@ -43,6 +43,9 @@ class _Tracklet:
     refusals_left: int = 1
     is_verified: bool = False
 
+    def may_return_at(self, t: float) -> bool:
+        return self.is_verified and t - self.seen_at_s <= MISSED_S
+
     def mark_verified(self, t: float) -> None:
         self.is_verified = True
         self.verify_at_s = t + VERIFY_EVERY_S
@@ -113,7 +116,7 @@ class Tracker:
         self._tracklets = {
             number: tracklet
             for number, tracklet in self._tracklets.items()
-            if number in self._visible or t - tracklet.seen_at_s <= MISSED_S
+            if number in self._visible or tracklet.may_return_at(t)
         }
 
     def _follow_all(self, frame: Pixels, t: float) -> None:
@@ -165,7 +168,10 @@ class Tracker:
             return
         is_last_chance = self.stands_alone(t) and not self._visible  # as in a photo
         mesh = self._locator.acquire(frame, detection, persist=is_last_chance)
-        if mesh and self._is_wanted(mesh, frame):
+        # In video, a face has to show itself once. Until then it may be any pattern.
+        if mesh is None or (mesh.is_doubtful and not self.stands_alone(t)):
+            return
+        if self._is_wanted(mesh, frame):
             self._plan.expect_angle_of(mesh.region)
             self._show(self._tracklet_for(mesh, t), mesh, t)
 
