@@ -99,6 +99,8 @@ def _list(lessons: Lessons) -> None:
             line += " (with pictures)"
         if lessons.usable_features(id, lesson) is None:
             line += " (does not fit this bundle)"
+        elif lessons.migration_for(lesson) and not lessons.has_pictures(id):
+            line += " (carried over from older networks)"
         print(printable(line))
     if not lessons.ids():
         log.info("%s holds no lessons", lessons.folder)

@@ -20,7 +20,8 @@ from mien.common.clock import utc_now
 from mien.common.errors import MienError
 from mien.common.limits import MAX_EXAMPLES
 from mien.learning.folder import Lesson, LessonFolder
-from mien.learning.probes import are_same_networks, probes_of
+from mien.learning.migration import Migration, migrations_to
+from mien.learning.probes import SAME_NETWORKS_COSINE, likeness, probes_of
 
 log = logging.getLogger(__name__)
 STORED_DIGITS = 4
@@ -44,7 +45,7 @@ def default_folder() -> Path:
 
 
 class Lessons(LessonFolder):
-    """`examples`, `stranded` and `usable_features` may run networks, and are for one thread."""
+    """The methods that give features may run networks, and are for one thread."""
 
     def __init__(self, folder: Path, bundle: Bundle) -> None:
         super().__init__(folder)
@@ -85,9 +86,24 @@ class Lessons(LessonFolder):
         """The lesson's faces in this bundle's features, or None if it is stranded."""
         if index_among(self.labels, lesson.label) is None:
             return None
-        if are_same_networks(np.array(lesson.probes), self._probes):
-            return np.array(lesson.features, np.float32)
-        return self._features_of_pictures(id, lesson)
+        stored = np.array(lesson.features, np.float32)
+        migration = self.migration_for(lesson)
+        is_like_own = likeness(np.array(lesson.probes), self._probes) >= SAME_NETWORKS_COSINE
+        if is_like_own and migration is None:
+            return stored
+        from_pictures = self._features_of_pictures(id, lesson)
+        if from_pictures is not None:
+            return from_pictures
+        return migration.apply(stored) if migration else None
+
+    def migration_for(self, lesson: Lesson) -> Migration | None:
+        """Today's networks descend from older ones and may resemble them, so the likest wins."""
+        probes = np.array(lesson.probes)
+        to_beat = max(likeness(probes, self._probes), SAME_NETWORKS_COSINE)
+        for migration in self._migrations:
+            if likeness(probes, np.array(migration.old_probes)) > to_beat:
+                return migration
+        return None
 
     def add(self, label: str, source: str, features: Floats) -> str:
         """Teach one lesson without pictures. Returns its id."""
@@ -152,6 +168,10 @@ class Lessons(LessonFolder):
     @cached_property
     def _extractor(self) -> FeatureExtractor:
         return self._features.start()
+
+    @cached_property
+    def _migrations(self) -> list[Migration]:
+        return migrations_to(self._features.projection)
 
     @cached_property
     def _probes(self) -> Floats:

@@ -18,11 +18,11 @@ def probes_of(features: Features) -> Floats:
     return np.array([extract(pattern) for pattern in _patterns(features.crop_format.shape)])
 
 
-def are_same_networks(probes: Floats, other_probes: Floats) -> bool:
+def likeness(probes: Floats, other_probes: Floats) -> float:
+    """Their mean cosine, or 0 where even the number of features differs."""
     if probes.shape != other_probes.shape:
-        return False
-    cosines = (probes * other_probes).sum(axis=1)
-    return bool(cosines.mean() >= SAME_NETWORKS_COSINE)
+        return 0.0
+    return float((probes * other_probes).sum(axis=1).mean())
 
 
 def _patterns(shape: tuple[int, ...]) -> Iterator[Pixels]:

@@ -11,7 +11,7 @@ from mien.analysis.expression.bank import WholeBank
 from mien.analysis.expression.classifier import softmax
 from mien.common.arrays import Floats
 from mien_export.datasets.faces import Dataset, Faces
-from mien_export.datasets.ravdess import HELD_OUT_ACTORS
+from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip
 from mien_export.evaluation.counts import Figures, balanced
 from mien_export.evaluation.expression import by_class
 from mien_export.evaluation.learning import OtherPeople, own_examples
@@ -31,8 +31,10 @@ class ActedExpression:
     recipe: CameraRecipe
     cache: Path
 
-    def figures(self, performances: Sequence[Performance]) -> Figures:
-        """A clip's label is its highest mean score."""
+    def figures(
+        self, performances: Sequence[Performance], migrated: dict[Clip, Floats] | None = None
+    ) -> Figures:
+        """A clip's label is its highest mean score. `migrated` are the clips as older lessons."""
         readings = read_clips(self.bundle.classifier, performances)
         corrected = self.corrected_in_folds(readings)
         studio = [reading for reading in readings if reading.performance.setting == "studio"]
@@ -52,7 +54,12 @@ class ActedExpression:
             figures["balanced, in made-up rooms"] = balanced(in_rooms, labels)
         others = self._read(list(self.dataset.held_out.values())[-1])
         by_reading = {reading: corrected[reading] for reading in studio}
-        return figures | {"with their own examples": own_examples(by_reading, others)}
+        figures["with their own examples"] = own_examples(by_reading, others)
+        if migrated:
+            figures["with the first release's examples"] = own_examples(
+                by_reading, others, migrated
+            )
+        return figures
 
     def corrected_in_folds(self, readings: Sequence[ClipReading]) -> dict[ClipReading, Floats]:
         """Each reading's logits. The held-out actors get the bundle's own correction."""

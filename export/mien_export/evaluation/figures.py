@@ -17,8 +17,11 @@ from mien_export.evaluation.acted_expression import ActedExpression
 from mien_export.evaluation.alerts import clips, reels, scenes
 from mien_export.evaluation.alerts.folds import Cascades, cascades_by_person
 from mien_export.evaluation.alerts.unacted import unacted
+from mien_export.evaluation.expression_delay import expression_delay
 from mien_export.evaluation.groups import by_group
 from mien_export.evaluation.head_pose import pointing04
+from mien_export.evaluation.migration import migrated_features
+from mien_export.evaluation.readability import readability
 from mien_export.evaluation.search_speed import search_speed
 from mien_export.evaluation.spoilt_crops import spoilt_crops
 from mien_export.recipes.recipe import Recipe
@@ -60,9 +63,11 @@ class Evaluation:
         if bundle.camera:
             acted = ActedExpression(bundle, self._dataset, self._recipe.camera, self._cache)
             performances = self._trained_on + self._held_out
-            yield "expression, RAVDESS clips, by actor", acted.figures(performances)
+            migrated = migrated_features(bundle, self._clips, self._recorder, self._cache)
+            yield "expression, RAVDESS clips, by actor", acted.figures(performances, migrated)
         pedfe_clips = expression.pedfe_clips(self._data / "pedfe")
         yield "expression, PEDFE clips", expression.labelled_clips(bundle, pedfe_clips)
+        yield "a change of expression, PEDFE clips", expression_delay(bundle, list(pedfe_clips))
         second_cast = expression.javanese_clips(self._data / "javanese")
         yield "expression, the second cast", expression.labelled_clips(bundle, second_cast)
         yield "read as neutral", expression.at_rest(bundle, self._data)
@@ -96,6 +101,7 @@ class Evaluation:
 
     def groups(self) -> Findings:
         yield "FairFace, by group", by_group(self._bundle, read_fairface(self._data))
+        yield "covers, FairFace", readability(read_fairface(self._data))
 
     @cached_property
     def _clips(self) -> list[Clip]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from mien.analysis.imaging.crop import FER_PX, CropFormat
+from mien.analysis.imaging.crop import FER_PX, CropFormat, middle_of_face
 from mien.analysis.imaging.inference import Model
 from mien.analysis.records.quality import Quality, Unreadable
 from mien.common.arrays import Floats, Pixels
@@ -20,8 +20,6 @@ MODEL_PATH = Path(__file__).with_name("quality.tflite")
 CROP_FORMAT = CropFormat(size_px=FER_PX, colour=False)
 # An adult's eyes are 63 mm apart, and 18 pixels in a crop.
 MM_PER_CROP_PX = 3.5
-# This part of a crop is face, never wall.
-_MIDDLE = np.s_[12:42, 12:36]
 _LEAST_CONTRAST = 1.0
 _MOST_DEVIATIONS = 4.0
 
@@ -53,7 +51,7 @@ class Look(NamedTuple):
 
 def level_and_contrast(crop: Pixels) -> tuple[float, float]:
     """The mean and the deviation of a grey crop's face, in grey levels."""
-    mean, deviation = cv2.meanStdDev(crop[_MIDDLE])
+    mean, deviation = cv2.meanStdDev(middle_of_face(crop.astype(np.float32)))
     return mean.item(), max(deviation.item(), _LEAST_CONTRAST)
 
 

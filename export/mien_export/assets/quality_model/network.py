@@ -59,12 +59,12 @@ def _loss(outputs: Tensor, targets: Tensor) -> Tensor:
 def train_network(inputs: Floats, targets: Floats, epochs: int) -> QualityNetwork:
     torch.manual_seed(0)
     network = QualityNetwork()
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     steps = epochs * math.ceil(len(inputs) / BATCH_SIZE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, steps, pct_start=0.1)
     for epoch in range(epochs):
-        for rows in torch.randperm(len(inputs)).split(BATCH_SIZE):
+        for rows in torch.split(torch.randperm(len(inputs)), BATCH_SIZE):
             crops = torch.from_numpy(inputs[rows.numpy()]).float()
             if epoch % 2:
                 crops = crops.flip(-1)

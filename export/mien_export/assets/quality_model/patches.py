@@ -16,12 +16,12 @@ from mien.capture.files import read_frames
 from mien.common.arrays import Pixels
 from mien_export.assets.actors import middle_of, training_clips
 from mien_export.common.cache import stage_path
+from mien_export.datasets.fairface import read_fairface
 from mien_export.datasets.fer import PICTURES, read_fer2013
 
 # A patch is a crop with a border, so that it can be moved and turned.
 PATCH_PX = 64
 FER_FACES = 14_000
-FAIRFACE_PHOTOS = 4000
 FRAMES_OF_A_CLIP = slice(1, 14, 4)
 # A little past the angle at which the device calls a face turned away.
 MAX_YAW_DEG = 50
@@ -63,9 +63,10 @@ def _pictures(data: Path) -> Iterator[_Picture]:
         picture = np.asarray(cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR), np.uint8)
         yield _Picture(f"fer/{row}", picture, _IN_FER)
 
-    for number in range(1, FAIRFACE_PHOTOS, 2):
-        photo = next(read_frames(data / "fairface" / f"{number}.jpg")).pixels_bgr
-        yield _Picture(f"fairface/{number}", photo, _IN_FAIRFACE)
+    for photo in read_fairface(data):
+        if photo.is_for_training:
+            picture = next(read_frames(photo.path)).pixels_bgr
+            yield _Picture(f"fairface/{photo.path.stem}", picture, _IN_FAIRFACE)
 
     for clip in training_clips(data / "ravdess")[::2]:
         for frame in list(read_frames(clip.path))[FRAMES_OF_A_CLIP]:

@@ -126,7 +126,8 @@ class SampleMaker:
         rng = self._rng
         middle = (PATCH_PX - 1) / 2
         matrix = cv2.getRotationMatrix2D((middle, middle), rng.normal(0, 4), rng.normal(1, 0.06))
-        matrix[:, 2] += rng.normal(0, 1.3, 2) - (PATCH_PX - FER_PX) / 2
+        shift_px = rng.normal(0, 1.3, 2) - (PATCH_PX - FER_PX) / 2
+        matrix[:, 2] = matrix[:, 2] + shift_px
         crop = cv2.warpAffine(
             patch.astype(np.float32),
             matrix,
