@@ -9,12 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
+from mien.analysis.face.reidentify import REMEMBER_S
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
 from support import MIEN, listening, write_video
 
 FRAMES = int(os.environ.get("FRAMES") or 3_000)
 WARM_UP_FRAMES = min(FRAMES // 3, 5_000)
+SCENE_FRAMES = 1_000
+WALL_FRAMES = 300
 
 
 def usage(pid):
@@ -30,15 +33,28 @@ def usage(pid):
     return resident_kb * 1024 / 1e6, files, threads
 
 
-def test_memory_files_and_threads_stay_flat(mosquitto, start, port, tmp_path):
+def write_long_video(folder):
+    """The scene over and over: one person with an alert, a wall, two people, and the wall."""
     sample = [frame.pixels_bgr for frame in read_frames(SAMPLE_CLIP)]
-    wall = np.full_like(sample[0], 180)
-    pair = [np.hstack([picture[:, 160:480]] * 2) for picture in sample[:36]]
-    # One person with an alert, a wall long enough to end every track, two people, and the wall.
-    scene = [*sample[:330], *[wall] * 300, *pair, *[wall] * 334]
-    story = write_video(tmp_path / "story.mp4", scene, fps=12)
-    loop = ["ffmpeg", "-v", "error", "-stream_loop", str(FRAMES // len(scene) + 5), "-i", story]
-    subprocess.run([*loop, "-c", "copy", tmp_path / "long.mp4"], check=True)
+    wall = [np.full_like(sample[0], 180)] * WALL_FRAMES
+    alone = sample[:330]
+    pair = [np.hstack([picture[:, 160:480]] * 2) for picture in sample[:70]]
+    scene = write_video(folder / "scene.mp4", [*alone, *wall, *pair, *wall], fps=12)
+
+    # Each wall is slowed until everybody is forgotten, so that new tracks keep coming.
+    wall_starts = [len(alone), len(alone) + WALL_FRAMES + len(pair)]
+    wall_frames_so_far = "+".join(f"clip(N-{start},0,{WALL_FRAMES - 1})" for start in wall_starts)
+    slow = f"setpts='PTS+({wall_frames_so_far})*{REMEMBER_S / WALL_FRAMES}/TB'"
+    ffmpeg = ["ffmpeg", "-v", "error"]
+    encode = ["-fps_mode", "passthrough", "-c:v", "mpeg4", "-q:v", "2"]
+    subprocess.run([*ffmpeg, "-i", scene, "-vf", slow, *encode, folder / "slow.mp4"], check=True)
+    repeat = ["-stream_loop", str(FRAMES // SCENE_FRAMES + 5), "-i", folder / "slow.mp4"]
+    subprocess.run([*ffmpeg, *repeat, "-c", "copy", folder / "long.mp4"], check=True)
+    return folder / "long.mp4"
+
+
+def test_memory_files_and_threads_stay_flat(mosquitto, start, port, tmp_path):
+    video = write_long_video(tmp_path)
     mosquitto()
     url = f"mqtt://127.0.0.1:{port}"
     # So short an interval has every frame analysed, and not only four a second.
@@ -46,9 +62,7 @@ def test_memory_files_and_threads_stay_flat(mosquitto, start, port, tmp_path):
     config.write_text(f'[mqtt]\nbroker = "{url}"\nstate_interval_s = 0.2')
     seen = []
     with listening(url) as heard:
-        device = start(
-            *MIEN, "run", "--source", tmp_path / "long.mp4", "--fast", "--config", config
-        )
+        device = start(*MIEN, "run", "--source", video, "--fast", "--config", config)
         while (frame := heard.latest("state").get("frame", 0)) < FRAMES:
             assert device.process.poll() is None, device.stderr
             if frame >= WARM_UP_FRAMES:
@@ -65,6 +79,6 @@ def test_memory_files_and_threads_stay_flat(mosquitto, start, port, tmp_path):
         f" {memory_mb[-1]:.1f}; open files {files[0]} to {files[-1]};"
         f" threads {threads[0]} to {max(threads)}"
     )
-    assert min(tracks / 3, alerts) >= FRAMES / len(scene) / 2
+    assert min(tracks / 3, alerts) >= FRAMES / SCENE_FRAMES / 2
     assert max(memory_mb) - memory_mb[0] < 5
     assert (min(files[-3:]), max(threads)) == (min(files[:3]), threads[0])
