@@ -41,14 +41,14 @@ def write_long_video(folder):
     pair = [np.hstack([picture[:, 160:480]] * 2) for picture in sample[:70]]
     scene = write_video(folder / "scene.mp4", [*alone, *wall, *pair, *wall], fps=12)
 
-    # Each wall is slowed until everybody is forgotten, so that new tracks keep coming.
-    wall_starts = [len(alone), len(alone) + WALL_FRAMES + len(pair)]
-    wall_frames_so_far = "+".join(f"clip(N-{start},0,{WALL_FRAMES - 1})" for start in wall_starts)
-    slow = f"setpts='PTS+({wall_frames_so_far})*{REMEMBER_S / WALL_FRAMES}/TB'"
+    # Time jumps within each wall until everybody is forgotten, so that new tracks keep coming.
+    first_jump = len(alone) + WALL_FRAMES // 2
+    second_jump = first_jump + WALL_FRAMES + len(pair)
+    jumps = f"setpts='PTS+(gte(N,{first_jump})+gte(N,{second_jump}))*{REMEMBER_S}/TB'"
     ffmpeg = ["ffmpeg", "-v", "error"]
     encode = ["-fps_mode", "passthrough", "-c:v", "mpeg4", "-q:v", "2"]
-    subprocess.run([*ffmpeg, "-i", scene, "-vf", slow, *encode, folder / "slow.mp4"], check=True)
-    repeat = ["-stream_loop", str(FRAMES // SCENE_FRAMES + 5), "-i", folder / "slow.mp4"]
+    subprocess.run([*ffmpeg, "-i", scene, "-vf", jumps, *encode, folder / "jump.mp4"], check=True)
+    repeat = ["-stream_loop", str(FRAMES // SCENE_FRAMES + 5), "-i", folder / "jump.mp4"]
     subprocess.run([*ffmpeg, *repeat, "-c", "copy", folder / "long.mp4"], check=True)
     return folder / "long.mp4"
 
