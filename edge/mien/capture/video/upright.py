@@ -72,7 +72,7 @@ def _keep_memory_for(picture: av.VideoFrame) -> None:
 def _orientation_of(picture: av.VideoFrame) -> _Orientation:
     """From the display matrix, since its angle alone cannot tell a mirror from a half turn."""
     # Not `picture.side_data`, which in PyAV 17 keeps the picture until garbage is collected.
-    stated = SideDataContainer(picture).get(Type.DISPLAYMATRIX)
+    stated = SideDataContainer(picture).get(Type.DISPLAYMATRIX)  # type: ignore[call-arg]
     if stated is None:
         return _Orientation()
     matrix = np.frombuffer(bytes(stated), np.int32).reshape(3, 3)
