@@ -1,6 +1,6 @@
 """Finds faces in one view of a frame, with the full-range BlazeFace model.
 
-It finds those that are roughly upright in the view, from a sixteenth to half of its side.
+It finds those that are roughly upright in the view, from about a twentieth to half of its side.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,8 @@ from mien.common.arrays import Floats, Pixels
 
 INPUT_PX = 192
 STRIDE_PX = 4
-MIN_LOGIT = -0.7
+# Below 0 the model doubts a face, as it does many in a crowd. The mesh then has the last word.
+MIN_LOGIT = -1.0
 SAME_FACE_MISMATCH = 0.3
 
 
@@ -34,9 +35,7 @@ class Detector:
     def __init__(self) -> None:
         self.model = load_face_model(DETECTOR)
 
-    def __call__(
-        self, frame: Pixels, view: Region
-    ) -> list[Detection]:
+    def __call__(self, frame: Pixels, view: Region) -> list[Detection]:
         """The surest first."""
         patch = view.cut(frame, INPUT_PX, max_oversampling=2, border=cv2.BORDER_CONSTANT)
         boxes, logits = self.model.on_picture(patch, black=-1)

@@ -1,7 +1,7 @@
 """Decides whether a face is really there, and which way up, by asking both face models.
 
 The mesh model fits a face upside down, or a pattern, with a little confidence, and a face in
-profile with none. The detector, given a close-up, makes other mistakes.
+profile or behind a mask with none. The detector, given a close-up, makes other mistakes.
 """
 
 import math
@@ -12,52 +12,67 @@ from mien.analysis.face.mesh import Mesh, MeshFitter
 from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
 from mien.common.arrays import Pixels
 
-# The mesh model's presence is about 20 for a face, and up to 12 for one the wrong way up.
-CLEAR_PRESENCE = 12.0
-# A face that is not upright must be that much more present, since most faces are.
-TURNED_HANDICAP = 4.0
-# In profile, a face may be as little present as this, if the detector is that sure of it.
-PROFILE_PRESENCE = -9.0
-PROFILE_LOGIT = 0.6
+# A face that is not upright must be this much more present, since most faces are.
+TURNED_HANDICAP = 8.0
+# A face that is in profile or covered may be as little present as this, if the detector is sure of
+# it. To begin a tracklet in video, where there will be other chances, it must be very sure.
+LEAST_PRESENCE = -9.0
+SURE_LOGIT = 0.6
+VERY_SURE_LOGIT = 1.0
 # In sides of the face's region: the size at which the detector is surest.
 CLOSE_UP_SIDE = 3.0
 CLOSE_UP_MISMATCH = 0.5
 
 
 class FaceLocator:
-    """With `profiles`, it also gives doubtful meshes: there is a face, but its points are wrong."""
+    """With `doubtful`, it also gives meshes of faces that are there, but whose points are wrong."""
 
-    def __init__(self, *, profiles: bool) -> None:
+    def __init__(self, *, doubtful: bool) -> None:
         self.detect = Detector()
         self.fit_mesh = MeshFitter()
-        self._profiles = profiles
+        self._keeps_doubtful = doubtful
 
     def acquire(self, frame: Pixels, detection: Detection, *, persist: bool) -> Mesh | None:
-        """The face that the detector proposes. Unless told to `persist`, a faint one has one try."""
+        """The face that the detector proposes. With `persist`, a faint hint is followed up too."""
         near = detection.region
         mesh = self._fit(frame, near)
-        if mesh and mesh.presence >= CLEAR_PRESENCE:
+        if mesh and mesh.is_clear:
             return mesh
         if detection.is_faint and not persist:
             return None
-        return self.verify(frame, near, self.right_way_up(frame, near, mesh))
+        mesh = self._right_way_up(frame, near, mesh)
+        mesh = self._verify(frame, near, mesh, SURE_LOGIT if persist else VERY_SURE_LOGIT)
+        return mesh if mesh and (_is_upright(mesh) or _plausibility(mesh) >= 0) else None
 
-    def right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
+    def recover(self, frame: Pixels, near: Region) -> Mesh | None:
+        """A face that the mesh alone has just lost."""
+        return self._verify(frame, near, None, SURE_LOGIT)
+
+    def check(self, frame: Pixels, mesh: Mesh) -> Mesh | None:
+        """A face that is being followed, if it is one, and turned over if it is clearly wrong."""
+        best = self._right_way_up(frame, mesh.region, mesh)
+        if best and best.is_clear:
+            mesh = best
+        return self._verify(frame, mesh.region, mesh, SURE_LOGIT)
+
+    def _right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
         """The `mesh` that was fitted `near`, or a better one at another quarter turn."""
         for quarter_turns in (1, -1, 2):
-            if mesh and mesh.presence >= CLEAR_PRESENCE:
+            if mesh and mesh.is_clear:
                 break
             turned = replace(near, angle_rad=near.angle_rad + quarter_turns * QUARTER_TURN_RAD)
             mesh = _likeliest(mesh, self.fit_mesh(frame, turned))
         return mesh if mesh and _plausibility(mesh) >= 0 else None
 
-    def verify(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
+    def _verify(
+        self, frame: Pixels, near: Region, mesh: Mesh | None, sure_logit: float
+    ) -> Mesh | None:
         """The `mesh`, or a better one, if the detector sees a face there too."""
         around = (mesh.region if mesh else near).squared_up()
         detection = self._close_up(frame, around)
         if detection is None:
             return None
-        if mesh and mesh.presence >= CLEAR_PRESENCE:
+        if mesh and mesh.is_clear:
             return mesh
         # In profile, the line between the eyes says little about the face's angle.
         squared = replace(detection.region, angle_rad=around.angle_rad)
@@ -66,11 +81,11 @@ class FaceLocator:
             return None
         if not mesh.is_doubtful:
             return mesh
-        is_profile = self._profiles and detection.logit >= PROFILE_LOGIT
-        return replace(mesh, region=squared) if is_profile else None
+        is_a_face = self._keeps_doubtful and detection.logit >= sure_logit
+        return replace(mesh, region=squared) if is_a_face else None
 
     def _fit(self, frame: Pixels, near: Region) -> Mesh | None:
-        return self.fit_mesh(frame, near, min_presence=PROFILE_PRESENCE)
+        return self.fit_mesh(frame, near, min_presence=LEAST_PRESENCE)
 
     def _close_up(self, frame: Pixels, around: Region) -> Detection | None:
         for detection in self.detect(frame, replace(around, side=CLOSE_UP_SIDE * around.side)):
@@ -79,9 +94,12 @@ class FaceLocator:
         return None
 
 
+def _is_upright(mesh: Mesh) -> bool:
+    return math.cos(mesh.region.angle_rad) > 0.5
+
+
 def _plausibility(mesh: Mesh) -> float:
-    is_upright = math.cos(mesh.region.angle_rad) > 0.5
-    return mesh.presence if is_upright else mesh.presence - TURNED_HANDICAP
+    return mesh.presence if _is_upright(mesh) else mesh.presence - TURNED_HANDICAP
 
 
 def _likeliest(*meshes: Mesh | None) -> Mesh | None:

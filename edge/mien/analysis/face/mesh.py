@@ -13,6 +13,8 @@ from mien.common.arrays import Floats, Pixels
 INPUT_PX = 192
 # The model wants a quarter of the face's size free on each side.
 MARGIN = 1.5
+# The model's presence is about 20 for a face, and up to 12 for one the wrong way up.
+CLEAR_PRESENCE = 12.0
 SETTLED_MISMATCH = 0.05
 SETTLED_RAD = math.radians(10)
 MAX_PASSES = 5
@@ -42,6 +44,10 @@ class Mesh:
     region: Region
     bounds: tuple[float, float, float, float]
     presence: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.presence >= CLEAR_PRESENCE
 
     @property
     def is_doubtful(self) -> bool:

@@ -15,7 +15,7 @@ from mien.analysis.records.observation import GRID_S, tick_number
 from mien.common.arrays import Pixels
 
 # The detector finds the smallest readable face in a tile of this size.
-FINEST_TILE_PX = 720
+FINEST_TILE_PX = 640
 TILE_LEVELS_APART = 2.5
 # Tiles overlap by the size of a face that the next larger view finds.
 TILE_STEP = 0.84
@@ -82,15 +82,17 @@ class SearchPlan:
         """Where one face is turned, the camera may be, and then the next face will be too."""
         self._usual_turns = face.quarter_turns
 
-    def sweep(self, t: float, is_empty: Callable[[], bool], *, thorough: bool) -> Iterator[Region]:
-        """The views of a first frame or a photo. Some are left out once a face has been found."""
+    def sweep(
+        self, t: float, wants_more: Callable[[], bool], *, thorough: bool
+    ) -> Iterator[Region]:
+        """The views of a first frame or a photo. Some are only for when more is wanted."""
         yield self._whole.take(t)
-        if is_empty():
+        if wants_more():
             yield self._wider.take(t)
-        if is_empty():
+        if wants_more():
             yield from (view.take(t) for view in self._whole_turned)
         yield from (view.take(t) for view in self._tiles)
-        if is_empty() and thorough:
+        if wants_more() and thorough:
             yield from self._wider_turned
             yield from (view.take(t) for view in self._tiles_turned)
 
@@ -105,7 +107,7 @@ class SearchPlan:
         wait_s = KEEN_WAIT_S if keen else AMONG_FACES_WAIT_S
         urgency = {view: self._urgency(view, t, wait_s) for view in [self._whole, *others]}
         others.sort(key=urgency.__getitem__, reverse=True)
-        chosen = [self._whole, *others[: OTHER_VIEWS]]
+        chosen = [self._whole, *others[:OTHER_VIEWS]]
         return [view.take(t) for view in chosen if urgency[view] > 0]
 
     def _note_changes(self, frame: Pixels, t: float, explained: list[Zone]) -> None:

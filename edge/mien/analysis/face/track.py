@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detection
-from mien.analysis.face.locate import CLEAR_PRESENCE, FaceLocator
+from mien.analysis.face.locate import FaceLocator
 from mien.analysis.face.mesh import Mesh, face_size_px
 from mien.analysis.face.search import SearchPlan
 from mien.analysis.imaging.region import Region
@@ -21,6 +21,8 @@ from mien.common.arrays import Pixels
 # For this long a face that has vanished is sought keenly, and continues its tracklet if it is near.
 MISSED_S = 3.0
 RETURN_MISMATCH = 0.5
+# People come in groups, so for this long after a new face the search stays keen.
+KEEN_AFTER_ARRIVAL_S = 1.0
 # The mesh can latch on to a pattern after the face has gone, so the detector must agree this often.
 VERIFY_EVERY_S = 4.0
 # A tracklet ends when the detector has disagreed in so many ticks in a row.
@@ -55,7 +57,7 @@ class _Tracklet:
 class Tracker:
     """Follows the largest `max_faces` faces that lie outside the zones to `ignore`.
 
-    With `profiles`, faces that are turned too far for the mesh are followed too, as doubtful ones.
+    With `doubtful`, it also follows faces that are too far turned or covered for the mesh.
     """
 
     def __init__(
@@ -64,9 +66,9 @@ class Tracker:
         min_face_px: int = 0,
         ignore: Sequence[Zone] = (),
         *,
-        profiles: bool = False,
+        doubtful: bool = False,
     ) -> None:
-        self._locator = FaceLocator(profiles=profiles)
+        self._locator = FaceLocator(doubtful=doubtful)
         self._max_faces = max_faces
         self._min_face_px = max(min_face_px, 1)
         self._ignore = ignore
@@ -80,6 +82,7 @@ class Tracker:
         self._visible: dict[int, _Tracklet] = {}
         self._plan = SearchPlan((1, 1), 0.0)
         self._frame_t = -math.inf
+        self._arrival_t = -math.inf
 
     @property
     def remembered(self) -> set[int]:
@@ -134,12 +137,11 @@ class Tracker:
         near = tracklet.mesh.region
         mesh = self._locator.fit_mesh(frame, near)
         if mesh is None:
-            return self._locator.verify(frame, near, None)
+            return self._locator.recover(frame, near)
         is_due = is_tick and tick_number(t) >= tick_number(tracklet.verify_at_s)
         if not is_due:
             return mesh
-        upright = self._locator.right_way_up(frame, mesh.region, mesh)
-        verified = self._locator.verify(frame, mesh.region, upright or mesh)
+        verified = self._locator.check(frame, mesh)
         if verified:
             tracklet.mark_verified(t)
             return verified
@@ -150,14 +152,21 @@ class Tracker:
         size = (frame.shape[1], frame.shape[0])
         if thorough or self.stands_alone(t) or size != self._plan.size:
             self._plan = SearchPlan(size, t)
-            return self._plan.sweep(t, lambda: not self._visible, thorough=thorough)
+            return self._plan.sweep(t, self._has_no_clear_face, thorough=thorough)
         if not self.is_tick(t):
             return []
         explained = list(self._ignore)
         for tracklet in self._visible.values():
             explained += [zone_of(part, size) for part in _head_and_body(tracklet.mesh.region)]
+        return self._plan.due(frame, t, explained, keen=self._expects_a_face(t))
+
+    def _has_no_clear_face(self) -> bool:
+        return not any(tracklet.mesh.is_clear for tracklet in self._visible.values())
+
+    def _expects_a_face(self, t: float) -> bool:
         someone_is_missed = len(self._visible) < len(self._tracklets)
-        return self._plan.due(frame, t, explained, keen=someone_is_missed or not self._visible)
+        someone_has_just_come = t - self._arrival_t <= KEEN_AFTER_ARRIVAL_S
+        return not self._visible or someone_is_missed or someone_has_just_come
 
     def _take_in(self, detection: Detection, frame: Pixels, t: float) -> None:
         region = detection.region
@@ -168,17 +177,14 @@ class Tracker:
             return
         is_last_chance = self.stands_alone(t) and not self._visible  # as in a photo
         mesh = self._locator.acquire(frame, detection, persist=is_last_chance)
-        # In video, a face has to show itself once. Until then it may be any pattern.
-        if mesh is None or (mesh.is_doubtful and not self.stands_alone(t)):
-            return
-        if self._is_wanted(mesh, frame):
+        if mesh and self._is_wanted(mesh, frame):
             self._plan.expect_angle_of(mesh.region)
             self._show(self._tracklet_for(mesh, t), mesh, t)
 
     def _credit(self, detection: Detection, t: float) -> None:
         """A search that meets a clear, known face saves its next verification."""
         for tracklet in self._visible.values():
-            is_clear = tracklet.is_verified and tracklet.mesh.presence >= CLEAR_PRESENCE
+            is_clear = tracklet.is_verified and tracklet.mesh.is_clear
             is_met = detection.region.mismatch(tracklet.mesh.region) <= SAME_FACE_MISMATCH
             if is_clear and is_met and not detection.is_faint:
                 tracklet.mark_verified(t)
@@ -232,6 +238,7 @@ class Tracker:
         nearest = min(mismatches, key=mismatches.__getitem__, default=None)
         if nearest is not None and mismatches[nearest] <= RETURN_MISMATCH:
             return nearest
+        self._arrival_t = t
         number = next(self._numbers)
         self._tracklets[number] = _Tracklet(mesh, seen_at_s=t, verify_at_s=t + GRID_S)
         return number

@@ -75,7 +75,7 @@ class Seer:
         self, crop_format: CropFormat, analysis: Analysis, remember_s: float = REMEMBER_S
     ) -> None:
         self._tracker = Tracker(
-            analysis.max_faces, analysis.min_face_px, analysis.ignore, profiles=True
+            analysis.max_faces, analysis.min_face_px, analysis.ignore, doubtful=True
         )
         self._measurer = FaceMeasurer(crop_format)
         self._read_appearance = AppearanceReader()
@@ -143,7 +143,7 @@ class Seer:
             moment.frame, mesh, followed.quality, moment.t, is_tick=moment.is_tick
         )
         if mesh.is_doubtful:
-            face = replace(face, unreadable=followed.quality.fault or "turned_away")
+            face = replace(face, unreadable=followed.quality.fault or _why_doubtful(face))
         return _Sighting(followed, mesh, face)
 
     def _watch(self, followed: _Followed, mesh: Mesh, moment: _Moment) -> None:
@@ -218,3 +218,8 @@ class Seer:
             steady_head=steady_head,
             settled=is_trusted and followed.liveness.has_moved,
         )
+
+
+def _why_doubtful(face: Measurement) -> Unreadable:
+    is_covered = face.quality.eyes_hidden or face.quality.mouth_hidden
+    return "covered" if is_covered and face.unreadable != "turned_away" else "turned_away"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.analysis.face.detect import Detector
-from mien.analysis.face.search import FINEST_TILE_PX, SearchPlan
+from mien.analysis.face.search import SearchPlan
 from mien.analysis.face.track import Tracker
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
@@ -55,6 +55,7 @@ def test_a_group_of_25_is_found_whole_and_each_keeps_a_track(small_head):
     seen = Watcher(max_faces=25).watch([group] * 3)
     assert [len(faces) for faces in seen] == [25, 25, 25]
     assert len(tracks_in(seen)) == 25
+    assert len(Watcher(max_faces=25).watch([ROOM] * 3 + [group] * 8)[-1]) == 25
 
 
 @pytest.mark.parametrize("quarter_turns", [1, 2, 3])
@@ -125,12 +126,12 @@ def test_no_face_stays_where_it_was_when_the_frame_changes_its_shape(face):
 
 @given(size=st.tuples(st.integers(50, 5000), st.integers(50, 5000)), data=st.data())
 def test_every_readable_face_lies_whole_in_a_view_that_can_find_it(size, data):
-    face_px = data.draw(st.integers(45, min(size)))
+    """The detector finds faces from a twentieth to half of its view."""
+    face_px = data.draw(st.integers(40, min(size)))
     x, y = (data.draw(st.floats(face_px / 2, extent - face_px / 2)) for extent in size)
     views = SearchPlan(size, 0.0).sweep(0.0, lambda: True, thorough=False)
-    finest_px = FINEST_TILE_PX / 45
     assert any(
         max(abs(x - view.x), abs(y - view.y)) <= (view.side - face_px) / 2 + 1
-        and 2 <= view.side / face_px <= 1.25 * finest_px
+        and 2 <= view.side / face_px <= 20
         for view in views
     )
