@@ -93,8 +93,8 @@ class Bundle:
         features = extract(np.zeros(self.features.crop_format.shape, np.uint8))
         logits = self.classifier.logits(features)
         if self.camera:
-            logits, inputs = RecentFace().add(logits, features, np.zeros(len(STATE_NAMES)), t=0)
-            logits = self.camera(logits, inputs)
+            recent = RecentFace().add(logits, features, np.zeros(len(STATE_NAMES)), t=0)
+            logits = self.camera(recent.logits, recent.inputs)
         if len(logits) != len(self.classifier.labels):
             raise ValueError("the classifier and the labels do not fit together")
         if self.cascade and len(self.cascade.typical_baseline[FEATURES]) != len(features):
@@ -236,7 +236,8 @@ def _check_versions(versions: _Versions) -> None:
 
 class _Members:
     def __init__(self, archive: zipfile.ZipFile, hashes: dict[str, str]) -> None:
-        self._archive, self._hashes = archive, hashes
+        self._archive = archive
+        self._hashes = hashes
 
     def content(self, name: str) -> bytes:
         content = self._archive.read(name)

@@ -34,7 +34,7 @@ class Judge:
         self.resting: Floats | None = None
 
     def step(self, frame: ObservedFrame) -> Result:
-        events = self.tick(frame.t)
+        events = self.advance_to(frame.t)
         self._last_frame_s = frame.t
 
         faces = []
@@ -52,7 +52,7 @@ class Judge:
     def replay(self, frames: Iterable[ObservedFrame]) -> Iterator[Result]:
         return map(self.step, frames)
 
-    def tick(self, t: float) -> list[Event]:
+    def advance_to(self, t: float) -> list[Event]:
         """Let time pass with no frame, so that a dead camera ends its alerts."""
         self._now_s = max(self._now_s, t)
         if t - self._last_frame_s >= CAMERA_LOST_S:

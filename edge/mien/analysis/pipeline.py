@@ -58,14 +58,14 @@ class Pipeline:
     def examples(self, examples: Examples | None) -> None:
         self._reader.examples = examples
 
-    # The flags may be given by position, as docs/python.md shows them.
+    # The flags are not keyword-only, since released programs may pass them by position.
     def step(
         self, frame: Pixels, t: float, thorough: bool = False, sparing: bool = False
     ) -> Result:
         """Analyse one uint8 frame, in BGR, BGRA or grey, captured at `t`.
 
         `thorough` also finds small faces in a large picture. It is for photos: too slow for video.
-        `sparing` reads expression only in the frames that alerts `need`.
+        `sparing` reads expression only at ticks.
         """
         return self.judge.step(self.observe(frame, t, thorough=thorough, sparing=sparing))
 
@@ -89,7 +89,7 @@ class Pipeline:
     def tick(self, t: float) -> list[Event]:
         """Let time pass with no frame, so that a dead camera ends its alerts."""
         self._lose_sight_after_a_gap(t)
-        return self.judge.tick(t)
+        return self.judge.advance_to(t)
 
     def recalibrate(self, cause: Cause = "restarted") -> list[Event]:
         """End every open alert, and forget every face. Their track numbers are not used again."""

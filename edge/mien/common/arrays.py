@@ -23,3 +23,8 @@ def unit_length(vectors: Floats) -> Floats:
     squares = np.einsum("...i,...i", vectors, vectors)[..., None]
     scaled: Floats = vectors / np.sqrt(squares + np.float32(_TINY))
     return scaled
+
+
+def sigmoid(logit: float) -> float:
+    """From 0 to 1. Through tanh, which cannot overflow."""
+    return (1 + math.tanh(logit / 2)) / 2

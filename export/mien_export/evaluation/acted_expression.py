@@ -52,7 +52,8 @@ class ActedExpression:
             in_rooms = np.array([_top_label(corrected[reading]) for reading in rooms])
             labels = np.array([reading.label for reading in rooms])
             figures["balanced, in made-up rooms"] = balanced(in_rooms, labels)
-        others = self._read(list(self.dataset.held_out.values())[-1])
+        _, held_out = self.dataset.last_held_out
+        others = self._read(held_out)
         by_reading = {reading: corrected[reading] for reading in studio}
         figures["with their own examples"] = own_examples(by_reading, others)
         if migrated:

@@ -23,9 +23,9 @@ from mien_export.training.cascade.acted import acted_episodes
 from mien_export.training.cascade.episodes import Episode
 from mien_export.training.cascade.fit import (
     EVERYTHING,
-    LANDMARKS,
     MOTION,
     STAGE_FEATURES,
+    STATES_ALONE,
     fit_cascade,
 )
 from mien_export.training.footage.performances import UNTROUBLED
@@ -41,7 +41,7 @@ _Windows = list[tuple[Cascade, Floats]]
 class _Method(NamedTuple):
     tuner: tuning.Tuner = tuning.by_swarm
     fitness: str = "folds"
-    seen: Bools = EVERYTHING
+    feature_mask: Bools = EVERYTHING
 
 
 DEFAULT = "PSO, fitness from folds by person"
@@ -52,9 +52,9 @@ RIVALS = {
     "untuned RBF SVM": _Method(tuning.untuned),
     "PCA-RBF": _Method(tuning.pca_rbf),
     "PCA-SVM": _Method(tuning.pca_linear),
-    "PSO, the face's states alone": _Method(seen=LANDMARKS & ~MOTION),
-    "PSO, the head's motion alone": _Method(seen=MOTION),
-    "PSO, both, without expression": _Method(seen=LANDMARKS),
+    "PSO, the face's states alone": _Method(feature_mask=STATES_ALONE),
+    "PSO, the head's motion alone": _Method(feature_mask=MOTION),
+    "PSO, both, without expression": _Method(feature_mask=STATES_ALONE | MOTION),
 }
 
 
@@ -106,7 +106,11 @@ def _time_share(windows: _Windows) -> float:
 def _fit_in_folds(method: _Method, episodes: list[Episode], recipe: Recipe) -> Cascades:
     settings = recipe.cascade.model_copy(update={"fitness": method.fitness})
     fit = partial(
-        fit_cascade, recipe=settings, seed=recipe.seed, tuner=method.tuner, seen=method.seen
+        fit_cascade,
+        recipe=settings,
+        seed=recipe.seed,
+        tuner=method.tuner,
+        feature_mask=method.feature_mask,
     )
     return cascades_by_person(episodes, fit, FOLDS)
 

@@ -45,7 +45,7 @@ def _scores_in(pipeline: Pipeline, path: Path) -> Floats:
 
 def crops(bundle: Bundle, dataset: Dataset) -> Figures:
     """On the test split, or without one on the validation split. A blank crop counts as wrong."""
-    split, faces = list(dataset.held_out.items())[-1]
+    split, faces = dataset.last_held_out
     pipeline = Pipeline(bundle)
     found = [_scores_of(pipeline.read_crop(crop)) for crop in faces.crops]
     is_read = np.array([scores is not None for scores in found])

@@ -51,7 +51,7 @@ def _by(groups: list[str], values: list[bool | None]) -> Figures:
     for group, value in zip(groups, values, strict=True):
         if value is not None:
             by_name.setdefault(group, []).append(value)
-    means = [np.mean(hits) for hits in by_name.values()] or [0]
+    means = [float(np.mean(hits)) for hits in by_name.values()] or [0.0]
     figures: Figures = {name: share(hits) for name, hits in sorted(by_name.items())}
     return figures | {"largest gap": f"{100 * np.ptp(means):.1f} points"}
 

@@ -43,8 +43,7 @@ def own_examples(
         examples = _examples_from(taught, taught_features or {})
         other_sentence = 2 if sentence == 1 else 1
         for reading in statements.get((actor, other_sentence), []):
-            mean_features = reading.inputs[:, : others.features.shape[1]]
-            after = _scores(examples, corrected[reading], mean_features)
+            after = _scores(examples, corrected[reading], reading.features)
             wrong_before.append(softmax(corrected[reading]).mean(axis=0).argmax() != reading.label)
             wrong_after.append(after.mean(axis=0).argmax() != reading.label)
         points_lost.append(_points_lost(examples, others))

@@ -30,11 +30,12 @@ FIRST_SHARE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class ClipReading:
-    """What the correction is given in each frame of a performance."""
+    """What RecentFace gives for each frame of a performance."""
 
     performance: Performance
     label: int
     logits: Floats
+    features: Floats
     inputs: Floats
 
 
@@ -61,9 +62,10 @@ def read_clips(classifier: Classifier, performances: Sequence[Performance]) -> l
             recent.add(classifier.logits(seen.features), seen.features, seen.states, t)
             for t, seen in performance.observations
         ]
-        logits = np.array([frame_logits for frame_logits, _ in frames], np.float32)
-        inputs = np.array([frame_inputs for _, frame_inputs in frames], np.float32)
-        readings.append(ClipReading(performance, label, logits, inputs))
+        logits, features, inputs = (
+            np.array(rows, np.float32) for rows in zip(*frames, strict=True)
+        )
+        readings.append(ClipReading(performance, label, logits, features, inputs))
     return readings
 
 

@@ -2,8 +2,8 @@
 
 from mien.analysis.anxiety.baseline import Baseline
 from mien.analysis.anxiety.cascade import Cascade
-from mien.analysis.anxiety.judgement import Judgement
 from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy, Sensitivity
+from mien.analysis.anxiety.scoring import WindowScore, score_window
 from mien.analysis.anxiety.windows import SlidingWindow, Window
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import Observation, Obstruction
@@ -25,48 +25,58 @@ class Monitor:
         self._windows = SlidingWindow()
         self._baseline = Baseline(cascade.typical_baseline, resting)
         self.policy = AlertPolicy(track, sensitivity)
-        # The last window's, if it counted.
-        self._judgement: Judgement | None = None
+        self._last_score: WindowScore | None = None
         self._obstruction: Obstruction | None = None
         self._reason = ""
 
     @property
     def anxiety(self) -> Anxiety:
         """As of the last observation."""
-        judgement = self._judgement
-        score = self.policy.level if judgement else None
-        personal = judgement.personal if judgement else None
+        last = self._last_score
+        level = self.policy.level if last else None
+        personal = last.personal if last else None
         if self.policy.open:
-            return Anxiety("alert", score, reason=self._reason, personal=personal)
+            return Anxiety("alert", level, reason=self._reason, personal=personal)
         if self._obstruction:
             return Anxiety("unknown", code=self._obstruction)
-        if judgement is None:
+        if last is None:
             return Anxiety("calibrating")
         if self.policy.is_raised:
-            return Anxiety("elevated", score, reason=self._reason, personal=personal)
-        return Anxiety("calm", score, personal=personal)
+            return Anxiety("elevated", level, reason=self._reason, personal=personal)
+        return Anxiety("calm", level, personal=personal)
 
     def observe(self, observation: Observation, t: float) -> list[Event]:
         events = []
         for window in self._windows.add(observation, t):
+            self._obstruction = window.obstruction
             events += self._judge(window)
         if not self._windows.is_full:
-            self._judgement = None
             self._obstruction = observation.obstruction
+            self._last_score = None
         return events
 
     def _judge(self, window: Window) -> list[Event]:
-        judgement = Judgement(self._cascade, window, self._baseline.reference_for(window))
-        shows_signs = judgement.score >= CLEAR_LEVEL
-        is_whole = window.obstruction is None
-        is_calm = is_whole and not shows_signs and not self.policy.is_raised
-        self._baseline.update(window, is_calm=is_calm)
-
-        self._obstruction = window.obstruction
-        if not (is_whole or shows_signs):
-            self._judgement = None
+        scored = score_window(self._cascade, window, self._baseline.reference_for(window))
+        self._baseline.update(window, is_calm=self._is_calm(window, scored))
+        if _tells_nothing(window, scored):
+            self._last_score = None
             return []
-        self._judgement = judgement
-        if shows_signs:
-            self._reason = judgement.reason()
-        return self.policy.step(judgement.score, self._reason, window.t, may_lower=is_whole)
+        return self._count(window, scored)
+
+    def _is_calm(self, window: Window, scored: WindowScore) -> bool:
+        return window.obstruction is None and not _shows_signs(scored) and not self.policy.is_raised
+
+    def _count(self, window: Window, scored: WindowScore) -> list[Event]:
+        self._last_score = scored
+        if _shows_signs(scored):
+            self._reason = scored.reason()
+        is_whole = window.obstruction is None
+        return self.policy.step(scored.score, self._reason, window.t, may_lower=is_whole)
+
+
+def _shows_signs(scored: WindowScore) -> bool:
+    return scored.score >= CLEAR_LEVEL
+
+
+def _tells_nothing(window: Window, scored: WindowScore) -> bool:
+    return window.obstruction is not None and not _shows_signs(scored)

@@ -21,9 +21,11 @@ _NEW_SCORE_SHARE = 1 - math.exp(-GRID_S / SMOOTHING_S)
 
 
 class _SmoothedScore:
-    """`evidence` builds up from 0, and fades while there are no scores.
+    """Two exponential moving averages of the score.
 
-    `level` is the mean of the recent scores alone, so that a frightened newcomer is never calm.
+    `evidence` starts from 0, and fades back while there are no scores. An alert waits for it.
+    `level` is corrected for that bias toward 0. It is what users see, so that a frightened
+    newcomer is never shown as calm.
     """
 
     def __init__(self) -> None:
@@ -65,7 +67,7 @@ class AlertPolicy:
         return self.open is not None or self.level >= CLEAR_LEVEL
 
     def step(self, score: float, reason: str, t: float, *, may_lower: bool = True) -> list[Event]:
-        """Take one grid point's score."""
+        """Take one window's score. Without `may_lower`, it can only add to the evidence."""
         self._pass_unwatched_time(t)
         self._smoothed.add(score if may_lower else max(score, self._smoothed.evidence))
         if self.level < CLEAR_LEVEL:

@@ -12,7 +12,10 @@ from mien.common.arrays import Floats
 
 
 class RestingFaces:
-    """Each track's mean sample, so that the person can be chosen once the span is over."""
+    """Each track's mean sample, so that the person can be chosen once the span is over.
+
+    As for a baseline that is learnt, an obstructed face does not count.
+    """
 
     def __init__(self) -> None:
         self._grids: dict[int, Grid] = defaultdict(Grid)
@@ -20,7 +23,7 @@ class RestingFaces:
 
     def add(self, frame: ObservedFrame) -> None:
         for observed in frame.faces:
-            if observed.observation:
+            if observed.observation and observed.observation.obstruction is None:
                 track = observed.face.track
                 points = self._grids[track].add(observed.observation, frame.t)
                 self._samples[track] += [sample for _, sample in points]

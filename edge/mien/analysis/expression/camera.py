@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,6 +46,14 @@ def correction_inputs(features: Floats, states: Floats, movement: Floats) -> Flo
     return np.concatenate([features, movement, while_talking, _BIAS])
 
 
+class Averaged(NamedTuple):
+    """A face's recent logits and features, and the `inputs` of their correction."""
+
+    logits: Floats
+    features: Floats
+    inputs: Floats
+
+
 class RecentFace:
     """One track's last second or so."""
 
@@ -53,17 +62,15 @@ class RecentFace:
         self._state_moments = _FadingAverage(MOVEMENT_S)
         self._last_t: float | None = None
 
-    def add(
-        self, logits: Floats, features: Floats, states: Floats, t: float
-    ) -> tuple[Floats, Floats]:
-        """The averaged logits, and the inputs of their correction."""
+    def add(self, logits: Floats, features: Floats, states: Floats, t: float) -> Averaged:
         elapsed_s = self._advance_to(t)
         averaged = self._average.add(np.concatenate([logits, features, states]), elapsed_s)
         mean_logits = averaged[: len(logits)]
         mean_features = averaged[len(logits) : -len(states)]
         mean_states = averaged[-len(states) :]
         movement = self._movement(states, elapsed_s)
-        return mean_logits, correction_inputs(mean_features, mean_states, movement)
+        inputs = correction_inputs(mean_features, mean_states, movement)
+        return Averaged(mean_logits, mean_features, inputs)
 
     def _advance_to(self, t: float) -> float:
         """The time that a frame at `t` stands for."""

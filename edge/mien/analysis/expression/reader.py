@@ -23,10 +23,6 @@ class ExpressionReader:
     ) -> Floats:
         """One score for each of the classifier's labels, averaged over the last moments."""
         newest_logits = self._logits(features, is_tick=is_tick)
-        logits, inputs = self._recent.add(newest_logits, features, states, t)
-        if self._camera:
-            logits = self._camera(logits, inputs)
-        if examples is None:
-            return softmax(logits)
-        mean_features = inputs[: len(features)]
-        return examples.scores(logits, mean_features)
+        recent = self._recent.add(newest_logits, features, states, t)
+        logits = self._camera(recent.logits, recent.inputs) if self._camera else recent.logits
+        return examples.scores(logits, recent.features) if examples else softmax(logits)

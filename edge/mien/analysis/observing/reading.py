@@ -26,9 +26,13 @@ class _Track:
 
 
 class FaceReader:
-    """`examples` are the faces that the user taught. `readings` are those of the last frame."""
+    """`examples` are the faces that the user taught. `readings` are those of the last frame.
 
-    def __init__(self, bundle: Bundle) -> None:
+    Between ticks only the first network runs, unless `every_part_always` is set.
+    """
+
+    def __init__(self, bundle: Bundle, *, every_part_always: bool = False) -> None:
+        self._every_part_always = every_part_always
         self._bundle = bundle
         self._extractor = bundle.features.start()
         self._tracks: dict[int, _Track] = {}
@@ -65,7 +69,7 @@ class FaceReader:
             return observed_face(seen)
 
         track = self._track(seen.track)
-        is_tick = seen.steady_head is not None or tick_number(t) != track.last_tick
+        is_tick = seen.can_be_judged or tick_number(t) != track.last_tick or self._every_part_always
         track.last_tick = tick_number(t)
         if sparing and not is_tick:
             return observed_face(seen, expression=track.expression)

@@ -33,6 +33,11 @@ class SeenFace:
     steady_head: Floats | None
     settled: bool
 
+    @property
+    def can_be_judged(self) -> bool:
+        """True only at ticks."""
+        return self.steady_head is not None
+
 
 @dataclass(frozen=True, eq=False)
 class SeenFrame:

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.anxiety.features import Reference, window_features
 from mien.analysis.anxiety.grid import Grid
-from mien.analysis.anxiety.judgement import Judgement
+from mien.analysis.anxiety.scoring import score_window
 from mien.analysis.anxiety.windows import WINDOW_SAMPLES, Window
 from mien.analysis.bundle import Bundle
 from mien.analysis.pipeline import Pipeline
@@ -34,13 +34,16 @@ class ScoredClip(NamedTuple):
 
 def scored_clips(performances: Sequence[Performance], recipe: CascadeRecipe) -> list[ScoredClip]:
     """The studio's. They are judged against the actor's neutral clips, so those are out."""
-    chosen = [p for p in performances if p.setting == "studio" and p.clip.emotion != "neutral"]
+    studio = [acted for acted in performances if acted.setting == "studio"]
+    chosen = [acted for acted in studio if acted.clip.emotion != "neutral"]
     pairs = zip(chosen, acted_episodes(chosen, recipe), strict=True)
     return [ScoredClip(acted.clip.emotion, episode) for acted, episode in pairs if episode.windows]
 
 
 def clip_accuracies(cascades: Cascades, clips: list[ScoredClip], personal: float = 1.0) -> Figures:
-    scores = np.array([window_scores(cascades[e.person], e, personal).mean() for _, e in clips])
+    scores = np.zeros(len(clips))
+    for index, (_, episode) in enumerate(clips):
+        scores[index] = window_scores(cascades[episode.person], episode, personal).mean()
     found = scores >= THRESHOLD
     fearful = np.array([episode.anxious for _, episode in clips])
     plain = fearful | np.isin([emotion for emotion, _ in clips], UNTROUBLED)
@@ -81,9 +84,10 @@ def standardized_windows(
 def _calibration_error(cascades: Cascades, clips: list[ScoredClip]) -> float:
     """Of windows' scores, with as much weight on fear as on the rest."""
     episodes = [episode for _, episode in clips]
-    scores = np.concatenate([window_scores(cascades[e.person], e) for e in episodes])
-    fearful = np.array([e.anxious for e in episodes for _ in e.windows], int)
-    weights = np.array([e.weight for e in episodes for _ in e.windows])
+    counts = [len(episode.windows) for episode in episodes]
+    scores = np.concatenate([window_scores(cascades[each.person], each) for each in episodes])
+    fearful = np.repeat([int(episode.anxious) for episode in episodes], counts)
+    weights = np.repeat([episode.weight for episode in episodes], counts)
     weights /= 2 * np.bincount(fearful, weights)[fearful]
     gaps = np.bincount((scores * CALIBRATION_BINS).astype(int), weights * (scores - fearful))
     return round(float(np.abs(gaps).sum()), 3)
@@ -135,4 +139,4 @@ def _mean_score(cascade: Cascade, samples: Floats) -> float:
     reference = Reference(cascade.typical_baseline, personal=0.0)
     starts = range(len(samples) - WINDOW_SAMPLES + 1)
     windows = [Window(0.0, samples[start : start + WINDOW_SAMPLES]) for start in starts]
-    return float(np.mean([Judgement(cascade, window, reference).score for window in windows]))
+    return float(np.mean([score_window(cascade, window, reference).score for window in windows]))

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.anxiety.features import Reference
-from mien.analysis.anxiety.judgement import Judgement
+from mien.analysis.anxiety.scoring import score_window
 from mien.common.arrays import Bools, Floats
 from mien_export.evaluation.counts import Figures, balanced, share
 from mien_export.recipes.cascade import CascadeRecipe
@@ -49,7 +49,7 @@ def reference_of(cascade: Cascade, episode: Episode, personal: float = 1.0) -> R
 
 def window_scores(cascade: Cascade, episode: Episode, personal: float = 1.0) -> Floats:
     reference = reference_of(cascade, episode, personal)
-    return np.array([Judgement(cascade, window, reference).score for window in episode.windows])
+    return np.array([score_window(cascade, window, reference).score for window in episode.windows])
 
 
 def by_person(

@@ -88,8 +88,9 @@ def reel_figures(reels: Reels, cascades: Cascades) -> Figures:
         figures[sensitivity] = _rates(outcomes("plain", sensitivity)) | {
             "alert with another emotion in place of fear": others
         }
-    for variant in VARIANTS.keys() & reels.keys() - {"plain"}:
-        figures[f"normal, {variant}"] = _rates(outcomes(variant))
+    for variant in VARIANTS:
+        if variant in reels and variant != "plain":
+            figures[f"normal, {variant}"] = _rates(outcomes(variant))
     tracks = [_tracks_in(story) for story in reels["plain"].values()]
     figures["one track throughout"] = share([len(found) == 1 for found in tracks])
     return figures

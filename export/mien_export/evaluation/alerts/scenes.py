@@ -138,9 +138,11 @@ def record_scenes(
 ) -> dict[str, dict[int, Story]]:
     """By name and by actor: those of these `names`, or all."""
     stories: dict[str, dict[int, Story]] = {}
-    by_actor = {c.actor: [clip for clip in clips if clip.actor == c.actor] for c in clips}
+    by_actor: dict[int, list[Clip]] = {}
+    for clip in clips:
+        by_actor.setdefault(clip.actor, []).append(clip)
     for actor, theirs in tqdm(by_actor.items(), "scenes", disable=None, leave=False):
-        partner = actor + 1 if actor % 2 else actor - 1  # who is in the same fold
+        partner = actor + 1 if actor % 2 else actor - 1  # with 16 or 18 actors, of the same fold
         strangers_clips = by_actor.get(partner, [])
         key = [file_hash(clip.path) for clip in theirs + strangers_clips]
         acting = _acting(theirs, strangers_clips, recorder)
@@ -178,8 +180,12 @@ def _raised_before(outcomes: Iterable[Outcome]) -> str:
 
 
 def _inherits(story: Story) -> bool:
-    during = {
-        f.face.track for frame in story.frames if story.is_during(frame.t) for f in frame.faces
-    }
-    later = [face for frame in story.frames if frame.t >= story.end_s for face in frame.faces]
-    return any(face.settled and face.face.track in during for face in later)
+    """Whether a face after the fear is judged under a track from during it."""
+    frightened_tracks = set()
+    for frame in story.frames:
+        tracks = {observed.face.track for observed in frame.faces if observed.settled}
+        if story.is_during(frame.t):
+            frightened_tracks |= tracks
+        elif frame.t >= story.end_s and tracks & frightened_tracks:
+            return True
+    return False

@@ -1,5 +1,6 @@
 """Video of people who are not acting. It has no labels, so these are shares, not errors."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,14 +26,17 @@ def unacted(bundle: Bundle, folder: Path) -> Figures:
     anxieties = [face.anxiety for face in faces if face.anxiety]
     scored = [anxiety for anxiety in anxieties if anxiety.score is not None]
     expressions = [expression_named(face.expression.label) for face in faces if face.expression]
-    states = [anxiety.code or anxiety.status for anxiety in anxieties]
+    statuses = Counter(anxiety.code or anxiety.status for anxiety in anxieties)
+    status_shares: Figures = {
+        status: f"{count / len(anxieties):.1%}" for status, count in statuses.most_common()
+    }
     return {
         "minutes": round(len(results) * GRID_S / 60, 1),
         "time with a face that has a score": share([has_score(r) for r in with_a_face]),
         "scored time that is raised": share([anxiety.status != "calm" for anxiety in scored]),
         "alerts": sum(event.event == "start" for result in results for event in result.events),
         "faces read as surprise or fear": share([e in ("surprise", "fear") for e in expressions]),
-        "faces by status": {s: f"{states.count(s) / len(states):.1%}" for s in sorted(set(states))},
+        "faces by status": status_shares,
     }
 
 

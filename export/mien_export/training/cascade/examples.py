@@ -86,7 +86,7 @@ def examples_of(
     rows = []
     for number, window in (candidates[index] for index in drawn):
         baselines = episodes[number].baselines
-        own = baselines[rng.integers(len(baselines))]
+        own = baselines[int(rng.integers(len(baselines)))]
         personal = 0.0 if hidden else _random_personal_share(rng)
         if rng.random() < RESTLESS_SHARE:
             window = _restless(window, rng)

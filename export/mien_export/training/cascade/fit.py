@@ -16,11 +16,10 @@ from mien.analysis.anxiety.features import (
     HEAD_MOTION,
     STATE_SHIFTS,
     STATE_SPREADS,
-    WINDOW_FEATURE_NAMES,
     WINDOW_FEATURES,
 )
 from mien.analysis.anxiety.grid import GESTURE
-from mien.analysis.records.observation import HIDDEN_STATES, Obstruction
+from mien.analysis.records.observation import HIDDEN_STATES, STATE_NAMES, Obstruction
 from mien.common.arrays import Bools, Floats
 from mien_export.packing.trained import SwarmRecord
 from mien_export.recipes.cascade import CascadeRecipe
@@ -38,6 +37,7 @@ def _among(*groups: slice) -> Bools:
 
 EVERYTHING = np.ones(WINDOW_FEATURES, bool)
 LANDMARKS = _among(STATE_SHIFTS, STATE_SPREADS, HEAD_MOTION, CIRCUMSTANCES)
+STATES_ALONE = _among(STATE_SHIFTS, STATE_SPREADS)
 MOTION = _among(HEAD_MOTION)
 STAGE_FEATURES = (LANDMARKS, EVERYTHING)
 LINEAR_COST = 0.1
@@ -61,7 +61,7 @@ class _Stage(NamedTuple):
 
 
 class _Calibration(NamedTuple):
-    """Platt's line from decision values to logits; and each window's logit as a stranger's."""
+    """Platt's line from decision values to logits; and each window's out-of-fold logit."""
 
     slope: float
     intercept: float
@@ -82,12 +82,12 @@ def fit_cascade(
     recipe: CascadeRecipe,
     seed: int,
     tuner: Tuner = by_swarm,
-    seen: Bools = EVERYTHING,
+    feature_mask: Bools = EVERYTHING,
 ) -> tuple[Cascade, SwarmRecord | None]:
-    """Only the features that are `seen` count."""
+    """Only the features in `feature_mask` count."""
     typical = _typical_baseline(episodes)
     examples = examples_of(episodes, typical, seed)
-    standardize = _standardizer(examples, recipe.motion_weight, seen)
+    standardize = _standardizer(examples, recipe.motion_weight, feature_mask)
     stages, passed = _linear_stages(standardize(examples), recipe)
 
     choice = tuner(passed, recipe, seed)
@@ -127,7 +127,7 @@ def _typical_baseline(episodes: Sequence[Episode]) -> Floats:
     return np.asarray(typical)
 
 
-def _standardizer(examples: Examples, motion_weight: float, seen: Bools) -> _Standardizer:
+def _standardizer(examples: Examples, motion_weight: float, feature_mask: Bools) -> _Standardizer:
     """Gives each group a set share of the variance, however many features it has."""
     deviations = np.maximum(examples.features.std(axis=0), 1e-6)
     scales = 1 / deviations
@@ -141,7 +141,7 @@ def _standardizer(examples: Examples, motion_weight: float, seen: Bools) -> _Sta
     )
     for group, weight in group_weights:
         scales[group] *= weight / np.linalg.norm((scales * deviations)[group])
-    scales[~seen] = 0
+    scales[~feature_mask] = 0
     scales /= np.linalg.norm(scales * deviations)
 
     calm_centre = examples.features[~examples.anxious].mean(axis=0)
@@ -166,8 +166,10 @@ def _hidden_plane(examples: Examples, part: Obstruction) -> _Plane:
     people = np.unique(examples.people[examples.anxious])
     if len(people) < MIN_HIDDEN_PEOPLE or not examples.has_both_classes:
         return _Plane(np.zeros(WINDOW_FEATURES), NO_EVIDENCE_LOGIT)
-    states = [name.removesuffix(" spread") for name in WINDOW_FEATURE_NAMES]
-    visible = ~np.isin(states, HIDDEN_STATES[part]) & ~_among(CIRCUMSTANCES)
+    is_state_visible = ~np.isin(STATE_NAMES, HIDDEN_STATES[part])
+    visible = ~_among(CIRCUMSTANCES)
+    visible[STATE_SHIFTS] = is_state_visible
+    visible[STATE_SPREADS] = is_state_visible
     plane, _ = _fit_plane(examples, np.diag(visible), LINEAR_COST)
     return plane
 
@@ -175,7 +177,7 @@ def _hidden_plane(examples: Examples, part: Obstruction) -> _Plane:
 def _fit_plane(
     examples: Examples, axes: Floats, cost: float, miss_cost: float = 1
 ) -> tuple[_Plane, Floats]:
-    """A linear SVM along `axes`, and each window's logit as a stranger's."""
+    """A linear SVM along `axes`, and each window's out-of-fold logit."""
     svm = LinearSVC(C=cost, class_weight={False: 1, True: miss_cost}, dual=False)
     line = _fit_and_calibrate(svm, examples.features @ axes, examples)
     weights = line.slope * axes @ svm.coef_[0]

@@ -67,7 +67,10 @@ def _start_of(observations: list[TimedObservation]) -> list[TimedObservation]:
 
 
 def _mean_sample(observations: list[TimedObservation]) -> Floats:
-    return np.asarray(np.mean([sample_of(observation) for _, observation in observations], axis=0))
+    """Of the unobstructed ones, unless the person wears a mask throughout."""
+    every = [observation for _, observation in observations]
+    whole = [observation for observation in every if observation.obstruction is None]
+    return np.asarray(np.mean([sample_of(observation) for observation in whole or every], axis=0))
 
 
 def _observe_spans(spans: list[Span], bundle: Bundle) -> Observed:

@@ -1,4 +1,4 @@
-"""Labelled performances: the actors' own, and the same acting lent to everyday faces.
+"""Labelled performances: the actors' own, and their motion transferred to everyday faces.
 
 Photos alone would teach that whatever does not look like the studio is calm. So every photo is
 given the movements of a calm clip, and neutral ones also the change from rest to an emotion.
@@ -23,8 +23,8 @@ from mien_export.training.footage.everyday import EverydayFace
 UNTROUBLED = ("neutral", "calm", "happy")
 # An actor is silent, and at rest, for this many samples at the start of a clip.
 SILENT_SAMPLES = 2
-# Of the emotions that are lent, this share is fear.
-LENT_FEAR_SHARE = 0.4
+# Of the emotions that are transferred, this share is fear.
+FEAR_SHARE = 0.4
 # Over minutes, a calm face wanders by up to this share of the difference between two people.
 MOST_WANDERING = 0.5
 # States are squashed to ±1. This keeps their inverse finite.
@@ -48,7 +48,7 @@ def acted_performances(clips: Sequence[ObservedClip]) -> list[Performance]:
     """The first baseline of each is the actor's neutral face, in the same room if that has one."""
     takes = _by_take(clips)
     usual_faces = {take: _usual_faces(theirs) for take, theirs in takes.items()}
-    performances = []
+    performances: list[Performance] = []
     for (actor, room), theirs in takes.items():
         # A lamp may have been moved since the baseline was learnt.
         other_room = 1 if room == STUDIO else STUDIO
@@ -62,21 +62,21 @@ def acted_performances(clips: Sequence[ObservedClip]) -> list[Performance]:
     return performances
 
 
-def lent_performances(
+def transferred_performances(
     clips: Sequence[ObservedClip], faces: Sequence[EverydayFace], classifier: Classifier, seed: int
 ) -> list[Performance]:
     """A photo is always given the same actor's acting, so folds by actor keep photos apart too."""
-    lending = _Lending(clips, np.random.default_rng(seed))
+    transfer = _MotionTransfer(clips, np.random.default_rng(seed))
     expressions = {face: _expression_of(face, classifier) for face in faces}
     neutral = [face for face in faces if expressions[face] == "neutral"] or list(faces)
     unobstructed = [face for face in neutral if face.observation.obstruction is None]
-    performances = []
+    performances: list[Performance] = []
     for face in faces:
         # FairFace has no such labels, but nearly all of its faces are neutral or smiling.
         expression = "happiness" if expressions[face] == "happiness" else "neutral"
-        performances += lending.calm_movement(face, expression, unobstructed)
+        performances += transfer.calm_movement(face, expression, unobstructed)
     for face in neutral:
-        performances += lending.emotion(face, unobstructed)
+        performances += transfer.emotion(face, unobstructed)
     return performances
 
 
@@ -96,7 +96,8 @@ def _usual_faces(take: list[ObservedClip]) -> list[Floats]:
     """People are met talking, relaxed, smiling, laughing, or silent as before a first word."""
 
     def samples_of(emotion: str, *, strong: bool = False) -> list[Floats]:
-        return [s.samples for s in take if (s.clip.emotion, s.clip.strong) == (emotion, strong)]
+        of_emotion = [seen for seen in take if seen.clip.emotion == emotion]
+        return [seen.samples for seen in of_emotion if seen.clip.strong == strong]
 
     groups = [samples_of(emotion) for emotion in UNTROUBLED]
     groups.append(samples_of("happy", strong=True))
@@ -104,7 +105,7 @@ def _usual_faces(take: list[ObservedClip]) -> list[Floats]:
     return [np.concatenate(group).mean(axis=0) for group in groups if group]
 
 
-class _Lending:
+class _MotionTransfer:
     def __init__(self, clips: Sequence[ObservedClip], rng: np.random.Generator) -> None:
         self._rng = rng
         self._actors = sorted({seen.clip.actor for seen in clips})
@@ -124,14 +125,14 @@ class _Lending:
         calm = [seen for seen in self._clips_for(face) if seen.clip.expression == "neutral"]
         if calm:
             seen = calm[self._rng.integers(len(calm))]
-            yield self._lend(seen, seen.samples.mean(axis=0), face, expression, others)
+            yield self._transfer(seen, seen.samples.mean(axis=0), face, expression, others)
 
     def emotion(self, face: EverydayFace, others: Sequence[EverydayFace]) -> Iterator[Performance]:
-        wants_fear = self._rng.random() < LENT_FEAR_SHARE
+        wants_fear = self._rng.random() < FEAR_SHARE
         clips = [s for s in self._clips_for(face) if (s.clip.emotion == "fearful") == wants_fear]
         if clips:
             seen = clips[self._rng.integers(len(clips))]
-            yield self._lend(seen, self._rest_of(seen), face, seen.clip.expression, others)
+            yield self._transfer(seen, self._rest_of(seen), face, seen.clip.expression, others)
 
     def _clips_for(self, face: EverydayFace) -> list[ObservedClip]:
         actor = self._actors[face.number % len(self._actors)]
@@ -140,7 +141,7 @@ class _Lending:
     def _rest_of(self, seen: ObservedClip) -> Floats:
         return self._rests[seen.clip.actor, seen.room]
 
-    def _lend(
+    def _transfer(
         self,
         seen: ObservedClip,
         origin: Floats,

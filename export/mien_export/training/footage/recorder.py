@@ -119,7 +119,7 @@ def _load(path: Path) -> list[SeenFrame]:
 
 
 def _seen_face(plain: dict[str, Any], crop: Pixels) -> SeenFace:
-    typed = {
+    typed: dict[str, Any] = {
         "box": tuple(plain["box"]),
         "head": Head(*plain["head"]),
         "gesture": Gesture(*plain["gesture"]),
