@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -58,20 +57,14 @@ def delays_in(frames: list[Labels]) -> Iterator[float]:
 
 def _labels_in(video: Path, seer: Seer, bundle: Bundle) -> Iterator[Labels]:
     seer.reset()
-    full_reader = FaceReader(bundle)
+    full_reader = FaceReader(bundle, every_part_always=True)
     plain_reader = FaceReader(bundle)
     for frame in read_frames(video):
         seen = seer.see(frame.pixels_bgr, frame.t)
-        in_full = _label_of(full_reader, _as_a_tick(seen))
+        in_full = _label_of(full_reader, seen)
         reported = _label_of(plain_reader, seen)
         if in_full and reported:
             yield Labels(frame.t, in_full, reported)
-
-
-def _as_a_tick(frame: SeenFrame) -> SeenFrame:
-    """Only at ticks does a face have a steady head."""
-    faces = tuple(replace(face, steady_head=np.array(face.head)) for face in frame.faces)
-    return replace(frame, faces=faces)
 
 
 def _label_of(reader: FaceReader, frame: SeenFrame) -> str | None:

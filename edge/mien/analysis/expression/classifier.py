@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from mien.analysis.expression.bank import Bank, WholeBank
-from mien.analysis.expression.local_svm import fit_around, level_weights
+from mien.analysis.expression.local_svm import constant_model, fit_around
 from mien.common.arrays import Floats
 from mien.common.shapes import check_shapes
 from mien.common.strict_toml import Section
@@ -54,7 +54,7 @@ class LocalModel:
         if self.search.rule == "svm":
             return fit_around(self.bank.decode(rows), labels, self.costs, features)
         votes = np.bincount(labels, minlength=len(self.costs)) * self.costs
-        return level_weights(np.log(votes / votes.sum() + _LEAST_VOTE_SHARE), len(features))
+        return constant_model(np.log(votes / votes.sum() + _LEAST_VOTE_SHARE), len(features))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import numpy as np
 from mien.analysis.expression.classifier import softmax
 from mien.common.arrays import Floats, Ints, unit_length
 
-# Between these cosines to the nearest example, the say passes from the bundle to the examples.
+# Between these cosines to the nearest example, the examples' weight rises from 0 to 1.
 # Other people's faces seldom come as close as the first.
-NO_SAY_COSINE = 0.92
-FULL_SAY_COSINE = 0.99
+NO_WEIGHT_COSINE = 0.92
+FULL_WEIGHT_COSINE = 0.99
 # An example that is this much further off has 1/e of the vote.
 VOTE_FADE = 0.015
 
@@ -31,9 +31,9 @@ class Examples:
         """The bundle's `logits` for these `features`, as scores that heed the examples."""
         cosines = self.features @ unit_length(features).astype(np.float32)
         nearest = float(cosines.max())
-        if nearest <= NO_SAY_COSINE:
+        if nearest <= NO_WEIGHT_COSINE:
             return softmax(logits)
-        say = min((nearest - NO_SAY_COSINE) / (FULL_SAY_COSINE - NO_SAY_COSINE), 1.0)
-        weights = np.exp((cosines - nearest) / VOTE_FADE)
-        votes = np.bincount(self.labels, weights, minlength=len(logits))
-        return np.asarray((1 - say) * softmax(logits) + say * votes / votes.sum())
+        weight = min((nearest - NO_WEIGHT_COSINE) / (FULL_WEIGHT_COSINE - NO_WEIGHT_COSINE), 1.0)
+        votes = np.exp((cosines - nearest) / VOTE_FADE)
+        by_label = np.bincount(self.labels, votes, minlength=len(logits))
+        return np.asarray((1 - weight) * softmax(logits) + weight * by_label / by_label.sum())

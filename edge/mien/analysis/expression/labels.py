@@ -37,10 +37,12 @@ def expression_named(name: str) -> str | None:
 
 
 def index_among(labels: tuple[str, ...], name: str) -> int | None:
-    """The label that is spelt like `name`, or else the first that names the same expression."""
-    for reduce in (spelling, expression_named):
-        wanted = reduce(name)
-        reduced_labels = [reduce(label) for label in labels]
-        if wanted and wanted in reduced_labels:
-            return reduced_labels.index(wanted)
+    """The index of the label spelt like `name`, or else of the first for the same expression."""
+    spellings = [spelling(label) for label in labels]
+    if spelling(name) in spellings:
+        return spellings.index(spelling(name))
+    expressions = [expression_named(label) for label in labels]
+    expression = expression_named(name)
+    if expression is not None and expression in expressions:
+        return expressions.index(expression)
     return None

@@ -31,7 +31,7 @@ def fit_around(
     is_of_class = labels[:, None] == np.arange(len(costs))
     signs = np.where(is_of_class, np.float32(1), np.float32(-1))
     if (labels == labels[0]).all():
-        return level_weights(signs[0], len(query))
+        return constant_model(signs[0], len(query))
 
     rows = np.column_stack([neighbours - query, np.ones(len(labels), neighbours.dtype)])
     ridge = _ridge_solver(rows, costs.take(labels))
@@ -46,7 +46,7 @@ def fit_around(
     return np.asarray(weights)
 
 
-def level_weights(decisions: Floats, dimensions: int) -> Floats:
+def constant_model(decisions: Floats, dimensions: int) -> Floats:
     """The weights of SVMs that have these decision values everywhere."""
     weights = np.zeros((dimensions + 1, len(decisions)), decisions.dtype)
     weights[-1] = decisions

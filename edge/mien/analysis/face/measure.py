@@ -40,7 +40,7 @@ class FaceMeasurer:
 
     def __init__(self, crop_format: CropFormat) -> None:
         self._crop_format = crop_format
-        self.look_at = QualityMeter()
+        self.measure_quality = QualityMeter()
         reference = json.loads(REFERENCE_PATH.read_text(encoding="utf-8"))
         self._rigid_m = np.array(reference["rigid_points_m"])
         self._resting_m = np.array(reference["resting_lengths_m"])
@@ -67,7 +67,7 @@ class FaceMeasurer:
         if is_tick or quality is None:
             is_suitable = crop.shape == CROP_FORMAT.shape
             grey_crop = crop if is_suitable else aligned_crop(frame, mesh, CROP_FORMAT)
-            quality = recent.update(self.look_at(grey_crop), t)
+            quality = recent.update(self.measure_quality(grey_crop), t)
         unreadable = _fault_of_place(box, head) or recent.fault
         return Measurement(box, placement, head, crop, quality, unreadable)
 

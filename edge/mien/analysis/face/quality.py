@@ -14,7 +14,7 @@ import numpy as np
 from mien.analysis.imaging.crop import FER_PX, CropFormat, middle_of_face
 from mien.analysis.imaging.inference import Model
 from mien.analysis.records.quality import Quality, Unreadable
-from mien.common.arrays import Floats, Pixels
+from mien.common.arrays import Floats, Pixels, sigmoid
 
 MODEL_PATH = Path(__file__).with_name("quality.tflite")
 CROP_FORMAT = CropFormat(size_px=FER_PX, colour=False)
@@ -38,7 +38,7 @@ _CLEARED_BELOW = 0.35
 _STEEPNESS = 8
 
 
-class Look(NamedTuple):
+class CropQuality(NamedTuple):
     """What one crop shows. The last two are the probabilities that these parts are hidden."""
 
     brightness: float
@@ -64,23 +64,23 @@ class QualityMeter:
     def __init__(self) -> None:
         self.model = Model(MODEL_PATH.read_bytes())
 
-    def __call__(self, crop: Pixels) -> Look:
+    def __call__(self, crop: Pixels) -> CropQuality:
         """Takes an aligned crop in CROP_FORMAT."""
         level, contrast = level_and_contrast(crop)
         (outputs,) = self.model(network_input(crop, level, contrast))
         eyes_logit, mouth_logit, blur_px, noise_share = outputs.tolist()
-        return Look(
+        return CropQuality(
             brightness=min(level + 2 * contrast, 255.0),
             shadow_level=max(level - 2 * contrast, 0.0),
             blur_mm=MM_PER_CROP_PX * max(blur_px, 0.0),
             noise_share=max(noise_share, 0.0),
-            eyes_hidden=_sigmoid(eyes_logit),
-            mouth_hidden=_sigmoid(mouth_logit),
+            eyes_hidden=sigmoid(eyes_logit),
+            mouth_hidden=sigmoid(mouth_logit),
         )
 
 
 class RecentQuality:
-    """One track's quality, kept steady from tick to tick. Its first look decides at once.
+    """One track's quality, kept steady from tick to tick. Its first crop decides at once.
 
     `fault` is what makes the picture unreadable, if anything does.
     """
@@ -90,20 +90,20 @@ class RecentQuality:
         self.fault: Unreadable | None = None
         self._evidence: dict[str, float] = {}
         self._found: set[str] = set()
-        self._looked_at_s = -math.inf
+        self._measured_at_s = -math.inf
 
-    def update(self, look: Look, t: float) -> Quality:
-        kept = math.exp((self._looked_at_s - t) / EVIDENCE_FADE_S)
-        self._looked_at_s = t
-        for finding, evidence in _evidence_in(look).items():
+    def update(self, measured: CropQuality, t: float) -> Quality:
+        kept = math.exp((self._measured_at_s - t) / EVIDENCE_FADE_S)
+        self._measured_at_s = t
+        for finding, evidence in _evidence_in(measured).items():
             self._weigh(finding, evidence, kept)
         self.fault = self._first_fault()
         self.quality = Quality(
             eyes_hidden="eyes_hidden" in self._found,
             mouth_hidden="mouth_hidden" in self._found,
-            brightness=look.brightness,
-            blur_mm=look.blur_mm,
-            noise_share=look.noise_share,
+            brightness=measured.brightness,
+            blur_mm=measured.blur_mm,
+            noise_share=measured.noise_share,
         )
         return self.quality
 
@@ -129,21 +129,17 @@ class RecentQuality:
         return None
 
 
-def _evidence_in(look: Look) -> dict[str, float]:
+def _evidence_in(measured: CropQuality) -> dict[str, float]:
     return {
-        "too_dark": 1 - _excess(look.brightness, MIN_BRIGHTNESS),
-        "too_bright": 1 - _excess(255 - look.shadow_level, 255 - MAX_SHADOW_LEVEL),
-        "too_noisy": _excess(look.noise_share, MAX_NOISE_SHARE),
-        "too_blurred": _excess(look.blur_mm, MAX_BLUR_MM),
-        "eyes_hidden": look.eyes_hidden,
-        "mouth_hidden": look.mouth_hidden,
+        "too_dark": 1 - _excess(measured.brightness, MIN_BRIGHTNESS),
+        "too_bright": 1 - _excess(255 - measured.shadow_level, 255 - MAX_SHADOW_LEVEL),
+        "too_noisy": _excess(measured.noise_share, MAX_NOISE_SHARE),
+        "too_blurred": _excess(measured.blur_mm, MAX_BLUR_MM),
+        "eyes_hidden": measured.eyes_hidden,
+        "mouth_hidden": measured.mouth_hidden,
     }
 
 
 def _excess(measure: float, limit: float) -> float:
     """The evidence that a measure is above its limit."""
-    return _sigmoid(_STEEPNESS * (measure / limit - 1))
-
-
-def _sigmoid(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
+    return sigmoid(_STEEPNESS * (measure / limit - 1))

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from mien.analysis.face.measure import FaceMeasurer
 from mien.analysis.face.mesh import MeshFitter
-from mien.analysis.face.quality import Look, RecentQuality
+from mien.analysis.face.quality import CropQuality, RecentQuality
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.imaging.region import Region
 
 AROUND_THE_FACE = Region(320, 185, 290)
-CLEAR = Look(150, 60, blur_mm=2, noise_share=0.05, eyes_hidden=0.0, mouth_hidden=0.0)
+CLEAR = CropQuality(150, 60, blur_mm=2, noise_share=0.05, eyes_hidden=0.0, mouth_hidden=0.0)
 MASKED = CLEAR._replace(mouth_hidden=1.0)
 
 
@@ -125,17 +125,17 @@ def test_frames_between_ticks_change_nothing(fit_mesh, face, box):
     assert between.quality == at_the_tick.quality
 
 
-def mouth_hidden_at_ticks(looks):
+def mouth_hidden_at_ticks(ticks):
     recent = RecentQuality()
-    return [recent.update(look, tick / 4).mouth_hidden for tick, look in enumerate(looks)]
+    return [recent.update(measured, tick / 4).mouth_hidden for tick, measured in enumerate(ticks)]
 
 
 def test_one_odd_tick_changes_nothing_and_two_do():
-    looks = [CLEAR, MASKED, *[CLEAR] * 6, *[MASKED] * 6, CLEAR, *[MASKED] * 4, CLEAR, CLEAR]
-    assert mouth_hidden_at_ticks(looks) == [*[False] * 9, *[True] * 11, False]
+    ticks = [CLEAR, MASKED, *[CLEAR] * 6, *[MASKED] * 6, CLEAR, *[MASKED] * 4, CLEAR, CLEAR]
+    assert mouth_hidden_at_ticks(ticks) == [*[False] * 9, *[True] * 11, False]
 
 
 @given(st.lists(st.floats(0.36, 0.59), min_size=2, max_size=40))
 def test_a_doubtful_cover_does_not_flicker(probabilities):
-    looks = [CLEAR._replace(mouth_hidden=probability) for probability in probabilities]
-    assert set(mouth_hidden_at_ticks(looks)) == {probabilities[0] > 0.5}
+    ticks = [CLEAR._replace(mouth_hidden=probability) for probability in probabilities]
+    assert set(mouth_hidden_at_ticks(ticks)) == {probabilities[0] > 0.5}
