@@ -4,24 +4,24 @@ import cv2
 import numpy as np
 
 from mien.analysis.imaging.crop import CropFormat
-from mien.analysis.observing.seeing import Seer
+from mien.analysis.observing.seeing import FaceObserver
 from mien.analysis.settings import Analysis
 
 WALL_LEVEL = 235
 
 
 class Watcher:
-    """A Seer with a clock, which is shown four pictures a second."""
+    """A FaceObserver with a clock, which is shown four pictures a second."""
 
     def __init__(self, max_faces=4, **options):
-        self.seer = Seer(CropFormat(), Analysis(max_faces=max_faces), **options)
+        self.observer = FaceObserver(CropFormat(), Analysis(max_faces=max_faces), **options)
         self.t = 0.0
 
     def watch(self, pictures, every_s=0.25):
         """The faces of each picture."""
         seen = []
         for picture in pictures:
-            seen.append(self.seer.see(picture, self.t).faces)
+            seen.append(self.observer.see(picture, self.t).faces)
             self.t += every_s
         return seen
 

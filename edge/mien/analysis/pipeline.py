@@ -10,7 +10,7 @@ from mien.analysis.face.reidentify import REMEMBER_S
 from mien.analysis.judging import CAMERA_LOST_S, Judge
 from mien.analysis.observing.pictures import as_bgr
 from mien.analysis.observing.reading import FaceReader
-from mien.analysis.observing.seeing import Seer
+from mien.analysis.observing.seeing import FaceObserver
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.frames import ObservedFrame, Reading
 from mien.analysis.records.results import Result
@@ -39,7 +39,7 @@ class Pipeline:
         if not self.bundle.cascade:
             log.warning("this bundle has no cascade: it reads expression, and raises no alerts")
         analysis = analysis or Analysis()
-        self._seer = Seer(self.bundle.features.crop_format, analysis, remember_s)
+        self._observer = FaceObserver(self.bundle.features.crop_format, analysis, remember_s)
         self._reader = FaceReader(self.bundle)
         self.judge = Judge(self.bundle.cascade, analysis.sensitivity)
         self._last_frame_s = -math.inf
@@ -79,12 +79,12 @@ class Pipeline:
             raise MienError(f"t: want a time after the last frame's {self._last_frame_s}, got {t}")
         self._lose_sight_after_a_gap(t)
         self._last_frame_s = t
-        seen = self._seer.see(frame, t, thorough=thorough)
+        seen = self._observer.see(frame, t, thorough=thorough)
         return self._reader.read(seen, sparing=sparing)
 
     def needs(self, t: float) -> bool:
         """Whether alerts depend on a frame at `t`. Four a second do; the rest can be left out."""
-        return self._seer.is_tick(t)
+        return self._observer.is_tick(t)
 
     def tick(self, t: float) -> list[Event]:
         """Let time pass with no frame, so that a dead camera ends its alerts."""
@@ -93,13 +93,13 @@ class Pipeline:
 
     def recalibrate(self, cause: Cause = "restarted") -> list[Event]:
         """End every open alert, and forget every face. Their track numbers are not used again."""
-        self._seer.forget()
+        self._observer.forget()
         self._reader.forget()
         return self.judge.close(cause)
 
     def close(self, cause: Cause = "stopped") -> list[Event]:
         """End every open alert. The next `step` begins a new recording, with any `t`."""
-        self._seer.reset()
+        self._observer.reset()
         self._reader.forget()
         self._last_frame_s = -math.inf
         return self.judge.close(cause)
@@ -114,5 +114,5 @@ class Pipeline:
     def _lose_sight_after_a_gap(self, t: float) -> None:
         """By then, the face in the same place may be somebody else's."""
         if t - self._last_frame_s >= CAMERA_LOST_S:
-            self._seer.lose_sight()
+            self._observer.lose_sight()
             self._reader.forget()

@@ -10,7 +10,7 @@ import numpy as np
 
 from mien.analysis.bundle import Bundle
 from mien.analysis.observing.reading import FaceReader
-from mien.analysis.observing.seeing import Seer
+from mien.analysis.observing.seeing import FaceObserver
 from mien.analysis.records.frames import SeenFrame
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.settings import Analysis
@@ -31,8 +31,8 @@ class Labels(NamedTuple):
 
 def expression_delay(bundle: Bundle, videos: list[Path]) -> Figures:
     """The videos should have one face each, and many more frames than ticks."""
-    seer = Seer(bundle.features.crop_format, Analysis(max_faces=1))
-    recordings = [list(_labels_in(video, seer, bundle)) for video in videos]
+    observer = FaceObserver(bundle.features.crop_format, Analysis(max_faces=1))
+    recordings = [list(_labels_in(video, observer, bundle)) for video in videos]
     delays_s = np.array([delay_s for frames in recordings for delay_s in delays_in(frames)])
     if not len(delays_s):
         return {"not run": "no video shows a change of expression"}
@@ -55,12 +55,12 @@ def delays_in(frames: list[Labels]) -> Iterator[float]:
             yield next(agreeing_s, math.inf) - start_s
 
 
-def _labels_in(video: Path, seer: Seer, bundle: Bundle) -> Iterator[Labels]:
-    seer.reset()
+def _labels_in(video: Path, observer: FaceObserver, bundle: Bundle) -> Iterator[Labels]:
+    observer.reset()
     full_reader = FaceReader(bundle, every_part_always=True)
     plain_reader = FaceReader(bundle)
     for frame in read_frames(video):
-        seen = seer.see(frame.pixels_bgr, frame.t)
+        seen = observer.see(frame.pixels_bgr, frame.t)
         in_full = _label_of(full_reader, seen)
         reported = _label_of(plain_reader, seen)
         if in_full and reported:

@@ -34,6 +34,8 @@ BLACK_LEVEL = 8.0
 LEAST_ENERGY_SHARE = 0.15
 # The upper and the lower half of the face are described apart, since one is often covered.
 HALVES = 2
+_UPPER = 0
+_LOWER = 1
 _POOLING = np.eye(CELLS, dtype=np.float32).repeat(CELL_PX, axis=1)
 _MIRRORED_ORIENTATIONS = (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
 
@@ -45,8 +47,8 @@ _COLOUR_BLACK_LEVEL = np.float32(12)
 # From logarithms of blue, green and red: lightness, which counts least, then redness and blueness.
 _COLOUR_AXES = np.array([[0.1, 0, 1], [0.1, -1, -1], [0.1, 1, 0]], np.float32)
 _COLOUR_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7])
-# Colours this far apart, as a root mean square, take nothing from a similarity; or the most, which
-# a clear likeness outlasts, since a lamp changes them too.
+# The penalty rises with the colours' root-mean-square distance, between these two points. It is
+# capped, since a lamp changes colours too.
 _COLOUR_DISTANCES = (0.015, 0.045)
 _COLOUR_PENALTIES = (0.0, 0.15)
 
@@ -68,7 +70,7 @@ class Appearance(NamedTuple):
     def similarity(self, other: "Appearance") -> float:
         """The mean of both halves, less a penalty for other colours. One half alone proves less."""
         by_half = self.half_similarities(other)
-        halves_compared = max(np.count_nonzero(by_half), 1)
+        halves_compared = max(int(np.count_nonzero(by_half)), 1)
         of_edges = float(by_half.sum()) / math.sqrt(HALVES * halves_compared)
         distance = math.dist(self.colours, other.colours) / math.sqrt(len(self.colours))
         return of_edges - float(np.interp(distance, _COLOUR_DISTANCES, _COLOUR_PENALTIES))
@@ -93,27 +95,37 @@ class AppearanceReader:
 
     def __call__(self, frame: Pixels, mesh: Mesh, quality: Quality) -> Appearance:
         centred = edges_of(frame, mesh, self._node_weights) - self._mean
-        centred[[quality.eyes_hidden, quality.mouth_hidden]] = 0  # all masks look alike
+        # All masks look alike, and so do all sunglasses.
+        if quality.eyes_hidden:
+            centred[_UPPER] = 0
+        if quality.mouth_hidden:
+            centred[_LOWER] = 0
         amounts = self._nuisance @ centred[:, :, None]
         nuisance = amounts.transpose(0, 2, 1) @ self._nuisance
         return Appearance(unit_length(centred - nuisance[:, 0]), _colours_of(frame, mesh))
+
+
+class _Reading(NamedTuple):
+    appearance: Appearance
+    crop_middle: Pixels
 
 
 class LatestAppearance:
     """One face's appearance, read again only when its crop has changed or it has grown old."""
 
     def __init__(self) -> None:
-        self._kept: tuple[Appearance, Pixels] | None = None
+        self._latest: _Reading | None = None
         self._ticks_left = 0
 
     def at_tick(self, crop: Pixels, read: Callable[[], Appearance]) -> Appearance:
         margin = len(crop) // 4
         middle = crop[margin : -margin // 2, margin:-margin]
         self._ticks_left -= 1
-        if self._kept is None or self._ticks_left <= 0 or _differ(self._kept[1], middle):
-            self._kept = read(), middle
+        is_old = self._ticks_left <= 0
+        if self._latest is None or is_old or _differ(self._latest.crop_middle, middle):
+            self._latest = _Reading(read(), middle)
             self._ticks_left = READ_EVERY_TICKS
-        return self._kept[0]
+        return self._latest.appearance
 
 
 def _differ(before: Pixels, after: Pixels) -> bool:

@@ -55,7 +55,7 @@ class Mesh:
 
     @classmethod
     def around(cls, points: Floats, presence: float) -> "Mesh":
-        """This runs for every frame, so it calls OpenCV, whose code is still in the cache."""
+        """The mesh of these points, with the region that frames them and their bounds."""
         angle_rad = slope_rad(points[LEFT_EYE_OUTER], points[RIGHT_EYE_OUTER])
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
         # Across the face, down the face, then the picture's x and y.

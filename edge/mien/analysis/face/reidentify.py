@@ -15,15 +15,16 @@ from mien.analysis.face.appearance import Appearance
 
 REMEMBER_S = 600.0
 MAX_ABSENT_PEOPLE = 32
-# A face goes on being the same if either half is this like it was a tick ago,
+# A face is continuous if either of its halves is this similar to what it was a tick ago.
 CONTINUOUS_SIMILARITY = 0.5
-# or if the whole is this like the person. The mean of many appearances recognizes them at this too,
+# A face that is this similar to a person's gallery is that person.
 SAME_SIMILARITY = 0.32
-# but one alone must be this much higher, two half as much, and so on.
+# To recognize someone from n samples takes this much more similarity, divided by n.
 LONE_SAMPLE_MARGIN = 0.12
 PROBE_LENGTH = 8
-# In ticks: a new face counts after so many, or after so many if it may be somebody who has left.
+# A face that nobody's gallery matches becomes a new person after so many ticks.
 CONFIRMING_TICKS = 2
+# The same, while there is somebody absent whom it might yet match.
 DECIDING_TICKS = 3
 # A newcomer may still turn out to be somebody who has left, during so many readable ticks.
 PROBATION_TICKS = 40
@@ -31,14 +32,14 @@ PROBATION_TICKS = 40
 GALLERY_SPANS_TICKS = (240, 8)
 
 
-class Clue(NamedTuple):
+class AppearanceSample(NamedTuple):
     """A face at one tick. `weight` is 1 if it shows well who it is, and 0 if it is unreadable."""
 
     appearance: Appearance | None
     weight: float
 
 
-NO_CLUE = Clue(None, weight=0.0)
+NO_SAMPLE = AppearanceSample(None, weight=0.0)
 
 
 class Gallery:
@@ -67,44 +68,46 @@ class Person:
 
 
 @dataclass(eq=False)
-class Identity:
+class Assignment:
     """Whom a tracklet is taken for. While it is `in_doubt`, that is whom it last showed, if any.
 
-    `probe` holds its latest appearances since the doubt began. `evidence` sums their weights.
+    `probe` holds its latest appearances since the doubt began.
+    `weighted_ticks` counts the ticks since then: by their samples' weights if there is a person to
+    lose, and else in full.
     """
 
     person: Person | None = None
     in_doubt: bool = True
-    latest: Clue = NO_CLUE
+    latest: AppearanceSample = NO_SAMPLE
     probe: deque[Appearance] = field(default_factory=lambda: deque(maxlen=PROBE_LENGTH))
-    evidence: float = 0.0
+    weighted_ticks: float = 0.0
 
     @property
     def shown_person(self) -> Person | None:
         """A face that can be read, and is unlike its person, is not reported as them."""
         return None if self.in_doubt and self.latest.weight > 0 else self.person
 
-    def take(self, clue: Clue) -> None:
-        if not self.in_doubt and self._is_broken_by(clue):
+    def take(self, sample: AppearanceSample) -> None:
+        if not self.in_doubt and self._is_broken_by(sample):
             self.begin_doubt()
-        self.latest = clue
-        self.evidence += clue.weight if self.person else 1
-        if clue.appearance is not None and clue.weight > 0:
-            self.probe.append(clue.appearance)
+        self.latest = sample
+        self.weighted_ticks += sample.weight if self.person else 1
+        if sample.appearance is not None and sample.weight > 0:
+            self.probe.append(sample.appearance)
 
     def begin_doubt(self) -> None:
         self.in_doubt = True
         self.probe.clear()
-        self.evidence = 0.0
+        self.weighted_ticks = 0.0
 
-    def _is_broken_by(self, clue: Clue) -> bool:
-        if clue.appearance is None or self.person is None or not self.person.gallery.count:
+    def _is_broken_by(self, sample: AppearanceSample) -> bool:
+        if sample.appearance is None or self.person is None or not self.person.gallery.count:
             return False
         if self.latest.appearance is not None:
-            by_half = self.latest.appearance.half_similarities(clue.appearance)
+            by_half = self.latest.appearance.half_similarities(sample.appearance)
             if by_half.max() >= CONTINUOUS_SIMILARITY:
                 return False
-        return self.person.gallery.similarity(clue.appearance) < SAME_SIMILARITY
+        return self.person.gallery.similarity(sample.appearance) < SAME_SIMILARITY
 
     def best_match(self, people: list[Person]) -> Person | None:
         if not (self.probe and people):
@@ -125,26 +128,31 @@ class Reidentifier:
         self._remember_s = remember_s
         self._tracks = itertools.count(1)
         self.people: list[Person] = []
-        self._identities: Collection[Identity] = ()
+        self._assignments: Collection[Assignment] = ()
 
     def update(
-        self, clues: dict[Identity, Clue], missed: list[Identity], t: float, *, at_once: bool
+        self,
+        samples: dict[Assignment, AppearanceSample],
+        missed: list[Assignment],
+        t: float,
+        *,
+        at_once: bool,
     ) -> None:
         """One tick of every tracklet in view. `at_once` decides now, as a photo needs."""
-        self._identities = [*clues, *missed]
+        self._assignments = [*samples, *missed]
         self._forget_the_long_absent(t)
-        for identity, clue in clues.items():
-            identity.take(clue)
-            if identity.person and not identity.in_doubt:
-                identity.person.seen_at_s = t
-        for identity, clue in clues.items():
-            self._decide(identity, t, at_once=at_once)
-            is_worth_keeping = not identity.in_doubt and clue.weight > 0
-            if identity.person and clue.appearance is not None and is_worth_keeping:
-                identity.person.gallery.add(clue.appearance)
+        for assignment, sample in samples.items():
+            assignment.take(sample)
+            if assignment.person and not assignment.in_doubt:
+                assignment.person.seen_at_s = t
+        for assignment, sample in samples.items():
+            self._decide(assignment, t, at_once=at_once)
+            is_worth_keeping = not assignment.in_doubt and sample.weight > 0
+            if assignment.person and sample.appearance is not None and is_worth_keeping:
+                assignment.person.gallery.add(sample.appearance)
 
     def _forget_the_long_absent(self, t: float) -> None:
-        held = {identity.person for identity in self._identities}
+        held = {assignment.person for assignment in self._assignments}
         absent = [person for person in self._absent_since(t) if person not in held]
         recent = [person for person in absent if t - person.seen_at_s <= self._remember_s]
         recent.sort(key=lambda person: -person.seen_at_s)
@@ -155,33 +163,33 @@ class Reidentifier:
         """Those who were last seen before `t`, and could be recognized."""
         return [person for person in self.people if person.seen_at_s < t and person.gallery.count]
 
-    def _decide(self, identity: Identity, t: float, *, at_once: bool) -> None:
-        if identity.person and not identity.in_doubt:
-            self._review_newcomer(identity, identity.person, t)
+    def _decide(self, assignment: Assignment, t: float, *, at_once: bool) -> None:
+        if assignment.person and not assignment.in_doubt:
+            self._review_newcomer(assignment, assignment.person, t)
             return
         candidates = self._absent_since(t)
-        match = identity.best_match(candidates)
+        match = assignment.best_match(candidates)
         needed_ticks = DECIDING_TICKS if candidates else CONFIRMING_TICKS
         if match:
-            self._assign(identity, match, t)
-        elif at_once or identity.evidence >= needed_ticks:
+            self._assign(assignment, match, t)
+        elif at_once or assignment.weighted_ticks >= needed_ticks:
             newcomer = Person(next(self._tracks), arrived_at_s=t, seen_at_s=t)
             self.people.append(newcomer)
-            self._assign(identity, newcomer, t)
+            self._assign(assignment, newcomer, t)
 
-    def _review_newcomer(self, identity: Identity, person: Person, t: float) -> None:
+    def _review_newcomer(self, assignment: Assignment, person: Person, t: float) -> None:
         """Someone who comes back may be too far off or turned away to be recognized at first."""
         if person.gallery.count < PROBATION_TICKS:
-            match = identity.best_match(self._absent_since(person.arrived_at_s))
+            match = assignment.best_match(self._absent_since(person.arrived_at_s))
             if match:
                 self.people.remove(person)
-                self._assign(identity, match, t)
+                self._assign(assignment, match, t)
 
-    def _assign(self, identity: Identity, person: Person, t: float) -> None:
-        for other in self._identities:
-            if other is not identity and other.person is person:
+    def _assign(self, assignment: Assignment, person: Person, t: float) -> None:
+        for other in self._assignments:
+            if other is not assignment and other.person is person:
                 other.person = None
                 other.begin_doubt()
-        identity.person = person
-        identity.in_doubt = False
+        assignment.person = person
+        assignment.in_doubt = False
         person.seen_at_s = t

@@ -6,7 +6,7 @@ once in video, so each waits until something in it has changed.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
@@ -24,20 +24,20 @@ LARGEST_TILE_SHARE = 0.83
 # Only tiles that are at least this share of the frame's longer side are also searched turned.
 SMALLEST_TURNED_SHARE = 1 / 3
 
-# How long the whole, upright view waits after a search: if it changes while a face is sought, if
-# it changes among faces, and if it does not change. Other views wait their `patience` times that.
-KEEN_WAIT_S = GRID_S
+# How long the whole, upright view waits after a search. The first two apply if it has changed.
+FACE_EXPECTED_WAIT_S = GRID_S
 AMONG_FACES_WAIT_S = 1.0
 UNCHANGED_WAIT_S = 3.0
-OTHER_SIZE_PATIENCE = 2
-TURNED_PATIENCE = 8
+# Other views wait so many times as long.
+OTHER_SIZE_WAIT_FACTOR = 2
+TURNED_WAIT_FACTOR = 8
 # At most so many views at a time, besides the whole upright one; among faces, at every other tick.
 OTHER_VIEWS = 2
 AMONG_FACES_EVERY_TICKS = 2
 
 
 @dataclass(eq=False)
-class _View:
+class SearchView:
     """`changed_at_s` is when it first changed after its last search."""
 
     region: Region
@@ -45,36 +45,36 @@ class _View:
     changed_at_s: float
     searched_at_s: float = -math.inf
 
-    def due_at_s(self, wait_s: float, patience: int) -> float:
-        changed = max(self.changed_at_s, self.searched_at_s + patience * wait_s)
+    def due_at_s(self, wait_s: float, wait_factor: int) -> float:
+        for_a_change = max(self.changed_at_s, self.searched_at_s + wait_factor * wait_s)
         if self.searched_at_s == -math.inf:
-            return changed
-        return min(changed, self.searched_at_s + patience * UNCHANGED_WAIT_S)
+            return for_a_change
+        return min(for_a_change, self.searched_at_s + wait_factor * UNCHANGED_WAIT_S)
 
-    def take(self, t: float) -> Region:
+    def mark_searched(self, t: float) -> None:
         self.searched_at_s = t
         self.changed_at_s = math.inf
-        return self.region
 
 
 class SearchPlan:
-    """For frames of one `size`, as (width, height), from the time `t` on."""
+    """The views of frames of one `size`, as (width, height), from the time `t` on."""
 
     def __init__(self, size: tuple[int, int], t: float) -> None:
-        def views(regions: Iterable[Region]) -> list[_View]:
-            return [_View(region, zone_of(region, size), changed_at_s=t) for region in regions]
+        def views(regions: Iterable[Region]) -> list[SearchView]:
+            return [SearchView(region, zone_of(region, size), changed_at_s=t) for region in regions]
 
         width_px, height_px = size
         whole = Region((width_px - 1) / 2, (height_px - 1) / 2, max(size))
+        wider = replace(whole, side=2 * whole.side)
         tiles = list(_tiles(width_px, height_px))
         large_tiles = [tile for tile in tiles if tile.side >= SMALLEST_TURNED_SHARE * whole.side]
         self.size = size
-        self._whole, self._wider = views([whole, replace(whole, side=2 * whole.side)])
-        self._whole_turned = views(_turned([whole]))
-        self._wider_turned = _turned([self._wider.region])
-        self._tiles = views(tiles)
-        self._tiles_turned = views(_turned(large_tiles))
-        self._closer_or_turned = self._tiles + self._whole_turned + self._tiles_turned
+        self.whole, self.wider = views([whole, wider])
+        self.tiles = views(tiles)
+        self.whole_turned = views(_turned([whole]))
+        self.wider_turned = views(_turned([wider]))
+        self.tiles_turned = views(_turned(large_tiles))
+        self._closer_or_turned = self.tiles + self.whole_turned + self.tiles_turned
         self._changes = ChangeMap()
         self._usual_turns = 0
 
@@ -82,51 +82,38 @@ class SearchPlan:
         """Where one face is turned, the camera may be, and then the next face will be too."""
         self._usual_turns = face.quarter_turns
 
-    def sweep(
-        self, t: float, wants_more: Callable[[], bool], *, thorough: bool
-    ) -> Iterator[Region]:
-        """The views of a first frame or a photo. Some are only for when more is wanted."""
-        yield self._whole.take(t)
-        if wants_more():
-            yield self._wider.take(t)
-        if wants_more():
-            yield from (view.take(t) for view in self._whole_turned)
-        yield from (view.take(t) for view in self._tiles)
-        if wants_more() and thorough:
-            yield from self._wider_turned
-            yield from (view.take(t) for view in self._tiles_turned)
-
-    def due(self, frame: Pixels, t: float, explained: list[Zone], *, keen: bool) -> list[Region]:
-        """The views to search at this tick. A change in an `explained` zone is no reason to."""
-        if not keen and tick_number(t) % AMONG_FACES_EVERY_TICKS:
+    def due(
+        self, frame: Pixels, t: float, excluded: list[Zone], *, face_expected: bool
+    ) -> list[SearchView]:
+        """The views to search at this tick. A change in an `excluded` zone does not count."""
+        if not face_expected and tick_number(t) % AMONG_FACES_EVERY_TICKS:
             return []
         others = list(self._closer_or_turned)
-        if keen:  # a face that fills the frame has no other beside it
-            others.insert(0, self._wider)
-        self._note_changes(frame, t, explained)
-        wait_s = KEEN_WAIT_S if keen else AMONG_FACES_WAIT_S
-        urgency = {view: self._urgency(view, t, wait_s) for view in [self._whole, *others]}
+        if face_expected:  # a face that fills the frame has no other beside it
+            others.insert(0, self.wider)
+        self._note_changes(frame, t, excluded)
+        wait_s = FACE_EXPECTED_WAIT_S if face_expected else AMONG_FACES_WAIT_S
+        urgency = {view: self._urgency(view, t, wait_s) for view in [self.whole, *others]}
         others.sort(key=urgency.__getitem__, reverse=True)
-        chosen = [self._whole, *others[:OTHER_VIEWS]]
-        return [view.take(t) for view in chosen if urgency[view] > 0]
+        return [view for view in [self.whole, *others[:OTHER_VIEWS]] if urgency[view] > 0]
 
-    def _note_changes(self, frame: Pixels, t: float, explained: list[Zone]) -> None:
-        if not self._changes.update(frame, explained):
+    def _note_changes(self, frame: Pixels, t: float, excluded: list[Zone]) -> None:
+        if not self._changes.update(frame, excluded):
             return
-        for view in [self._whole, self._wider, *self._closer_or_turned]:
+        for view in [self.whole, self.wider, *self._closer_or_turned]:
             if view.changed_at_s > t and self._changes.touch(view.zone):
                 view.changed_at_s = t
 
-    def _urgency(self, view: _View, t: float, wait_s: float) -> float:
-        """Above 0 from the tick in which a view is due, and rising the slower for its patience."""
-        patience = self._patience(view)
-        ticks_overdue = tick_number(t) - tick_number(view.due_at_s(wait_s, patience))
-        return (ticks_overdue + 1) / patience
+    def _urgency(self, view: SearchView, t: float, wait_s: float) -> float:
+        """Above 0 from the tick in which a view is due. It rises slower in views that wait long."""
+        wait_factor = self._wait_factor(view)
+        ticks_overdue = tick_number(t) - tick_number(view.due_at_s(wait_s, wait_factor))
+        return (ticks_overdue + 1) / wait_factor
 
-    def _patience(self, view: _View) -> int:
+    def _wait_factor(self, view: SearchView) -> int:
         if view.region.quarter_turns not in (0, self._usual_turns):
-            return TURNED_PATIENCE
-        return 1 if view.region.side == self._whole.region.side else OTHER_SIZE_PATIENCE
+            return TURNED_WAIT_FACTOR
+        return 1 if view.region.side == self.whole.region.side else OTHER_SIZE_WAIT_FACTOR
 
 
 def _turned(regions: list[Region]) -> list[Region]:

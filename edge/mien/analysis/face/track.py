@@ -6,23 +6,23 @@ New faces are sought at ticks only, so that every frame rate finds them at the s
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detection
 from mien.analysis.face.locate import FaceLocator
 from mien.analysis.face.mesh import Mesh, face_size_px
-from mien.analysis.face.search import SearchPlan
+from mien.analysis.face.search import SearchPlan, SearchView
 from mien.analysis.imaging.region import Region
 from mien.analysis.imaging.stillness import Zone, zone_of
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S, tick_number
 from mien.common.arrays import Pixels
 
-# For this long a face that has vanished is sought keenly, and continues its tracklet if it is near.
+# For this long a face that has vanished is expected back, and continues its tracklet if it is near.
 MISSED_S = 3.0
 RETURN_MISMATCH = 0.5
-# People come in groups, so for this long after a new face the search stays keen.
-KEEN_AFTER_ARRIVAL_S = 1.0
+# People come in groups, so for this long after a new face more are expected.
+MORE_ARRIVALS_S = 1.0
 # The mesh can latch on to a pattern after the face has gone, so the detector must agree this often.
 VERIFY_EVERY_S = 4.0
 # A tracklet ends when the detector has disagreed in so many ticks in a row.
@@ -98,18 +98,22 @@ class Tracker:
         return t - self._frame_t > MAX_GAP_S
 
     def step(
-        self, frame: Pixels, t: float, *, thorough: bool = False, portraits: int = 0
+        self, frame: Pixels, t: float, *, thorough: bool = False, portrait_count: int = 0
     ) -> dict[int, Mesh]:
         """The faces in this frame by tracklet number, largest first.
 
-        `thorough` searches all of a photo at once. `portraits` take no room from people.
+        `thorough` searches all of a photo at once. So that portrait_count take no room from people,
+        there is more room by their count.
         """
-        self._capacity = self._max_faces + min(portraits, self._max_faces)
+        self._capacity = self._max_faces + min(portrait_count, self._max_faces)
         self._drop_expired(t)
         self._follow_all(frame, t)
-        for view in self._views_to_search(frame, t, thorough=thorough):
-            for detection in self._locator.detect(frame, view):
-                self._take_in(detection, frame, t)
+        size = (frame.shape[1], frame.shape[0])
+        if thorough or self.stands_alone(t) or size != self._plan.size:
+            self._plan = SearchPlan(size, t)
+            self._search_all_views(frame, t, thorough=thorough)
+        elif self.is_tick(t):
+            self._search_due_views(frame, t)
         self._frame_t = t
         largest_first = sorted(self._visible.items(), key=lambda item: -item[1].mesh.region.side)
         self._visible = dict(largest_first[: self._capacity])
@@ -128,7 +132,7 @@ class Tracker:
         for number in oldest_first:
             mesh = self._follow(self._tracklets[number], frame, t)
             if mesh and self._is_wanted(mesh, frame):
-                self._show(number, mesh, t)
+                self._mark_visible(number, mesh, t)
 
     def _follow(self, tracklet: _Tracklet, frame: Pixels, t: float) -> Mesh | None:
         is_tick = self.is_tick(t)
@@ -148,40 +152,52 @@ class Tracker:
         tracklet.refusals_left -= 1
         return mesh if tracklet.refusals_left > 0 else None
 
-    def _views_to_search(self, frame: Pixels, t: float, *, thorough: bool) -> Iterable[Region]:
-        size = (frame.shape[1], frame.shape[0])
-        if thorough or self.stands_alone(t) or size != self._plan.size:
-            self._plan = SearchPlan(size, t)
-            return self._plan.sweep(t, self._has_no_clear_face, thorough=thorough)
-        if not self.is_tick(t):
-            return []
-        explained = list(self._ignore)
-        for tracklet in self._visible.values():
-            explained += [zone_of(part, size) for part in _head_and_body(tracklet.mesh.region)]
-        return self._plan.due(frame, t, explained, keen=self._expects_a_face(t))
+    def _search_all_views(self, frame: Pixels, t: float, *, thorough: bool) -> None:
+        """For a photo or a first frame. Once there is a face, less likely views are left out."""
+        plan = self._plan
+        self._search([plan.whole], frame, t)
+        if not any(tracklet.mesh.is_clear for tracklet in self._visible.values()):
+            self._search([plan.wider], frame, t, persist=not self._visible)
+        if not self._visible:
+            self._search(plan.whole_turned, frame, t)
+        self._search(plan.tiles, frame, t)
+        if thorough and not self._visible:
+            self._search(plan.wider_turned + plan.tiles_turned, frame, t)
 
-    def _has_no_clear_face(self) -> bool:
-        return not any(tracklet.mesh.is_clear for tracklet in self._visible.values())
+    def _search_due_views(self, frame: Pixels, t: float) -> None:
+        excluded = list(self._ignore)
+        for tracklet in self._visible.values():
+            parts = _head_and_body(tracklet.mesh.region)
+            excluded += [zone_of(part, self._plan.size) for part in parts]
+        views = self._plan.due(frame, t, excluded, face_expected=self._expects_a_face(t))
+        self._search(views, frame, t)
+
+    def _search(
+        self, views: list[SearchView], frame: Pixels, t: float, *, persist: bool = False
+    ) -> None:
+        for view in views:
+            view.mark_searched(t)
+            for detection in self._locator.detect(frame, view.region):
+                self._add_if_new(detection, frame, t, persist=persist)
 
     def _expects_a_face(self, t: float) -> bool:
         someone_is_missed = len(self._visible) < len(self._tracklets)
-        someone_has_just_come = t - self._arrival_t <= KEEN_AFTER_ARRIVAL_S
+        someone_has_just_come = t - self._arrival_t <= MORE_ARRIVALS_S
         return not self._visible or someone_is_missed or someone_has_just_come
 
-    def _take_in(self, detection: Detection, frame: Pixels, t: float) -> None:
+    def _add_if_new(self, detection: Detection, frame: Pixels, t: float, *, persist: bool) -> None:
         region = detection.region
         if self._is_claimed(region):
-            self._credit(detection, t)
+            self._count_as_verification(detection, t)
             return
         if self._is_ignored(region, frame) or not self._has_room_for(region):
             return
-        is_last_chance = self.stands_alone(t) and not self._visible  # as in a photo
-        mesh = self._locator.acquire(frame, detection, persist=is_last_chance)
+        mesh = self._locator.acquire(frame, detection, persist=persist)
         if mesh and self._is_wanted(mesh, frame):
             self._plan.expect_angle_of(mesh.region)
-            self._show(self._tracklet_for(mesh, t), mesh, t)
+            self._mark_visible(self._tracklet_for(mesh, t), mesh, t)
 
-    def _credit(self, detection: Detection, t: float) -> None:
+    def _count_as_verification(self, detection: Detection, t: float) -> None:
         """A search that meets a clear, known face saves its next verification."""
         for tracklet in self._visible.values():
             is_clear = tracklet.is_verified and tracklet.mesh.is_clear
@@ -189,7 +205,7 @@ class Tracker:
             if is_clear and is_met and not detection.is_faint:
                 tracklet.mark_verified(t)
 
-    def _show(self, number: int, mesh: Mesh, t: float) -> None:
+    def _mark_visible(self, number: int, mesh: Mesh, t: float) -> None:
         """A face replaces any that turn out to be parts of it, such as a box on its forehead."""
         self._visible = {
             other_number: other

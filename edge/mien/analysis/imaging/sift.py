@@ -56,10 +56,11 @@ class SiftGrid(Section):
         return _normalized(np.minimum(descriptors, MAX_SHARE))
 
     def _describe_at(self, picture: Floats, cell_px: int) -> Floats:
+        """(descriptors, 128) for cells of one size, not yet normalized."""
         centres = self._cell_centres(cell_px)
-        # Pixel numbers, by the descriptor's row and column, then the cell's row and column.
-        pixels = centres[:, None, :, None] * self.size_px + centres[None, :, None, :]
-        cells = _cell_histograms(picture, cell_px).take(pixels.ravel(), axis=0)
+        # (descriptor rows, descriptor columns, CELLS, CELLS): each cell's centre, as a flat index.
+        indices = centres[:, None, :, None] * self.size_px + centres[None, :, None, :]
+        cells = _cell_histograms(picture, cell_px).take(indices.ravel(), axis=0)
         return cells.reshape(-1, DESCRIPTOR_LENGTH)
 
 

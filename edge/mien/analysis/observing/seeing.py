@@ -17,7 +17,14 @@ from mien.analysis.face.liveness import Liveness
 from mien.analysis.face.measure import FaceMeasurer, Measurement
 from mien.analysis.face.mesh import Mesh
 from mien.analysis.face.quality import RecentQuality
-from mien.analysis.face.reidentify import NO_CLUE, REMEMBER_S, Clue, Identity, Person, Reidentifier
+from mien.analysis.face.reidentify import (
+    NO_SAMPLE,
+    REMEMBER_S,
+    AppearanceSample,
+    Assignment,
+    Person,
+    Reidentifier,
+)
 from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.frames import SeenFace, SeenFrame
@@ -27,8 +34,8 @@ from mien.analysis.settings import Analysis
 from mien.common.arrays import Pixels
 
 # Turned further than this, or with a hand at it, a face says little about whose it is.
-TELLING_YAW_DEG = 30.0
-WEAK_CLUE_WEIGHT = 0.5
+MAX_RELIABLE_YAW_DEG = 30.0
+WEAK_SAMPLE_WEIGHT = 0.5
 
 
 class _Moment(NamedTuple):
@@ -38,13 +45,13 @@ class _Moment(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Followed:
+class _TrackletState:
     """What is kept from frame to frame about one of the tracker's tracklets.
 
     `person` is whom its `liveness` is about.
     """
 
-    identity: Identity = field(default_factory=Identity)
+    assignment: Assignment = field(default_factory=Assignment)
     appearance: LatestAppearance = field(default_factory=LatestAppearance)
     person: Person | None = None
     liveness: Liveness = field(default_factory=Liveness)
@@ -62,14 +69,17 @@ class _Followed:
         self.ticked_at_s = t - GRID_S
 
 
-class _Sighting(NamedTuple):
-    followed: _Followed
+class _MeasuredFace(NamedTuple):
+    tracklet: _TrackletState
     mesh: Mesh
     face: Measurement
 
 
-class Seer:
-    """Someone who has left keeps their track if they are back within `remember_s`."""
+class FaceObserver:
+    """Follows the people in one recording, and measures their faces.
+
+    Someone who has left keeps their track if they are back within `remember_s`.
+    """
 
     def __init__(
         self, crop_format: CropFormat, analysis: Analysis, remember_s: float = REMEMBER_S
@@ -98,7 +108,7 @@ class Seer:
 
     def lose_sight(self) -> None:
         """Take everyone for absent, as after a gap in the frames."""
-        self._followed: dict[int, _Followed] = {}
+        self._tracklets: dict[int, _TrackletState] = {}
         self._tracker.reset()
 
     def is_tick(self, t: float) -> bool:
@@ -113,99 +123,109 @@ class Seer:
             self._size = size
         moment = _Moment(frame_bgr, t, is_tick=thorough or self.is_tick(t))
         at_once = thorough or self._tracker.stands_alone(t)
-        sightings = self._sight_all(moment, thorough=thorough)
+        measured_faces = self._measure_all(moment, thorough=thorough)
         if moment.is_tick:
-            self._identify(sightings, moment, at_once=at_once)
+            self._reidentify(measured_faces, moment, at_once=at_once)
         faces = [
-            self._describe(sighting, sighting.followed.identity.shown_person, moment)
-            for sighting in sightings
-            if sighting.followed.identity.shown_person
+            self._describe(measured, measured.tracklet.assignment.shown_person, moment)
+            for measured in measured_faces
+            if measured.tracklet.assignment.shown_person
         ]
         remembered = frozenset(person.track for person in self._reidentifier.people)
         return SeenFrame(t, size, tuple(faces), remembered)
 
-    def _sight_all(self, moment: _Moment, *, thorough: bool) -> list[_Sighting]:
-        portraits = sum(followed.liveness.is_still_image for followed in self._followed.values())
-        meshes = self._tracker.step(moment.frame, moment.t, thorough=thorough, portraits=portraits)
-        self._followed = {
-            number: self._followed.get(number) or _Followed() for number in self._tracker.remembered
+    def _measure_all(self, moment: _Moment, *, thorough: bool) -> list[_MeasuredFace]:
+        portrait_count = sum(
+            tracklet.liveness.is_still_image for tracklet in self._tracklets.values()
+        )
+        meshes = self._tracker.step(
+            moment.frame, moment.t, thorough=thorough, portrait_count=portrait_count
+        )
+        self._tracklets = {
+            number: self._tracklets.get(number) or _TrackletState()
+            for number in self._tracker.remembered
         }
         return [
-            self._sight(self._followed[number], mesh, moment) for number, mesh in meshes.items()
+            self._measure(self._tracklets[number], mesh, moment) for number, mesh in meshes.items()
         ]
 
-    def _sight(self, followed: _Followed, mesh: Mesh, moment: _Moment) -> _Sighting:
+    def _measure(self, tracklet: _TrackletState, mesh: Mesh, moment: _Moment) -> _MeasuredFace:
         if moment.is_tick:
-            if moment.t - followed.ticked_at_s > MAX_GAP_S:
-                followed.restart(moment.t)
-            self._watch(followed, mesh, moment)
+            if moment.t - tracklet.ticked_at_s > MAX_GAP_S:
+                tracklet.restart(moment.t)
+            self._update_motion(tracklet, mesh, moment)
         face = self._measurer(
-            moment.frame, mesh, followed.quality, moment.t, is_tick=moment.is_tick
+            moment.frame, mesh, tracklet.quality, moment.t, is_tick=moment.is_tick
         )
         if mesh.is_doubtful:
-            face = replace(face, unreadable=followed.quality.fault or _why_doubtful(face))
-        return _Sighting(followed, mesh, face)
+            face = replace(face, unreadable=tracklet.quality.fault or _why_doubtful(face))
+        return _MeasuredFace(tracklet, mesh, face)
 
-    def _watch(self, followed: _Followed, mesh: Mesh, moment: _Moment) -> None:
-        """For gestures, and for signs of life."""
-        followed.body.update(moment.frame, mesh.region)
-        if followed.hand.is_due(moment.t, stirring=followed.body.stirring):
-            followed.hand.record(moment.t, at_face=self._find_hand(moment.frame, mesh.region))
-        followed.liveness.update(moment.frame, mesh.region, moment.t - followed.ticked_at_s)
-        followed.ticked_at_s = moment.t
+    def _update_motion(self, tracklet: _TrackletState, mesh: Mesh, moment: _Moment) -> None:
+        """The body's, the hands', and that inside the face which shows life."""
+        tracklet.body.update(moment.frame, mesh.region)
+        if tracklet.hand.is_due(moment.t, stirring=tracklet.body.stirring):
+            tracklet.hand.record(moment.t, at_face=self._find_hand(moment.frame, mesh.region))
+        tracklet.liveness.update(moment.frame, mesh.region, moment.t - tracklet.ticked_at_s)
+        tracklet.ticked_at_s = moment.t
 
-    def _identify(self, sightings: list[_Sighting], moment: _Moment, *, at_once: bool) -> None:
-        clues = {seen.followed.identity: self._clue(seen, moment.frame) for seen in sightings}
-        identities = [followed.identity for followed in self._followed.values()]
-        missed = [identity for identity in identities if identity not in clues]
-        self._reidentifier.update(clues, missed, moment.t, at_once=at_once)
-        for followed, mesh, _ in sightings:
-            person = followed.identity.person
-            if person and person is not followed.person:
-                self._hand_over(followed, person, mesh)
+    def _reidentify(
+        self, measured_faces: list[_MeasuredFace], moment: _Moment, *, at_once: bool
+    ) -> None:
+        samples = {
+            seen.tracklet.assignment: self._sample_appearance(seen, moment.frame)
+            for seen in measured_faces
+        }
+        assignments = [tracklet.assignment for tracklet in self._tracklets.values()]
+        missed = [assignment for assignment in assignments if assignment not in samples]
+        self._reidentifier.update(samples, missed, moment.t, at_once=at_once)
+        for tracklet, mesh, _ in measured_faces:
+            person = tracklet.assignment.person
+            if person and person is not tracklet.person:
+                self._restore_liveness(tracklet, person, mesh)
         remembered = {person.track for person in self._reidentifier.people}
         for track in self._liveness_by_track.keys() - remembered:
             del self._liveness_by_track[track]
 
-    def _clue(self, sighting: _Sighting, frame: Pixels) -> Clue:
-        followed, mesh, face = sighting
+    def _sample_appearance(self, measured: _MeasuredFace, frame: Pixels) -> AppearanceSample:
+        tracklet, mesh, face = measured
         if mesh.is_doubtful:
-            return NO_CLUE
+            return NO_SAMPLE
         read = partial(self._read_appearance, frame, mesh, face.quality)
-        appearance = followed.appearance.at_tick(face.crop, read)
+        appearance = tracklet.appearance.at_tick(face.crop, read)
         if face.unreadable:
-            return Clue(appearance, weight=0.0)
-        is_weak = followed.hand.at_face or abs(face.head.yaw) > TELLING_YAW_DEG
-        return Clue(appearance, weight=WEAK_CLUE_WEIGHT if is_weak else 1.0)
+            return AppearanceSample(appearance, weight=0.0)
+        is_weak = tracklet.hand.at_face or abs(face.head.yaw) > MAX_RELIABLE_YAW_DEG
+        return AppearanceSample(appearance, weight=WEAK_SAMPLE_WEIGHT if is_weak else 1.0)
 
-    def _hand_over(self, followed: _Followed, person: Person, mesh: Mesh) -> None:
+    def _restore_liveness(self, tracklet: _TrackletState, person: Person, mesh: Mesh) -> None:
         """A sleeper or a portrait that was hidden for a while is still one, in the same place."""
         earlier = self._liveness_by_track.get(person.track)
         if earlier and earlier.was_last_at(mesh.region):
-            followed.liveness = earlier
-        elif followed.person in self._reidentifier.people:
-            followed.liveness = Liveness()  # what it has shown so far was somebody else's life
-        followed.person = person
-        self._liveness_by_track[person.track] = followed.liveness
+            tracklet.liveness = earlier
+        elif tracklet.person in self._reidentifier.people:
+            tracklet.liveness = Liveness()  # what it has shown so far was somebody else's life
+        tracklet.person = person
+        self._liveness_by_track[person.track] = tracklet.liveness
 
-    def _describe(self, sighting: _Sighting, person: Person, moment: _Moment) -> SeenFace:
-        followed, mesh, face = sighting
+    def _describe(self, measured: _MeasuredFace, person: Person, moment: _Moment) -> SeenFace:
+        tracklet, mesh, face = measured
         unreadable: Unreadable | None = face.unreadable
-        gesture = Gesture(followed.hand.at_face, followed.body.restless)
+        gesture = Gesture(tracklet.hand.at_face, tracklet.body.restless)
         states = None
         steady_head = None
-        if followed.liveness.is_still_image:
+        if tracklet.liveness.is_still_image:
             unreadable = "still_image"
             gesture = Gesture()
         if unreadable:
-            followed.eyes = None
+            tracklet.eyes = None
         else:
-            if moment.is_tick or followed.eyes is None:
-                followed.eyes = self._read_eyes(moment.frame, mesh, face.placement)
-            states = self._measurer.states(mesh, followed.eyes, face.placement)
-        is_trusted = not (unreadable or followed.identity.in_doubt)
+            if moment.is_tick or tracklet.eyes is None:
+                tracklet.eyes = self._read_eyes(moment.frame, mesh, face.placement)
+            states = self._measurer.states(mesh, tracklet.eyes, face.placement)
+        is_trusted = not (unreadable or tracklet.assignment.in_doubt)
         if is_trusted and moment.is_tick:
-            steady_head = followed.body.steadied(face.head)
+            steady_head = tracklet.body.steadied(face.head)
         return SeenFace(
             track=person.track,
             box=face.box,
@@ -216,7 +236,7 @@ class Seer:
             unreadable=unreadable,
             states=states,
             steady_head=steady_head,
-            settled=is_trusted and followed.liveness.has_moved,
+            settled=is_trusted and tracklet.liveness.has_moved,
         )
 
 

@@ -14,7 +14,7 @@ from mien.analysis.expression.features import Features
 from mien.analysis.face.measure import REFERENCE_PATH
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.observing.observations import observed_face
-from mien.analysis.observing.seeing import Seer
+from mien.analysis.observing.seeing import FaceObserver
 from mien.analysis.records.frames import ObservedFrame, SeenFace, SeenFrame
 from mien.analysis.records.head import Head
 from mien.analysis.records.observation import GRID_S, Gesture, tick_number
@@ -68,18 +68,18 @@ class Recorder:
         return observed
 
     @cached_property
-    def _seer(self) -> Seer:
-        return Seer(self._crop_format, Analysis())
+    def _observer(self) -> FaceObserver:
+        return FaceObserver(self._crop_format, Analysis())
 
     def _see_video(self, pictures: Iterable[Pixels]) -> Iterator[SeenFrame]:
-        self._seer.reset()
+        self._observer.reset()
         for index, picture in enumerate(pictures):
-            yield self._seer.see(picture, index * GRID_S)
+            yield self._observer.see(picture, index * GRID_S)
 
     def _see_photos(self, pictures: Iterable[Pixels]) -> Iterator[SeenFrame]:
         for picture in pictures:
-            self._seer.reset()
-            yield self._seer.see(picture, 0.0, thorough=True)
+            self._observer.reset()
+            yield self._observer.see(picture, 0.0, thorough=True)
 
     def _kept(self, key: object, see: Callable[[], Iterable[SeenFrame]]) -> list[SeenFrame]:
         face_code = (__version__, file_hash(REFERENCE_PATH), self._crop_format.shape)

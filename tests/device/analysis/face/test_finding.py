@@ -129,7 +129,8 @@ def test_every_readable_face_lies_whole_in_a_view_that_can_find_it(size, data):
     """The detector finds faces from a twentieth to half of its view."""
     face_px = data.draw(st.integers(40, min(size)))
     x, y = (data.draw(st.floats(face_px / 2, extent - face_px / 2)) for extent in size)
-    views = SearchPlan(size, 0.0).sweep(0.0, lambda: True, thorough=False)
+    plan = SearchPlan(size, 0.0)
+    views = [view.region for view in [plan.whole, plan.wider, *plan.tiles]]
     assert any(
         max(abs(x - view.x), abs(y - view.y)) <= (view.side - face_px) / 2 + 1
         and 2 <= view.side / face_px <= 20
