@@ -17,13 +17,13 @@ from mien.analysis.face.mesh import Mesh
 from mien.analysis.face.track import Tracker
 from mien.capture.files import read_frames
 from mien.common.arrays import Arrays, Floats, Pixels
+from mien_export.datasets.fairface import read_fairface, with_border
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip, read_ravdess
 from mien_export.datasets.rooms import Room, random_room
 
 FRAMES_AN_ACTOR = 300
 ROOMS_A_PHOTO = 3
-# FairFace's tight crops are given a border, and shrunk to the size that the rooms are made for.
-PHOTO_BORDER_PX = 56
+# A photo is shrunk to the size that the rooms are made for.
 PHOTO_PX = 220
 # The flat face's width at three heights, in shares of the average mesh's width and height. It
 # narrows toward the chin, to leave out the background.
@@ -65,11 +65,10 @@ def _actors_frames(clips: list[Clip], rng: np.random.Generator) -> Iterator[list
         yield [frames[index] for index in rng.permutation(len(frames))[:FRAMES_AN_ACTOR]]
 
 
-def _odd_photos(fairface: Path) -> Iterator[list[Pixels]]:
-    for path in sorted(fairface.glob("*[13579].jpg")):
-        (frame,) = read_frames(path)
-        border = [PHOTO_BORDER_PX] * 4
-        framed = cv2.copyMakeBorder(frame.pixels_bgr, *border, cv2.BORDER_REPLICATE)
+def _training_photos(data: Path) -> Iterator[list[Pixels]]:
+    paths = sorted(photo.path for photo in read_fairface(data) if photo.is_for_training)
+    for path in paths:
+        framed = with_border(path)
         small = cv2.resize(framed, (PHOTO_PX, PHOTO_PX), interpolation=cv2.INTER_AREA)
         yield [np.asarray(small, np.uint8)] * ROOMS_A_PHOTO
 
@@ -126,7 +125,7 @@ def make_model(data: Path) -> Arrays:
     at_rest = (next(read_frames(c.path)).pixels_bgr for c in clips if c.emotion == "neutral")
     node_weights = _node_weights(at_rest, Tracker(max_faces=1))
     actors = _edges_by_person(_actors_frames(clips, rng), node_weights, rng)
-    photos = _edges_by_person(_odd_photos(data / "fairface"), node_weights, rng)
+    photos = _edges_by_person(_training_photos(data), node_weights, rng)
     return {"node_weights": node_weights, **fit_whitening(actors, photos)}
 
 
