@@ -12,7 +12,13 @@ OLDEST = (
     ["numpy==1.24.2", "opencv-python-headless==4.11.0.86"] if sys.version_info < (3, 12) else []
 )
 
-PICTURE_TESTS = ("capture/test_files.py", "analysis/test_expression.py", "analysis/test_bundle.py")
+PICTURE_TESTS = (
+    "capture/test_files.py",
+    "capture/test_images.py",
+    "capture/test_videos.py",
+    "analysis/expression",
+    "analysis/test_bundle.py",
+)
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from mien.analysis.pipeline import Pipeline
 from mien.runtime.profile import STAGES, Stopwatch, clock_s
 from support import assert_refused, mien, write_video
 
-STAGES_WITH_MODELS = {"detect", "mesh", "eyes", "hands", "int8 features"}
+STAGES_WITH_MODELS = {"detect", "mesh", "eyes", "hands", "quality", "int8 features"}
 
 
 @pytest.fixture
