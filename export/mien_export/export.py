@@ -90,7 +90,7 @@ def _trainings(
         if network.distillation:
             recipes[f"{name}, distilled"] = recipe.students[name]
             histories[f"{name}, distilled"] = network.distillation.history
-    phases = {
+    phases: dict[str, list[tuple[str, int]]] = {
         name: [(phase.kind, phase.epochs) for phase in recipes[name].phases] for name in histories
     }
     return histories, phases

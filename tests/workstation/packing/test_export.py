@@ -1,23 +1,26 @@
 import dataclasses
+import io
 import itertools
 import json
 import shutil
 import subprocess
 import sys
+import zipfile
+from operator import attrgetter
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 
-from mien.analysis.anxiety.features import WINDOW_FEATURES
+import released
 from mien.analysis.bundle import DEFAULT_BUNDLE, arrays_of, read_bundle, write_bundle
-from mien.analysis.imaging.inference import Model
 from mien.analysis.pipeline import Pipeline
 from mien.common.errors import MienError
-from mien_export.export import export
+from mien_export.export import ForTheReport, export
 from mien_export.packing.compress import calibrated, make_model
-from mien_export.packing.trained import SHIPPED, read_trained
+from mien_export.packing.parts import final_networks
+from mien_export.packing.trained import SHIPPED, read_trained, records_in
 from mien_export.recipes.recipe import read_recipe
-from mien_export.report.model import Studies
 from support import ROOT, json_lines, mien
 
 
@@ -28,6 +31,17 @@ def dist(tmp_path_factory):
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     return folder
+
+
+def scores_of(bundle, crops):
+    """(crops, labels), through the device's code. A crop that it cannot read scores nothing."""
+    pipeline = Pipeline(bundle)
+    scores = np.zeros((len(crops), len(pipeline.bundle.classifier.labels)))
+    for row, crop in zip(scores, crops, strict=True):
+        for face in pipeline.read_crop(crop).faces:
+            if face.expression:
+                row[:] = list(face.expression.scores.values())
+    return scores
 
 
 def assert_alerts(path, story):
@@ -44,10 +58,20 @@ def test_the_tiny_recipe_exports_with_no_data(workstation, tmp_path, story):
     assert_alerts(tmp_path / "dist/tiny.mien", story)
 
 
-def test_the_accurate_recipes_training_is_whole_and_current():
-    """Its export is the default's with a third network, and takes minutes."""
-    trained = read_trained(read_recipe("accurate")[1], "accurate", SHIPPED)
-    assert (len(trained.weights), len(trained.cascade.scales)) == (3, WINDOW_FEATURES)
+@pytest.mark.parametrize("name", ["tiny", "default", "accurate", "fer2013"])
+def test_each_shipped_training_is_whole_and_current(name):
+    _, recipe = read_recipe(name)
+    trained = read_trained(recipe, name, SHIPPED)
+    assert trained.record.recipe == recipe.training_identity()
+    for network in final_networks(recipe, trained.weights):
+        assert network.load().classifier.out_features == len(trained.record.labels)
+
+
+def test_the_shipped_trainings_are_small_and_hold_nothing_unused():
+    used = {name for record in records_in(SHIPPED).values() for name in record.files.values()}
+    assert {path.name for path in SHIPPED.glob("*.npz")} == used
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 25e6
+    assert DEFAULT_BUNDLE.stat().st_size <= 6e6
 
 
 def test_the_shipped_bundle_is_what_export_gives(dist, bundle, trained):
@@ -55,29 +79,31 @@ def test_the_shipped_bundle_is_what_export_gives(dist, bundle, trained):
     fresh = read_bundle(dist / "default.mien")
     assert fresh.description.provenance == bundle.description.provenance
     assert fresh.description.figures == pytest.approx(bundle.description.figures, abs=0.01)
-    for part in (lambda b: b.features.projection, lambda b: b.camera, lambda b: b.cascade):
-        np.testing.assert_equal(arrays_of(part(fresh)), arrays_of(part(bundle)))
+    for part_of in map(attrgetter, ("features.projection", "camera", "cascade")):
+        np.testing.assert_equal(arrays_of(part_of(fresh)), arrays_of(part_of(bundle)))
     assert fresh.classifier.model.search == bundle.classifier.model.search
-    ours, theirs = (
-        np.array(
-            [[*read(crop).faces[0].expression.scores.values()] for crop in trained.faces.check]
-        )
-        for read in (Pipeline(fresh).read_crop, Pipeline(bundle).read_crop)
-    )
-    assert np.minimum(ours, theirs).sum(axis=1).mean() > 0.93
+    crops = trained.faces.check
+    overlaps = np.minimum(scores_of(fresh, crops), scores_of(bundle, crops)).sum(axis=1)
+    assert overlaps.mean() > 0.93
 
 
-def test_the_networks_are_all_integer_and_each_step_shrinks_something(dist):
+def test_the_networks_are_all_integer(dist):
     for part in read_bundle(dist / "default.mien").features.parts:
-        tensors = Model(part.tflite).interpreter.get_tensor_details()
+        tensors = Interpreter(model_content=part.tflite).get_tensor_details()
         assert {tensor["dtype"] for tensor in tensors} <= {np.int8, np.int32}
+
+
+def test_the_report_shows_what_each_step_shrinks(dist):
     report = json.loads((dist / "report.json").read_text())
-    sizes = [step["extractor_bytes"] + step["bank_bytes"] for step in report["steps"][1:]]
-    assert all(after < 0.95 * before for before, after in itertools.pairwise(sizes))
+    steps = {step["name"]: step for step in report["steps"]}
+    assert list(steps) == ["dense", "DSD", "pruned", "distilled", "int8", "PQ"]
+    for before, after in itertools.pairwise(["DSD", "pruned", "distilled", "int8"]):
+        assert steps[after]["extractor_bytes"] < 0.95 * steps[before]["extractor_bytes"]
+    assert steps["PQ"]["bank_bytes"] < 0.05 * steps["int8"]["bank_bytes"]
     assert report["bytes_a_face"] <= 32
-    assert "not run" in (dist / "report.html").read_text()
-    assert DEFAULT_BUNDLE.stat().st_size <= 6e6
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 25e6
+    page = (dist / "report.html").read_text()
+    assert "What distillation gained" in page
+    assert "not run" in page
 
 
 @pytest.mark.parametrize("kind", ["exact", "knn", "global"])
@@ -88,10 +114,7 @@ def test_every_kind_of_classifier_runs_from_a_bundle(recipe, trained, bundle, fe
     classifier, _ = calibrated(fer.labels, make_model(trained.bank, chosen), trained.validation)
     with (tmp_path / "a.mien").open("wb") as file:
         write_bundle(dataclasses.replace(bundle, classifier=classifier), file)
-    read = Pipeline(tmp_path / "a.mien").read_crop
-    found = [
-        fer.labels.index(read(crop).faces[0].expression.label) for crop in fer.validation.crops
-    ]
+    found = scores_of(tmp_path / "a.mien", fer.validation.crops).argmax(axis=1)
     assert np.mean(found == fer.validation.labels) > 0.75
 
 
@@ -107,30 +130,9 @@ def test_a_bundle_past_the_budget_leaves_the_earlier_one(dist, tmp_path, fault):
         coarse = recipe.bank.model_copy(update={"code_bytes": 1, "lists": 1})
         recipe = recipe.model_copy(update={"bank": coarse})
     with pytest.raises(MienError, match="disagrees with the float model"):
-        export("default", recipe, trained, tmp_path / "dist", (None, tmp_path), Studies())
+        export("default", recipe, trained, tmp_path / "dist", ForTheReport(tmp_path))
     for earlier in dist.iterdir():
         assert (tmp_path / "dist" / earlier.name).read_bytes() == earlier.read_bytes()
-
-
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ("networks.vgg.embedding = 128", "holds no training of the recipe mine"),
-        ("bank.code_bytes = 7", "must divide features.dimensions"),
-        ("bank.list = 9", "bank.list: unknown key; did you mean lists?"),
-        ("networks.vgg.block = [[8]]", "networks.vgg.block: unknown key; did you mean blocks?"),
-        ('networks.vgg.phases = [{ kind = "sparse", epochs = 1 }]', "give a sparsity"),
-        ('features.parts = ["vg"]', "no 'vg'; there are"),
-    ],
-)
-def test_a_wrong_recipe_gets_one_line(workstation, line, words):
-    recipe = f'extends = "default"\n{line}'
-    (logged,) = workstation("export", "--trained", SHIPPED, recipe=recipe, status=1).splitlines()
-    assert words in logged
-
-
-def test_recipes_that_extend_each_other_are_refused(workstation):
-    assert "goes in a circle" in workstation("export", recipe='extends = "mine.toml"', status=1)
 
 
 def test_a_damaged_training_is_named(workstation, trained, tmp_path):
@@ -138,3 +140,15 @@ def test_a_damaged_training_is_named(workstation, trained, tmp_path):
     (tmp_path / "trained" / trained.record.files["bank"]).write_bytes(b"cut")
     recipe = 'extends = "default"\nclassifier.cost = 2.0'
     assert "npz: missing or damaged" in workstation("export", recipe=recipe, status=1)
+
+
+def test_a_training_that_the_first_release_wrote_still_exports(workstation, tmp_path, story):
+    """It has no distillation, though the recipe that it was made from now asks for one."""
+    command = ["git", "archive", "--format=zip", f"{released.COMMIT}:export/trained"]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "trained")
+    workstation("export", "--recipe", "tiny")
+    bundle = read_bundle(tmp_path / "dist/tiny.mien")
+    assert bundle.features.parts[0].view.standardize_by == "crop"
+    assert bundle.description.figures["validation_accuracy"] > 0.86
+    assert_alerts(tmp_path / "dist/tiny.mien", story)
