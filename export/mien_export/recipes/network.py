@@ -17,7 +17,7 @@ from mien.common.strict_toml import PathSetting, Section
 from mien_export.common.cache import file_hash
 
 Architecture = Literal["vgg", "vgg13", "vgg_f", "vgg_face", "timm", "own"]
-Augmentation = Literal["flips", "camera", "room"]
+Augmentation = Literal["flips", "camera", "room", "some_rooms"]
 _Block = Annotated[list[Annotated[int, Field(ge=1, le=2048)]], Field(min_length=1, max_length=8)]
 _NEEDED_KEYS: dict[Architecture, tuple[str, ...]] = {
     "vgg": ("blocks", "embedding"),
@@ -53,6 +53,8 @@ class Phase(Section):
     epochs: int = Field(ge=1, le=10_000)
     sparsity: _Sparsity = 0.0
     restart: float | None = Field(default=None, gt=0)
+    augmentation: Augmentation | None = None
+    blends: bool = True
 
     @model_validator(mode="after")
     def _sparse_phases_have_a_sparsity(self) -> "Phase":

@@ -161,8 +161,17 @@ def as_a_room_might(crop: Pixels, rng: Generator) -> Floats:
     return _through_a_poor_camera(seen, rng)
 
 
+def in_some_rooms(crop: Pixels, rng: Generator) -> Floats:
+    """Most faces are only moved, so that a last phase can tune a network to good pictures."""
+    if rng.random() < 0.35:
+        return as_a_room_might(crop, rng)
+    seen = _flipped_and_exposed(crop, rng)
+    return _moved(seen, rng) if rng.random() < 0.7 else seen
+
+
 AUGMENTATIONS: dict[Augmentation, Augment] = {
     "flips": flipped,
     "camera": as_a_camera_might,
     "room": as_a_room_might,
+    "some_rooms": in_some_rooms,
 }

@@ -22,6 +22,7 @@ from mien_export.networks.network import Network
 from mien_export.packing.embeddings import fit_projection
 from mien_export.packing.prune import cut_channels
 from mien_export.recipes.distillation import DistillationRecipe
+from mien_export.recipes.network import Phase
 from mien_export.training.networks.objectives import Outputs
 from mien_export.training.networks.pool import Pool, make_pool
 from mien_export.training.networks.precision import low_precision, on_computing_device
@@ -112,8 +113,10 @@ class Teachers:
     def __len__(self) -> int:
         return len(self._answers.pool)
 
-    def draw_epoch(self, rng: np.random.Generator) -> Ints:
+    def draw_epoch(self, phase: Phase, rng: np.random.Generator) -> Ints:
         real = len(self._answers.pool.faces)
+        if not phase.blends:
+            return rng.permutation(real)
         blends = rng.permutation(np.arange(real, len(self)))[:real]
         return rng.permutation(np.concatenate([np.arange(real), blends]))
 

@@ -143,7 +143,7 @@ class _Trainer:
         if phase.kind == "dense":
             return {}
         if phase.kind == "channels":
-            return channel_masks(self.network, float(phase.sparsity), self._ranking_losses())
+            return channel_masks(self.network, float(phase.sparsity), self._ranking_losses(phase))
         names = kernel_names(self.network, recipe.spared_layers)
         if isinstance(phase.sparsity, float):
             return magnitude_masks(self.network, dict.fromkeys(names, phase.sparsity))
@@ -151,25 +151,25 @@ class _Trainer:
         self.history.scan = scan_layers(self.network, names, self.accuracy)
         return magnitude_masks(self.network, self.history.scan.sparsities)
 
-    def _ranking_losses(self) -> Iterator[Tensor]:
+    def _ranking_losses(self, phase: Phase) -> Iterator[Tensor]:
         rng = np.random.default_rng(self._task.seed)
         model = _WithEmbeddings(self.network)
         for _ in range(BATCHES_TO_RANK_CHANNELS):
             rows = rng.integers(len(self._task.objective), size=FACES_IN_A_RANKING_BATCH)
-            yield self._loss(model, rows, rng)
+            yield self._loss(model, rows, phase, rng)
 
-    def _loss(self, model: nn.Module, rows: Ints, rng: np.random.Generator) -> Tensor:
+    def _loss(self, model: nn.Module, rows: Ints, phase: Phase, rng: np.random.Generator) -> Tensor:
         objective = self._task.objective
-        augment = AUGMENTATIONS[self._task.recipe.augmentation]
+        augment = AUGMENTATIONS[phase.augmentation or self._task.recipe.augmentation]
         batch = self.network.batch(augment(crop, rng) for crop in objective.crops(rows))
         with low_precision(batch.device):
             outputs = model(batch)
         return objective.loss(outputs, rows)
 
-    def run_epoch(self, epoch: int) -> None:
+    def run_epoch(self, phase: Phase, epoch: int) -> None:
         # Seeded by the epoch, so that a resumed run equals an unbroken one.
         seed = self._task.seed
-        order = self._task.objective.draw_epoch(np.random.default_rng([seed, epoch]))
+        order = self._task.objective.draw_epoch(phase, np.random.default_rng([seed, epoch]))
         rng = np.random.default_rng([seed, epoch, distributed.rank() + 1])
         torch.manual_seed(int(rng.integers(2**31)))
 
@@ -178,7 +178,7 @@ class _Trainer:
         self._model.train()
         progress = tqdm(batches, leave=False, disable=None if distributed.is_leader() else True)
         for step, rows in enumerate(progress):
-            loss = self._loss(self._model, distributed.own_share(rows), rng)
+            loss = self._loss(self._model, distributed.own_share(rows), phase, rng)
             self._descend(loss, epochs_done=epoch + (step + 0.5) / len(batches))
         if self._cut:
             self._cut.write_back()
@@ -222,7 +222,7 @@ def train_network(network: Network, task: Task, checkpoint: Path) -> Checkpoints
             trainer.begin_phase(phase)
         elif epoch == first_epoch:
             trainer.resume_phase(phase, optimizer_states)
-        trainer.run_epoch(epoch)
+        trainer.run_epoch(phase, epoch)
         accuracy = distributed.by_the_leader(trainer.accuracy)
         trainer.history.accuracies.append(accuracy)
         distributed.by_the_leader(lambda: trainer.save(checkpoint))

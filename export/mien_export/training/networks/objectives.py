@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from mien.common.arrays import Ints, Pixels
 from mien_export.datasets.faces import Faces
+from mien_export.recipes.network import Phase
 
 
 class Outputs(NamedTuple):
@@ -20,7 +21,7 @@ class Objective(Protocol):
 
     def __len__(self) -> int: ...
 
-    def draw_epoch(self, rng: Generator) -> Ints:
+    def draw_epoch(self, phase: Phase, rng: Generator) -> Ints:
         """The examples of one epoch, in the order in which they are shown."""
 
     def crops(self, rows: Ints) -> Pixels: ...
@@ -38,7 +39,7 @@ class Labels:
     def __len__(self) -> int:
         return len(self._faces)
 
-    def draw_epoch(self, rng: Generator) -> Ints:
+    def draw_epoch(self, phase: Phase, rng: Generator) -> Ints:
         return rng.permutation(len(self))
 
     def crops(self, rows: Ints) -> Pixels:
