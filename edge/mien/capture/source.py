@@ -13,6 +13,8 @@ SAMPLE_CLIP = Path(__file__).parents[1] / "data" / "sample.mp4"
 CameraKind = Literal["picamera", "csi", "usb"]
 
 _KINDS_BY_PREFIX: dict[str, CameraKind] = {"picamera:": "picamera", "csi:": "csi", "usb:": "usb"}
+# For help and errors: "auto, picamera:0, …".
+CAMERA_EXAMPLES = ", ".join(["auto", *(f"{prefix}0" for prefix in _KINDS_BY_PREFIX)])
 _OTHER_USB_PREFIXES = ("/dev/video", "")
 _PREFIX_AND_INDEX = re.compile(r"(?P<prefix>[^0-9]*)(?P<index>[0-9]{1,3})")
 # rtsp: with any number of slashes, any other scheme, or a login with the scheme left out.
@@ -57,7 +59,7 @@ def parse_source(text: str) -> Source:
         return _rtsp_stream(text)
     is_misspelt_camera = name.startswith(tuple(_KINDS_BY_PREFIX))
     if not name or "\0" in name or is_misspelt_camera:
-        raise MienError("want auto, picamera:0, csi:0, usb:0, an rtsp:// address or a file")
+        raise MienError(f"want {CAMERA_EXAMPLES}, an rtsp:// address or a file")
     return Path(os.path.expanduser(text))
 
 

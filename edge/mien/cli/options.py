@@ -4,7 +4,9 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-_SOURCES = "auto, picamera:0, csi:0, usb:0 or plain 0, an rtsp:// address, or a file"
+from mien.capture.source import CAMERA_EXAMPLES
+
+_SOURCES = f"{CAMERA_EXAMPLES} or plain 0, an rtsp:// address, or a file"
 
 
 def path(text: str) -> Path:

@@ -19,7 +19,7 @@ def forget_device(config: MqttConfig, device: str, *, even_if_online: bool = Fal
         if retained.get(topic(device, "status")) == ONLINE and not even_if_online:
             remedy = "stop it, or add --force if it is gone"
             raise MienError(f"{device} is online, and would publish again; {remedy}")
-        # The announcement also unseen: an access list may let this user write it, but not read it.
+        # Clear the announcement even if it was not seen: this user may be allowed only to write it.
         for full_topic in sorted({*retained, announcement}):
             broker.clear_retained(full_topic)
         cleared = {echo.topic for echo in broker.round_trip() if not echo.payload}

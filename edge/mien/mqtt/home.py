@@ -34,7 +34,7 @@ class Room:
 
 @dataclass
 class _Levels:
-    """What has been seen since the levels were last told."""
+    """What has been seen since the levels were last updated."""
 
     most_people: int = 0
     highest_score: float | None = None
@@ -65,16 +65,16 @@ class RoomWatch:
         self._levels = _Levels()
         self._seen_at_s = -math.inf
         self._unjudged_at_s = -math.inf
-        self._levels_told_at_s = -math.inf
-        self._diagnosed_at_s = -math.inf
+        self._levels_updated_at_s = -math.inf
+        self._diagnostics_updated_at_s = -math.inf
 
-    def diagnose(
+    def set_diagnostics(
         self, fault: str | None, fps: float | None, temperature_c: float | None, now_s: float
     ) -> None:
         self._room = replace(self._room, fault=fault)
         started_or_stopped = bool(_rounded(fps)) != bool(self._room.fps)
-        if started_or_stopped or now_s - self._diagnosed_at_s >= DIAGNOSTICS_EVERY_S:
-            self._diagnosed_at_s = now_s
+        if started_or_stopped or now_s - self._diagnostics_updated_at_s >= DIAGNOSTICS_EVERY_S:
+            self._diagnostics_updated_at_s = now_s
             self._room = replace(
                 self._room, fps=_rounded(fps), temperature_c=_rounded(temperature_c)
             )
@@ -96,8 +96,8 @@ class RoomWatch:
         self._room = replace(
             self._room, anxiety=anxiety, presence=presence, paused=mode == "paused"
         )
-        if has_changed or now_s - self._levels_told_at_s >= LEVELS_EVERY_S:
-            self._tell_levels(now_s)
+        if has_changed or now_s - self._levels_updated_at_s >= LEVELS_EVERY_S:
+            self._update_levels(now_s)
         if anxiety is None and not _scores(people):  # a low score from before would look like calm
             self._room = replace(self._room, score=None)
         return self._room
@@ -116,7 +116,7 @@ class RoomWatch:
             return None
         return False
 
-    def _tell_levels(self, now_s: float) -> None:
+    def _update_levels(self, now_s: float) -> None:
         levels = self._levels
         presence = self._room.presence
         self._room = replace(
@@ -126,7 +126,7 @@ class RoomWatch:
             expression=levels.usual_expression,
         )
         self._levels = _Levels()
-        self._levels_told_at_s = now_s
+        self._levels_updated_at_s = now_s
 
 
 def _scores(people: Sequence[Face]) -> list[float]:

@@ -34,31 +34,31 @@ class LinkUser(Protocol):
         """Before a clean disconnect, which sends no will."""
 
 
-class _Alarm:
-    """Lets one thread end another's wait for the network."""
+class _Wakeup:
+    """A pair of sockets, with which one thread ends another's wait for the network."""
 
     def __init__(self) -> None:
-        self._bell, self._ear = socket.socketpair()
-        self._bell.setblocking(False)
+        self._writer, self._reader = socket.socketpair()
+        self._writer.setblocking(False)
 
-    def ring(self) -> None:
-        with suppress(OSError):  # full, so it is ringing already
-            self._bell.send(b"!")
+    def wake(self) -> None:
+        with suppress(OSError):  # full, so a wake-up is waiting already
+            self._writer.send(b"!")
 
-    def sleep_beside(self, client: Client) -> None:
-        """Until it rings, or the client can read or write."""
+    def wait_for_io(self, client: Client) -> None:
+        """Until `wake` is called, or the client can read or write."""
         connection = client.socket()
         has_decrypted_bytes = isinstance(connection, ssl.SSLSocket) and connection.pending()
         if connection is None or has_decrypted_bytes:
             return
         to_write = [connection] if client.want_write() else []
-        readable, _, _ = select.select([connection, self._ear], to_write, [], LONGEST_SLEEP_S)
-        if self._ear in readable:
-            self._ear.recv(4096)
+        readable, _, _ = select.select([connection, self._reader], to_write, [], LONGEST_SLEEP_S)
+        if self._reader in readable:
+            self._reader.recv(4096)
 
     def close(self) -> None:
-        self._bell.close()
-        self._ear.close()
+        self._writer.close()
+        self._reader.close()
 
 
 class Link:
@@ -70,7 +70,7 @@ class Link:
         self._outage = Outage(f"broker {config.broker}", fault="has not answered yet")
         self._stop = threading.Event()
         self._thread: threading.Thread | None = None
-        self._alarm = _Alarm()
+        self._wakeup = _Wakeup()
 
     @property
     def fault(self) -> str | None:
@@ -82,14 +82,14 @@ class Link:
 
     def wake(self) -> None:
         """From any thread: the user has something to send."""
-        self._alarm.ring()
+        self._wakeup.wake()
 
     def close(self) -> None:
         self._stop.set()
         self.wake()
         if self._thread:
             self._thread.join(CLOSE_WITHIN_S)
-        self._alarm.close()
+        self._wakeup.close()
 
     def _run(self, user: LinkUser) -> None:
         while not self._stop.is_set():
@@ -114,7 +114,7 @@ class Link:
         user.greet(client)
         while not self._stop.is_set():
             user.work(client)
-            self._alarm.sleep_beside(client)
+            self._wakeup.wait_for_io(client)
             if not pump(client, timeout_s=0):
                 raise BrokerError("hung up; it stopped, or the link broke")
         user.leave(client)

@@ -26,6 +26,7 @@ RECENT_EVENTS = 20
 SAVE_EVERY = 20
 # What a file system says of a block that it cannot read.
 _UNREADABLE = (errno.EIO, errno.EBADMSG)
+# EventPayload says what this needs of an event's JSON.
 _ONE_EVENT = re.compile(rb'\{"schema":[^{}]*\}')
 
 
@@ -101,14 +102,22 @@ class Outbox:
     def delivered(self, event: EventPayload) -> None:
         with self._lock:
             self._remove({event.key})
-            is_in_backlog = event.is_late and self._stored.draining
-            if not is_in_backlog or self.waiting % SAVE_EVERY == 0:
+            if self._must_save_after(event):
                 self._stored.draining = self.waiting > 0
                 self._save()
 
     def save(self) -> None:
         with self._lock:
             self._save()
+
+    def _must_save_after(self, delivered: EventPayload) -> bool:
+        """After a crash, each event that was delivered since the last save is sent again.
+
+        A late one does no harm then, since subscribers pass over it. A fresh one would be news
+        twice. The first of a backlog is saved too, so that the file says that it is `draining`.
+        """
+        is_harmless_to_repeat = delivered.is_late and self._stored.draining
+        return not is_harmless_to_repeat or self.waiting % SAVE_EVERY == 0
 
     def _add(self, event: EventPayload) -> None:
         stored = self._stored

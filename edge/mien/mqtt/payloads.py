@@ -39,6 +39,8 @@ class _Payload(_Part):
         return self.model_dump(by_alias=True)
 
 
+# A damaged outbox is searched for these by pattern, so their JSON must begin with `schema` and
+# hold no nested object.
 class EventPayload(_Payload):
     """An alert's start or end. Only an end has `duration_s` and `cause`."""
 

@@ -2,13 +2,13 @@
 
 import math
 import time
-from dataclasses import asdict
+from typing import NamedTuple
 
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.results import Face, Result
 from mien.capture.frame import Frame
 from mien.common.clock import JumpWatch, clock_synced, utc_now
-from mien.common.control import Command, DeviceStatus
+from mien.common.control import Command, DeviceStatus, ShedCause
 from mien.mqtt.config import MqttConfig
 from mien.mqtt.home import Room, RoomWatch
 from mien.mqtt.payloads import Backlog, Health, Home, Obeyed, Summary
@@ -71,7 +71,7 @@ class SummaryReporter(_PeopleReporter):
     def __init__(self, publisher: Publisher) -> None:
         super().__init__(publisher)
         self._last_command: Obeyed | None = None
-        self._reported: dict[str, object] = {}
+        self._reported: Summary | None = None
 
     def on_command(self, command: Command) -> None:
         self._last_command = Obeyed(command=command, time=utc_now())
@@ -79,19 +79,35 @@ class SummaryReporter(_PeopleReporter):
     def on_status(self, status: DeviceStatus) -> None:
         people = self._people_in_view(status)
         outbox = self._publisher.outbox.view()
-        facts: dict[str, object] = {
-            "mode": status.mode,
-            "people": len(people),
+        summary = Summary(
+            device=self._publisher.device,
+            time=utc_now(),
+            mode=status.mode,
+            people=len(people),
             # An open alert counts even while its face is hidden.
-            "status": "alert" if outbox.open else worst_status(people),
-            "last_command": self._last_command,
-            "open_alerts": outbox.open,
-            "events": outbox.recent,
-        }
-        if facts != self._reported:
-            self._reported = facts
-            summary = Summary.model_validate(_stamp(self._publisher) | facts)
+            status="alert" if outbox.open else worst_status(people),
+            last_command=self._last_command,
+            open_alerts=outbox.open,
+            events=outbox.recent,
+        )
+        if self._is_news(summary):
+            self._reported = summary
             self._publisher.post("summary", summary.as_dict())
+
+    def _is_news(self, summary: Summary) -> bool:
+        if self._reported is None:
+            return True
+        return summary != self._reported.model_copy(update={"time": summary.time})
+
+
+class _Faults(NamedTuple):
+    """A change in any of these is reported promptly."""
+
+    camera: str | None
+    disk: str | None
+    shed_cause: ShedCause | None
+    name_clash: bool
+    clock_jump_s: float | None
 
 
 class HealthReporter(Sink):
@@ -104,7 +120,7 @@ class HealthReporter(Sink):
         self._bundle_sha256 = bundle_sha256
         self._started_at_s = time.monotonic()
         self._reported_at_s = self._started_at_s
-        self._reported_faults: dict[str, object] = {}
+        self._reported_faults: _Faults | None = None
         self._meter = FrameMeter(self._started_at_s)
         self._clock = JumpWatch()
 
@@ -117,38 +133,44 @@ class HealthReporter(Sink):
         if status.is_last or now_s - self._reported_at_s >= wait_s:
             self._reported_at_s = now_s
             self._reported_faults = faults
-            figures = self._figures(status, now_s)
-            self.latest = Health.model_validate(_stamp(self._publisher) | faults | figures)
+            self.latest = self._health(status, faults, now_s)
             self._publisher.post("health", self.latest.as_dict())
 
-    def _faults(self, status: DeviceStatus) -> dict[str, object]:
-        return {
-            "camera_fault": status.camera_fault,
-            "disk_fault": status.disk_fault or self._publisher.outbox.fault,
-            "shed": "frames" if status.shed_cause else "nothing",
-            "shed_cause": status.shed_cause,
-            "name_clash": self._publisher.inbox.name_clash,
-            "clock_jump_s": self._clock.last_jump_s(),
-        }
+    def _faults(self, status: DeviceStatus) -> _Faults:
+        return _Faults(
+            camera=status.camera_fault,
+            disk=status.disk_fault or self._publisher.outbox.fault,
+            shed_cause=status.shed_cause,
+            name_clash=self._publisher.inbox.name_clash,
+            clock_jump_s=self._clock.last_jump_s(),
+        )
 
-    def _figures(self, status: DeviceStatus, now_s: float) -> dict[str, object]:
+    def _health(self, status: DeviceStatus, faults: _Faults, now_s: float) -> Health:
         pace = self._meter.read(status, now_s)
         outbox = self._publisher.outbox
         backlog = Backlog(
             waiting=outbox.waiting, dropped=outbox.view().dropped, was_damaged=outbox.was_damaged
         )
-        return {
-            "run": self._publisher.inbox.run,
-            "clock_synced": clock_synced(),
-            "uptime_s": round(now_s - self._started_at_s, 1),
-            "fps": pace.fps,
-            "latency_ms": pace.latency_ms,
-            "dropped_frames": status.dropped_frames,
-            "temperature_c": temperature_c(),
-            "outbox": backlog,
-            "versions": VERSIONS,
-            "bundle_sha256": self._bundle_sha256,
-        }
+        return Health(
+            device=self._publisher.device,
+            time=utc_now(),
+            run=self._publisher.inbox.run,
+            clock_synced=clock_synced(),
+            uptime_s=round(now_s - self._started_at_s, 1),
+            fps=pace.fps,
+            latency_ms=pace.latency_ms,
+            dropped_frames=status.dropped_frames,
+            camera_fault=faults.camera,
+            disk_fault=faults.disk,
+            shed="frames" if faults.shed_cause else "nothing",
+            shed_cause=faults.shed_cause,
+            name_clash=faults.name_clash,
+            clock_jump_s=faults.clock_jump_s,
+            temperature_c=temperature_c(),
+            outbox=backlog,
+            versions=VERSIONS,
+            bundle_sha256=self._bundle_sha256,
+        )
 
 
 class HomeReporter(_PeopleReporter):
@@ -161,15 +183,25 @@ class HomeReporter(_PeopleReporter):
     def on_status(self, status: DeviceStatus) -> None:
         now_s = time.monotonic()
         if health := self._health.latest:
-            self._watch.diagnose(health.fault, health.fps, health.temperature_c, now_s)
+            self._watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
         alerting = bool(self._publisher.outbox.view().open)
         people = self._people_in_view(status)
         room = self._watch.see(status.mode, people, now_s, alerting=alerting)
         if room != self._reported:
             self._reported = room
-            home = Home.model_validate(_stamp(self._publisher) | asdict(room))
-            self._publisher.post("home", home.as_dict())
+            self._publisher.post("home", self._home(room).as_dict())
 
-
-def _stamp(publisher: Publisher) -> dict[str, object]:
-    return {"device": publisher.device, "time": utc_now()}
+    def _home(self, room: Room) -> Home:
+        return Home(
+            device=self._publisher.device,
+            time=utc_now(),
+            anxiety=room.anxiety,
+            presence=room.presence,
+            people=room.people,
+            score=room.score,
+            expression=room.expression,
+            paused=room.paused,
+            fault=room.fault,
+            fps=room.fps,
+            temperature_c=room.temperature_c,
+        )

@@ -18,7 +18,7 @@ from mien.study.names import ANNOTATED_VIDEO, annotated_photo
 SHORTEST_LONG_SIDE_PX = 640
 LONGEST_SIDE_PX = 1280
 MOST_FPS = 30
-_TICKS_A_SECOND = 1000
+_MS_A_SECOND = 1000
 # With no B-frames, each frame keeps its own time across a gap.
 _ENCODER_OPTIONS = {"preset": "superfast", "crf": "23", "bf": "0"}
 
@@ -49,15 +49,15 @@ def write_annotated_video(source: str, lines: Iterable[FileLine], folder: Path) 
     with (folder / ANNOTATED_VIDEO).open("wb") as file, av.open(file, "w", "mp4") as container:
         stream = container.add_stream("libx264", MOST_FPS, _ENCODER_OPTIONS)
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.time_base = Fraction(1, _TICKS_A_SECOND)
-        last_tick = -1
+        stream.codec_context.time_base = Fraction(1, _MS_A_SECOND)
+        last_ms = -1
         for t, picture in _annotated_pictures(source, lines):
-            if last_tick < 0:
+            if last_ms < 0:
                 stream.height, stream.width = picture.shape[:2]
             planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420), np.uint8)
             frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
-            last_tick = max(round(t * _TICKS_A_SECOND), last_tick + 1)
-            frame.pts = last_tick
+            last_ms = max(round(t * _MS_A_SECOND), last_ms + 1)
+            frame.pts = last_ms
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
 

@@ -40,7 +40,7 @@ class BaselineSource:
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline:
+class ChosenBaseline:
     """The mean sample of the face that was at `place`."""
 
     source: BaselineSource
@@ -77,7 +77,9 @@ def parse_baseline(text: str) -> BaselineSource:
     return BaselineSource(file=file)
 
 
-def measure_baseline(pipeline: Pipeline, path: str, source: BaselineSource, side: Side) -> Baseline:
+def measure_baseline(
+    pipeline: Pipeline, path: str, source: BaselineSource, side: Side
+) -> ChosenBaseline:
     """The baseline for the recording at `path`."""
     choice = FaceChoice(side)
     try:
@@ -91,7 +93,7 @@ def measure_baseline(pipeline: Pipeline, path: str, source: BaselineSource, side
             f" want at least {SHORTEST_BASELINE_S:g} s"
         )
     (track,) = choice.tracks()
-    return Baseline(source, faces.mean({track}), choice.place_of(track))
+    return ChosenBaseline(source, faces.mean({track}), choice.place_of(track))
 
 
 def _watch(

@@ -58,21 +58,22 @@ class StudyFolder:
                 yield
             finally:
                 shutil.rmtree(self.root / _DRAFTS, ignore_errors=True)
-                self._write_tables(self._sort_out())
+                self._write_tables(_without_copies(self._sort_results()))
+                self._warn_of_outdated()
 
     def plan(self, paths: Iterable[str], *, with_video: bool) -> tuple[list[str], int]:
         """The recordings that need analysing, and how many are done already."""
         results = {result.folder.name: result for result in self._results()}
-        namer = _Namer({name: _route_of(result.record) for name, result in results.items()})
-        by_route = {self.sources.route_to(path): path for path in paths}
+        namer = _Namer({name: _recording_of(result.record) for name, result in results.items()})
+        recordings = {self.sources.quoted_path_of(path): path for path in paths}
         to_do = []
-        for route, path in by_route.items():
-            name = namer.name_for(route, Path(path).stem)
+        for quoted_path, path in recordings.items():
+            name = namer.name_for(quoted_path, Path(path).stem)
             self._names[path] = name
             result = results.get(name)
             if result is None or not self._is_done(path, result, with_video=with_video):
                 to_do.append(path)
-        return to_do, len(by_route) - len(to_do)
+        return to_do, len(recordings) - len(to_do)
 
     def place_of(self, path: str) -> Path:
         return self.root / self._names[path]
@@ -103,14 +104,9 @@ class StudyFolder:
         with lock:
             yield
 
-    def _results(self) -> Iterator[_Result]:
-        """Each folder that has a record, with the outdated ones first."""
-        for parent in (self.root / OUTDATED, self.root):
-            folders = sorted(parent.iterdir()) if parent.is_dir() else []
-            for folder in folders:
-                record = _read_record(folder)
-                if record:
-                    yield _Result(folder, record)
+    def _results(self) -> list[_Result]:
+        """The outdated ones come first."""
+        return _results_in(self.root / OUTDATED) + _results_in(self.root)
 
     def _refuse_to_mix(self) -> None:
         ours = self._settings.as_dict()
@@ -125,8 +121,8 @@ class StudyFolder:
 
     def _is_done(self, path: str, result: _Result, *, with_video: bool) -> bool:
         folder, record = result
-        routes = [self.sources.route_to(file) for file in self._settings.files_read_for(path)]
-        if routes != [file.route for file in record.files or []]:
+        needed = map(self.sources.quoted_path_of, self._settings.files_read_for(path))
+        if list(needed) != [file.quoted_path for file in record.files or []]:
             return False
         # After a power cut, a photo's files may be there but empty.
         names = {file.name for file in folder.iterdir() if file.lstat().st_size}
@@ -136,30 +132,27 @@ class StudyFolder:
             return False
         return self.sources.are_unchanged(record)
 
-    def _sort_out(self) -> dict[str, Record]:
-        """Move each result to where it belongs. Returns those that still hold, by their folders."""
-        current: dict[str, Record] = {}
-        routes: set[str] = set()
-        outdated = 0
-        for folder, record in list(self._results()):
-            if not self.sources.are_unchanged(record):
-                _move_into(self.root / OUTDATED, folder)
-                outdated += 1
-                continue
-            _move_into(self.root, folder)
-            route = _route_of(record) or folder.name
-            if route not in routes:  # or it is a copy that the user made of a result
-                routes.add(route)
-                current[folder.name] = record
+    def _sort_results(self) -> list[_Result]:
+        """Move what is outdated aside, and what holds again back. Returns the latter."""
+        current = []
+        for result in self._results():
+            if self.sources.are_unchanged(result.record):
+                _move_into(self.root, result.folder)
+                current.append(result)
+            else:
+                _move_into(self.root / OUTDATED, result.folder)
+        with suppress(OSError):  # it stays unless it is empty
+            (self.root / OUTDATED).rmdir()
+        return current
+
+    def _warn_of_outdated(self) -> None:
+        outdated = _results_in(self.root / OUTDATED)
         if outdated:
             log.warning(
                 "%s: holds %s left out of the tables, since the recordings are gone or changed",
                 self.root / OUTDATED,
-                counted(outdated, "result"),
+                counted(len(outdated), "result"),
             )
-        with suppress(OSError):
-            (self.root / OUTDATED).rmdir()
-        return current
 
     def _write_tables(self, records: dict[str, Record]) -> None:
         for name, text in study_tables(records, self._settings.labels).items():
@@ -168,22 +161,40 @@ class StudyFolder:
 
 
 class _Namer:
-    """Gives each recording a folder of its own. `routes` are those of the folders there are."""
+    """Gives each recording a folder of its own.
 
-    def __init__(self, routes: dict[str, str | None]) -> None:
-        self._names = {route: name for name, route in reversed(routes.items()) if route}
+    `existing` has the name of each folder that there is, with its recording's quoted path.
+    """
+
+    def __init__(self, existing: dict[str, str | None]) -> None:
+        self._names = {path: name for name, path in reversed(existing.items()) if path}
         # Some disks do not tell upper case from lower.
-        self._taken = {name.casefold() for name, route in routes.items() if route}
+        self._taken = {name.casefold() for name, path in existing.items() if path}
 
-    def name_for(self, route: str, stem: str) -> str:
-        if route in self._names:
-            return self._names[route]
+    def name_for(self, quoted_path: str, stem: str) -> str:
+        if quoted_path in self._names:
+            return self._names[quoted_path]
         start = os.fsencode(stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore").lstrip(".")
-        suffix = hashlib.sha256(unquote_to_bytes(route)).hexdigest()
+        suffix = hashlib.sha256(unquote_to_bytes(quoted_path)).hexdigest()
         names = (f"{start}-{suffix[:digits]}" for digits in _SUFFIX_DIGITS)
         name = next(name for name in names if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name
+
+
+def _results_in(parent: Path) -> list[_Result]:
+    """Each folder there that has a record."""
+    folders = sorted(parent.iterdir()) if parent.is_dir() else []
+    records = {folder: _read_record(folder) for folder in folders}
+    return [_Result(folder, record) for folder, record in records.items() if record]
+
+
+def _without_copies(results: list[_Result]) -> dict[str, Record]:
+    """One record for each recording, by its folder's name. A user may have copied a folder."""
+    firsts: dict[str, _Result] = {}
+    for result in results:
+        firsts.setdefault(_recording_of(result.record) or result.folder.name, result)
+    return {folder.name: record for folder, record in firsts.values()}
 
 
 def _read_record(folder: Path) -> Record | None:
@@ -193,8 +204,9 @@ def _read_record(folder: Path) -> Record | None:
         return None
 
 
-def _route_of(record: Record) -> str | None:
-    return record.files[0].route if record.files else None
+def _recording_of(record: Record) -> str | None:
+    """Its quoted path."""
+    return record.files[0].quoted_path if record.files else None
 
 
 def _move_into(parent: Path, folder: Path) -> None:

@@ -15,7 +15,7 @@ from mien.study.record import Record
 from mien.study.recording import Recording
 from mien.study.replay import Replay, replaying
 from mien.study.settings import Settings
-from mien.study.summary import Summary
+from mien.study.summary import SummaryPage
 from mien.study.tables import FrameTable, as_unicode
 from mien.study.tally import Tally, episodes_of, with_lengths
 
@@ -55,10 +55,10 @@ class FolderJob:
             yield from map(Notice, replay.warnings())
         yield str(self._study.place_of(recording.path))
 
-    def _write_frames(self, replay: Replay, draft: Path) -> tuple[Tally, Summary]:
+    def _write_frames(self, replay: Replay, draft: Path) -> tuple[Tally, SummaryPage]:
         """Write both files of frames, and add the frames up on the way."""
         tally = Tally(self.settings.labels, episodes_of(replay.events()))
-        summary = Summary(replay.last_t, self.settings.labels)
+        summary = SummaryPage(replay.last_t, self.settings.labels)
         with _create(draft / FRAME_LINES) as lines, _create(draft / FRAME_TABLE) as table:
             table.write(self._table.header + "\n")
             for timed in with_lengths(replay):
@@ -70,12 +70,17 @@ class FolderJob:
         return tally, summary
 
     def _finish(
-        self, draft: Path, record: Record, summary: Summary, recording: Recording, replay: Replay
+        self,
+        draft: Path,
+        record: Record,
+        summary: SummaryPage,
+        recording: Recording,
+        replay: Replay,
     ) -> None:
         with _create(draft / SUMMARY) as file:
             file.write(summary.html(record))
         with _create(draft / RECORD) as file:
-            file.write(record.model_dump_json(indent=1) + "\n")
+            file.write(record.model_dump_json(indent=1, by_alias=True) + "\n")
         if self._with_video:
             write = write_annotated_photos if recording.is_photo else write_annotated_video
             write(recording.path, replay.lines(), draft)

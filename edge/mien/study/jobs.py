@@ -44,5 +44,10 @@ class LinesJob:
                 raise replay.fault
 
     def _lines(self, steps: Iterable[Step]) -> Iterator[str]:
-        for line in (step.line for step in steps if step.listed):
-            yield from self.table.rows(line) if self.table else [to_json(line)]
+        for step in steps:
+            if not step.listed:
+                continue
+            if self.table:
+                yield from self.table.rows(step.line)
+            else:
+                yield to_json(step.line)

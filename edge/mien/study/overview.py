@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from mien.study.record import Episode, Person, Record, Totals
+from mien.study.record import AlertEpisode, PersonTotals, Record, Totals
 from mien.study.tables import Row, csv_header, csv_row, prefixed
 
 
@@ -21,12 +21,12 @@ def study_tables(records: Mapping[str, Record], labels: tuple[str, ...]) -> dict
 
     totals_columns = [name for name in Totals.model_fields if name != "expression_shares"]
     totals_columns += [f"share_{label}" for label in labels]
-    person_columns = [name for name in Person.model_fields if name != "totals"]
+    person_columns = [name for name in PersonTotals.model_fields if name != "totals"]
     recording_columns = ["source", *totals_columns, "folder", "gap_s", "people", "warnings"]
     return {
         "recordings.csv": _table(recording_columns, recordings),
         "people.csv": _table(["source", *person_columns, *totals_columns], people),
-        "episodes.csv": _table(["source", *Episode.model_fields], episodes),
+        "episodes.csv": _table(["source", *AlertEpisode.model_fields], episodes),
     }
 
 

@@ -1,9 +1,9 @@
 """record.json: what was found in one recording, and with what."""
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 
-class Episode(BaseModel):
+class AlertEpisode(BaseModel):
     """One alert, from its start to its end."""
 
     track: int
@@ -34,7 +34,7 @@ class Totals(BaseModel):
     unknown_code: str | None = None
 
 
-class Person(BaseModel):
+class PersonTotals(BaseModel):
     """One track. Its mean box is in shares of the picture, with its centre at `x` and `y`."""
 
     track: int
@@ -48,9 +48,12 @@ class Person(BaseModel):
 
 
 class SourceFile(BaseModel):
-    """A file that was read. `route` leads to it from the results folder, quoted as in a URL."""
+    """A file that was read. `quoted_path` is relative to the results folder.
 
-    route: str
+    It is quoted as in a URL, so that JSON can hold a name whose bytes are not UTF-8.
+    """
+
+    quoted_path: str = Field(alias="route")
     stamp: str
 
 
@@ -67,6 +70,6 @@ class Record(BaseModel):
     settings: dict[str, JsonValue]
     totals: Totals
     gap_s: float | None = None
-    people: list[Person] | None = None
-    episodes: list[Episode]
+    people: list[PersonTotals] | None = None
+    episodes: list[AlertEpisode]
     warnings: list[str] = []

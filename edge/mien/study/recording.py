@@ -15,7 +15,7 @@ from mien.capture.files import read_frames
 from mien.capture.frame import Frame
 from mien.capture.source import is_address
 from mien.common.errors import MienError
-from mien.study.baseline import Baseline, measure_baseline
+from mien.study.baseline import ChosenBaseline, measure_baseline
 from mien.study.settings import Settings
 
 # Takes the share of the file that has been read.
@@ -46,7 +46,7 @@ class Recording:
         self._tracks_on_earlier_pages = 0
         self.path = path
         self.is_photo = False
-        self.baseline: Baseline | None = None
+        self.baseline: ChosenBaseline | None = None
         self.events: list[Event] = []
         self.warnings: list[str] = []
 

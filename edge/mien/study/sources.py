@@ -12,23 +12,23 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Sources:
-    """Routes lead from the results folder, so they hold when it moves with the recordings."""
+    """Paths are kept relative to the results folder, so it can move with the recordings."""
 
     def __init__(self, results: Path) -> None:
         self._results = results.resolve()
-        self._routes: dict[str, str] = {}
+        self._quoted_paths: dict[str, str] = {}
         self._digests: dict[str, bytes] = {}
 
-    def route_to(self, path: str) -> str:
-        if path not in self._routes:
+    def quoted_path_of(self, path: str) -> str:
+        if path not in self._quoted_paths:
             file = Path(path).parent.resolve() / Path(path).name
             if file.drive == self._results.drive:
                 file = Path(os.path.relpath(file, self._results))
-            self._routes[path] = quote(os.fsencode(file.as_posix()))
-        return self._routes[path]
+            self._quoted_paths[path] = quote(os.fsencode(file.as_posix()))
+        return self._quoted_paths[path]
 
     def describe(self, paths: Iterable[str]) -> list[SourceFile]:
-        return [SourceFile(route=self.route_to(path), stamp=_stamp(path)) for path in paths]
+        return [SourceFile(route=self.quoted_path_of(path), stamp=_stamp(path)) for path in paths]
 
     def fingerprint(self, files: Iterable[SourceFile]) -> str:
         """Of all their content, so it is the same for a copy."""
@@ -43,8 +43,8 @@ class Sources:
         return self.fingerprint(files) == record.fingerprint
 
     def _path_of(self, file: SourceFile) -> str:
-        route = os.fsdecode(unquote_to_bytes(file.route))
-        return os.path.normpath(self._results / route)
+        relative_path = os.fsdecode(unquote_to_bytes(file.quoted_path))
+        return os.path.normpath(self._results / relative_path)
 
     def _digest(self, path: str) -> bytes:
         key = f"{path} {_stamp(path)}"

@@ -11,7 +11,7 @@ from mien.analysis.records.observation import GRID_S, STATE_NAMES
 from mien.analysis.records.result_json import FaceJson
 from mien.common.text import counted
 from mien.common.times import clock_text
-from mien.study.record import Person, Record
+from mien.study.record import PersonTotals, Record
 from mien.study.tally import TimedStep, coverage_of, score_of
 
 # Time is drawn in slots. Each must be long enough to hold an analysed frame.
@@ -91,13 +91,14 @@ class Timelines:
             self.states[name].add(slot, value)
 
 
-class Summary:
+class SummaryPage:
     """Takes each step of a recording whose last frame is at `last_t`, and then draws the page."""
 
     def __init__(self, last_t: float, labels: tuple[str, ...]) -> None:
         self._last_t = last_t
         self._slots = max(1, min(MOST_SLOTS, int(last_t / SHORTEST_SLOT_S)))
-        self._slot_s = last_t / self._slots or SHORTEST_SLOT_S
+        is_photo = last_t == 0
+        self._slot_s = SHORTEST_SLOT_S if is_photo else last_t / self._slots
         self._colours = dict(zip(labels, itertools.cycle(COLOURS), strict=False))
         self._coverage = Strip()
         self._timelines: dict[int, Timelines] = defaultdict(Timelines)
@@ -105,7 +106,8 @@ class Summary:
 
     def add(self, timed: TimedStep) -> None:
         line = timed.step.line
-        self._frame_size = self._frame_size or line["size"]
+        if not self._frame_size:
+            self._frame_size = line["size"]
         slot = min(int(line["t"] / self._slot_s), self._slots - 1)
         self._coverage.add(slot, coverage_of(line["faces"]))
         for face in line["faces"]:
@@ -132,19 +134,19 @@ class Summary:
         )
 
 
-def _in_view_s(person: Person) -> float:
+def _in_view_s(person: PersonTotals) -> float:
     return person.totals.usable_s + person.totals.unknown_s
 
 
-def _place_text(person: Person) -> str:
+def _place_text(person: PersonTotals) -> str:
     if person.x < 0.5 - MIDDLE_SHARE / 2:
         return "on the left"
     return "on the right" if person.x > 0.5 + MIDDLE_SHARE / 2 else "in the middle"
 
 
-def _by_seat(people: list[Person]) -> list[list[Person]]:
+def _by_seat(people: list[PersonTotals]) -> list[list[PersonTotals]]:
     """Those whose numbers would be drawn over each other share a label."""
-    seats: list[list[Person]] = []
+    seats: list[list[PersonTotals]] = []
     for person in people:
         seat = next((seat for seat in seats if _covers(seat[0], person)), None)
         if seat:
@@ -154,11 +156,11 @@ def _by_seat(people: list[Person]) -> list[list[Person]]:
     return seats
 
 
-def _covers(one: Person, other: Person) -> bool:
+def _covers(one: PersonTotals, other: PersonTotals) -> bool:
     return abs(one.x - other.x) < one.width / 2 and abs(one.y - other.y) < one.height / 2
 
 
-def _usual_expression(person: Person) -> str:
+def _usual_expression(person: PersonTotals) -> str:
     shares = person.totals.expression_shares
     return max(shares, key=shares.__getitem__, default="not readable")
 

@@ -9,7 +9,7 @@ from mien.analysis.records.events import Event
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.result_json import FaceJson, FileLine
 from mien.capture.timeline import is_gap
-from mien.study.record import Episode, Person, Totals
+from mien.study.record import AlertEpisode, PersonTotals, Totals
 from mien.study.recording import Step
 
 Coverage = Literal["usable", "unknown", "empty"]
@@ -63,14 +63,14 @@ def score_of(face: FaceJson) -> float | None:
     return face["anxiety"]["score"] if face["anxiety"] else None
 
 
-def episodes_of(events: Iterable[Event]) -> list[Episode]:
+def episodes_of(events: Iterable[Event]) -> list[AlertEpisode]:
     episodes = [_episode(event) for event in events if event.event == "end"]
     return sorted(episodes, key=lambda episode: (episode.start_s, episode.track))
 
 
-def _episode(end: Event) -> Episode:
+def _episode(end: Event) -> AlertEpisode:
     duration_s = end.duration_s or 0.0
-    return Episode(
+    return AlertEpisode(
         track=end.track,
         start_s=round(end.t - duration_s, _DIGITS),
         end_s=round(end.t, _DIGITS),
@@ -127,7 +127,7 @@ class _Sums:
         if anxiety["code"] and coverage == "unknown":
             self._unknown_s[anxiety["code"]] += length_s
 
-    def totals(self, duration_s: float, episodes: list[Episode]) -> Totals:
+    def totals(self, duration_s: float, episodes: list[AlertEpisode]) -> Totals:
         usable_s = self._covered_s["usable"]
         unknown_s = self._covered_s["unknown"]
         return Totals(
@@ -169,9 +169,9 @@ class _TrackSums:
             [x / frame_width, y / frame_height, width / frame_width, height / frame_height]
         )
 
-    def person(self, track: int, duration_s: float, episodes: list[Episode]) -> Person:
+    def person(self, track: int, duration_s: float, episodes: list[AlertEpisode]) -> PersonTotals:
         own_episodes = [episode for episode in episodes if episode.track == track]
-        return Person(
+        return PersonTotals(
             track=track,
             first_s=self._first_s,
             last_s=round(self._last_s, _DIGITS),
@@ -184,7 +184,7 @@ class _TrackSums:
 
 
 class Tally:
-    def __init__(self, labels: tuple[str, ...], episodes: list[Episode]) -> None:
+    def __init__(self, labels: tuple[str, ...], episodes: list[AlertEpisode]) -> None:
         self._labels = labels
         self._everybody = _Sums(labels)
         self._tracks: dict[int, _TrackSums] = {}
@@ -208,7 +208,7 @@ class Tally:
     def gap_s(self) -> float:
         return round(self._gap_s, _DIGITS)
 
-    def people(self) -> list[Person]:
+    def people(self) -> list[PersonTotals]:
         return [
             self._tracks[track].person(track, self._duration_s, self.episodes)
             for track in sorted(self._tracks)

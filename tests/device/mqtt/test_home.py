@@ -31,7 +31,7 @@ def test_however_faces_flicker_the_room_changes_slowly(random):
     rooms = []
     for tick in range(length_s * 4):
         people = [person(random.random(), random.choice("ab")) for _ in range(random.randrange(3))]
-        watch.diagnose(None, 10 + 5 * random.random(), 50 + 9 * random.random(), tick / 4)
+        watch.set_diagnostics(None, 10 + 5 * random.random(), 50 + 9 * random.random(), tick / 4)
         rooms.append(see(watch, people, tick / 4))
     # Each period may change its levels, and then lose its score to a moment with nobody judged.
     assert len(list(groupby(rooms))) <= 2 * (length_s / LEVELS_EVERY_S + 4)

@@ -32,13 +32,15 @@ class Decoder:
         self.pictures_read = 0
         self.broken_at_s: float | None = None
 
-    def whole_pictures(self) -> Generator[av.VideoFrame, None, None]:
+    def undamaged_pictures(self) -> Generator[av.VideoFrame, None, None]:
+        """A damaged one is left out, and sets `broken_at_s`."""
         try:
             for packet in self.packets:
                 yield from self._pictures_from(packet)
             yield from self._pictures_from(None)
         finally:
-            # This waits for the decoder's threads. One that is logging would hang its release.
+            # Let FFmpeg's threads finish now. Freeing the decoder waits for them with the GIL held,
+            # and a thread that logs needs the GIL, so the two would wait for each other for ever.
             self._stream.codec_context.flush_buffers()
         self._check_the_packets()
 

@@ -40,7 +40,7 @@ def decode_video(file: BinaryIO, timeline: Timeline, threads: int) -> Iterator[F
         stream = _picture_stream(container, threads)
         decoder = Decoder(file, container, stream, timeline)
         converter = UprightConverter(stream)
-        with closing(decoder.whole_pictures()) as pictures:
+        with closing(decoder.undamaged_pictures()) as pictures:
             for picture in pictures:
                 if timeline.is_wanted():
                     share = decoder.packets.share_read
