@@ -54,7 +54,9 @@ def data(tmp_path_factory):
         is_first_take = clip.path.stem.endswith(f"-01-01-{clip.actor:02}")
         if clip.actor in (1, 2, 3, 4, 17) and is_first_take:
             (folder / "ravdess" / clip.path.name).symlink_to(clip.path)
-    for name in ("labels.csv", *(f"{number}.jpg" for number in range(1, 41))):
+    header_and_rows = (data_folder() / "fairface/labels.csv").read_text().splitlines()[:41]
+    (folder / "fairface/labels.csv").write_text("\n".join(header_and_rows))
+    for name in (f"{number}.jpg" for number in range(1, 41)):
         (folder / "fairface" / name).symlink_to(data_folder() / "fairface" / name)
     return folder
 

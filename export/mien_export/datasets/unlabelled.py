@@ -4,44 +4,33 @@ import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 from tqdm import tqdm
 
 from mien.analysis.face.align import aligned_crop
 from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.crop import CropFormat
-from mien.capture.files import IMAGE_SUFFIXES, read_frames
+from mien.capture.files import IMAGE_SUFFIXES
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
+from mien_export.datasets.fairface import read_fairface, with_border
 
 log = logging.getLogger(__name__)
-# The detector misses a face that fills its picture.
-BORDER_SHARE = 0.25
-
-
-def _photos_under(folder: Path) -> list[Path]:
-    return sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def list_photos(own_folder: Path | None, data: Path | None) -> list[Path]:
     """All in `own_folder`. Without one, FairFace's odd numbers, if `data` has them."""
     if own_folder:
-        photos = _photos_under(own_folder)
+        files = own_folder.rglob("[!.]*")
+        photos = sorted(path for path in files if path.suffix.lower() in IMAGE_SUFFIXES)
         if not photos:
             raise MienError(f"{own_folder}: holds no photos; check the recipe's distillation.path")
         return photos
-    if data is None:
-        return []
-    # The even numbers are kept for measuring.
-    return [p for p in _photos_under(data / "fairface") if p.stem.endswith(tuple("13579"))]
+    return sorted(photo.path for photo in read_fairface(data) if photo.is_for_training)
 
 
 def _crops_in(photo: Path, tracker: Tracker, crop_format: CropFormat) -> Iterator[Pixels]:
-    picture = next(read_frames(photo)).pixels_bgr
-    border_px = round(BORDER_SHARE * min(picture.shape[:2]))
-    sides = (border_px, border_px, border_px, border_px)
-    picture = np.asarray(cv2.copyMakeBorder(picture, *sides, cv2.BORDER_REPLICATE), np.uint8)
+    picture = with_border(photo)
     tracker.reset()
     for mesh in tracker.step(picture, 0, thorough=True).values():
         yield aligned_crop(picture, mesh, crop_format)

@@ -11,6 +11,7 @@ from sklearn.svm import SVC, LinearSVC
 from mien.analysis.expression.local_svm import local_decisions
 from mien.common.arrays import Floats, Ints
 from mien_export.packing.embeddings import Embeddings, dense, dense_blocks
+from mien_export.recipes.recipe import ClassifierRecipe
 
 CONVERGED_STEPS = 60
 # Keeps the cosines positive definite when two neighbours are copies of one face.
@@ -83,6 +84,23 @@ def libsvm_label(around: Neighbourhood, cost: float) -> int:
         return float(svm.decision_function(to_query)[0])
 
     return int(max(np.unique(around.labels), key=decision))
+
+
+def scikit_learn_decisions(
+    rows: Floats, labels: Ints, query: Floats, recipe: ClassifierRecipe
+) -> Floats:
+    """The paper's method for one face, as one would write it: the rival in measures of speed."""
+    count = min(recipe.neighbours, len(rows))
+    nearest = (rows @ -query).argpartition(count - 1)[:count]
+    present = np.unique(labels[nearest])
+    decisions = np.full(labels.max() + 1, -1.0)
+    if len(present) == 1:
+        decisions[present] = 1
+        return decisions
+    for label in present:
+        svm = SVC(kernel="linear", C=recipe.cost).fit(rows[nearest], labels[nearest] == label)
+        decisions[label] = svm.decision_function(query[None])[0]
+    return decisions
 
 
 def device_label(around: Neighbourhood, costs: Floats) -> int:

@@ -3,17 +3,17 @@
 from pathlib import Path
 
 import numpy as np
-from sklearn.svm import SVC
 
 from mien.analysis.bundle import Bundle
 from mien.analysis.expression.bank import WholeBank
-from mien.common.arrays import Floats, Ints, unit_length
+from mien.common.arrays import Floats, unit_length
 from mien_export.datasets.faces import Dataset
 from mien_export.evaluation.counts import Figures
+from mien_export.evaluation.exact import scikit_learn_decisions
 from mien_export.evaluation.timing import mean_ms
 from mien_export.packing.compress import make_model
 from mien_export.packing.embeddings import bank_examples, dense, fused
-from mien_export.recipes.recipe import ClassifierRecipe, Recipe
+from mien_export.recipes.recipe import Recipe
 
 QUERIES = 400
 GROWTH = 10
@@ -33,18 +33,6 @@ def _grown(bank: WholeBank, seed: int) -> WholeBank:
     return WholeBank(np.concatenate(features, dtype=np.float32), np.concatenate(labels))
 
 
-def _classify_exactly(rows: Floats, labels: Ints, query: Floats, recipe: ClassifierRecipe) -> None:
-    """The paper's method as one would write it with scikit-learn. Only its time is of interest."""
-    count = min(recipe.neighbours, len(rows))
-    nearest = (rows @ -query).argpartition(count - 1)[:count]
-    present = np.unique(labels[nearest])
-    if len(present) == 1:
-        return
-    for label in present:
-        svm = SVC(kernel="linear", C=recipe.cost).fit(rows[nearest], labels[nearest] == label)
-        svm.decision_function(query[None])
-
-
 def search_speed(bundle: Bundle, recipe: Recipe, dataset: Dataset, cache: Path) -> Figures:
     """On validation faces, one after the other, with nothing carried over between them."""
     features = bundle.features
@@ -57,7 +45,7 @@ def search_speed(bundle: Bundle, recipe: Recipe, dataset: Dataset, cache: Path) 
     queries = fused(features.parts, crops, cache, with_mirror=features.with_mirror)
 
     def exact(rows: Floats, query: Floats) -> None:
-        _classify_exactly(rows, labels, query, recipe.classifier)
+        scikit_learn_decisions(rows, labels, query, recipe.classifier)
 
     times_ms = mean_ms(
         {

@@ -11,11 +11,10 @@ from sklearn.decomposition import PCA
 from tqdm import tqdm
 
 from mien.analysis.expression.features import Features, NetworkPart, Part, Projection, embedding
-from mien.analysis.face.measure import REFERENCE_PATH
 from mien.analysis.records.observation import FEATURES_VERSION
 from mien.common.arrays import Floats, Ints, Pixels
 from mien.common.files import replacing
-from mien_export.common.cache import array_hash, file_hash, stage_path
+from mien_export.common.cache import array_hash, stage_path
 from mien_export.datasets.faces import Faces
 from mien_export.recipes.recipe import Flips
 
@@ -28,17 +27,6 @@ def _identity(part: Part) -> list[str]:
     if isinstance(part, NetworkPart):
         return [hashlib.sha256(part.tflite).hexdigest(), part.view.model_dump_json()]
     return [array_hash(*vars(part.vocabulary).values()), part.settings.model_dump_json()]
-
-
-def features_identity(features: Features) -> list[object]:
-    """All that decides an Observation, for the keys of cached stages."""
-    return [
-        FEATURES_VERSION,
-        file_hash(REFERENCE_PATH),
-        [_identity(part) for part in features.parts],
-        features.with_mirror,
-        array_hash(features.projection.axes),
-    ]
 
 
 def embed_all(part: Part, crops: Pixels, *, with_mirror: bool) -> Embeddings:

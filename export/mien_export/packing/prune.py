@@ -28,7 +28,10 @@ class _Use(NamedTuple):
 
 
 class _Channels:
-    """One layer's outputs, with those of every layer that is added to them."""
+    """One layer's outputs, with those of every layer that is added to them.
+
+    `writers` are the layers that produce these channels, and `readers` take them as inputs.
+    """
 
     def __init__(self, graph: Any, group: Any) -> None:
         self.group = group
@@ -89,17 +92,23 @@ def _prunable(network: Network) -> Iterator[_Channels]:
 def _importances(
     network: Network, groups: list[_Channels], losses: Iterable[Tensor]
 ) -> list[Tensor]:
-    """For each channel, how much its removal would change the losses, to first order."""
+    """For each channel, the square of what its removal would change each loss by, summed."""
     importances = [torch.zeros(channels.count) for channels in groups]
     for loss in losses:
         network.zero_grad()
         torch.autograd.backward(loss)
-        for importance, channels in zip(importances, groups, strict=True):
-            weights = channels.reading_weights
-            changes = (w.detach() * w.grad for w in weights if w.grad is not None)
-            importance += channels.summed_over_readers(changes).square()
+        for index, channels in enumerate(groups):
+            changes = [_change_if_zeroed(weight) for weight in channels.reading_weights]
+            importances[index] += channels.summed_over_readers(changes).square()
     network.zero_grad()
     return importances
+
+
+def _change_if_zeroed(weight: Tensor) -> Tensor:
+    """In the last loss, to first order and up to its sign. An unused layer has no gradient."""
+    if weight.grad is None:
+        return torch.zeros_like(weight)
+    return weight.detach() * weight.grad
 
 
 def _channels_kept(count: int, sparsity: float) -> int:

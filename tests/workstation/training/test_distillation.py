@@ -13,7 +13,7 @@ from mien_export.packing.embeddings import features_of
 from mien_export.recipes.network import Phase
 from mien_export.training.networks import dsd
 from mien_export.training.networks.augment import as_a_room_might
-from mien_export.training.networks.distillation import Teachers, ask_teachers
+from mien_export.training.networks.distillation import DistillationObjective, ask_teachers
 from mien_export.training.networks.pool import make_pool
 
 NO_PHOTOS = np.zeros((0, 48, 48), np.uint8)
@@ -66,8 +66,8 @@ def test_a_student_learns_to_give_its_clean_embedding_under_backlight(
     weights = trained.weights["vgg"].final
     teacher = load_network(recipe.networks["vgg"], weights)
     settings = recipe.distillation.model_copy(update={"blends_a_face": 1})
-    answers = ask_teachers([teacher], fer.train, NO_PHOTOS, settings, seed=0)
-    assert answers.scores.sum(axis=1) == pytest.approx(1, abs=1e-3)
+    targets = ask_teachers([teacher], fer.train, NO_PHOTOS, settings, seed=0)
+    assert targets.scores.sum(axis=1) == pytest.approx(1, abs=1e-3)
 
     briefly = {"phases": [Phase(kind="channels", epochs=1, sparsity=0.3)], "batch_size": 64}
     student_recipe = recipe.students["vgg"].model_copy(update=briefly)
@@ -80,7 +80,7 @@ def test_a_student_learns_to_give_its_clean_embedding_under_backlight(
         return np.linalg.norm(clean - backlit, axis=1).mean()
 
     before = mean_shift()
-    objective = Teachers(answers, student, settings.features_weight)
+    objective = DistillationObjective(targets, student, settings.features_weight)
     task = dsd.Task(student_recipe, objective, fer.validation, seed=0)
     result = dsd.train_network(student, task, tmp_path / "student.pt")
     assert mean_shift() < 0.9 * before

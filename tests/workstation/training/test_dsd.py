@@ -11,7 +11,7 @@ from mien_export.packing.prune import channel_masks, cut_channels
 from mien_export.recipes.network import NetworkRecipe, Phase, Plateau
 from mien_export.training.networks import augment, dsd
 from mien_export.training.networks.muon import orthogonalize
-from mien_export.training.networks.objectives import Labels
+from mien_export.training.networks.objectives import LabelObjective
 from mien_export.training.networks.rates import rate_share
 from mien_export.training.networks.sparsity import apply_masks, scan_layers
 
@@ -39,7 +39,7 @@ def faces():
 def train(recipe, faces, path):
     torch.manual_seed(0)
     network = build_network(recipe, 2)
-    task = dsd.Task(recipe, Labels(faces, soft=True), validation=faces, seed=0)
+    task = dsd.Task(recipe, LabelObjective(faces, soft=True), validation=faces, seed=0)
     return network, dsd.train_network(network, task, path)
 
 

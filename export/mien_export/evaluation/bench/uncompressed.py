@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.svm import SVC
 
 from mien.analysis.bundle import Bundle
 from mien.common.arrays import Floats, Ints
+from mien_export.evaluation.exact import scikit_learn_decisions
 from mien_export.networks.build import load_network
 from mien_export.packing.quantize import to_tflite
 from mien_export.packing.trained import SHIPPED, read_trained
-from mien_export.recipes.recipe import read_recipe
+from mien_export.recipes.recipe import ClassifierRecipe, read_recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,21 +20,10 @@ class _ExactModel:
     axes: Floats
     rows: Floats
     labels: Ints
-    neighbours: int
+    recipe: ClassifierRecipe
 
     def decisions(self, features: Floats) -> Floats:
-        query = self.axes @ features
-        nearest = (self.rows @ -query).argpartition(self.neighbours)[: self.neighbours]
-        labels = self.labels[nearest]
-        present = np.unique(labels)
-        decisions = np.full(self.labels.max() + 1, -1.0)
-        if len(present) == 1:
-            decisions[present] = 1
-            return decisions
-        for label in present:
-            svm = SVC(kernel="linear").fit(self.rows[nearest], labels == label)
-            decisions[label] = svm.decision_function(query[None])[0]
-        return decisions
+        return scikit_learn_decisions(self.rows, self.labels, self.axes @ features, self.recipe)
 
 
 def uncompressed(shipped: Bundle) -> Bundle:
@@ -47,6 +36,6 @@ def uncompressed(shipped: Bundle) -> Bundle:
     )
     axes = trained.projection.axes
     rows = trained.bank.features.astype(np.float32) @ axes.T
-    model = _ExactModel(axes, rows, trained.bank.labels, recipe.classifier.neighbours)
+    model = _ExactModel(axes, rows, trained.bank.labels, recipe.classifier)
     classifier = replace(shipped.classifier, model=model)  # type: ignore[arg-type]
     return replace(shipped, features=replace(shipped.features, parts=parts), classifier=classifier)

@@ -34,7 +34,7 @@ FACES_TO_FIT_THE_MAP = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class TeacherTargets:
     """`scores` is (examples, labels), and `features` is (examples, TAUGHT_DIMENSIONS)."""
 
     pool: Pool
@@ -46,7 +46,7 @@ class Answers:
             np.savez(file, scores=self.scores, features=self.features, **vars(self.pool))
 
     @classmethod
-    def load(cls, path: Path) -> "Answers":
+    def load(cls, path: Path) -> "TeacherTargets":
         arrays = dict(np.load(path))
         scores = arrays.pop("scores")
         features = arrays.pop("features")
@@ -71,7 +71,7 @@ def ask_teachers(
     unlabelled: Pixels,
     recipe: DistillationRecipe,
     seed: int,
-) -> Answers:
+) -> TeacherTargets:
     """Make the pool, and answer all of it. The scores have the faces' own labels mixed in."""
     teachers = [on_computing_device(cut_channels(teacher)) for teacher in teachers]
     faces = np.concatenate([labelled.crops, unlabelled])
@@ -92,16 +92,16 @@ def ask_teachers(
 
     from_labels = recipe.labels_share * pool.blended(label_shares)
     from_teachers = (1 - recipe.labels_share) * np.concatenate(scores)
-    return Answers(pool, from_labels + from_teachers, np.concatenate(features))
+    return TeacherTargets(pool, from_labels + from_teachers, np.concatenate(features))
 
 
-class Teachers:
-    """The objective of distillation. An epoch is every real face, and as many blends."""
+class DistillationObjective:
+    """An epoch is every real face and, unless its phase says otherwise, as many blends."""
 
-    def __init__(self, answers: Answers, student: Network, features_weight: float) -> None:
-        self._answers = answers
+    def __init__(self, targets: TeacherTargets, student: Network, features_weight: float) -> None:
+        self._targets = targets
         self._features_weight = features_weight
-        self._features = np.column_stack([answers.features, np.ones(len(self), np.float32)])
+        self._features = np.column_stack([targets.features, np.ones(len(self), np.float32)])
         self._to_embedding = self._fit_map(student)
 
     def _fit_map(self, student: Network) -> Floats:
@@ -111,21 +111,21 @@ class Teachers:
         return np.linalg.lstsq(self._features[rows], embeddings, rcond=None)[0].astype(np.float32)
 
     def __len__(self) -> int:
-        return len(self._answers.pool)
+        return len(self._targets.pool)
 
     def draw_epoch(self, phase: Phase, rng: np.random.Generator) -> Ints:
-        real = len(self._answers.pool.faces)
+        real = len(self._targets.pool.faces)
         if not phase.blends:
             return rng.permutation(real)
         blends = rng.permutation(np.arange(real, len(self)))[:real]
         return rng.permutation(np.concatenate([np.arange(real), blends]))
 
     def crops(self, rows: Ints) -> Pixels:
-        return self._answers.pool.crops(rows)
+        return self._targets.pool.crops(rows)
 
     def loss(self, outputs: Outputs, rows: Ints) -> Tensor:
         device = outputs.logits.device
-        scores = torch.from_numpy(self._answers.scores[rows]).to(device)
+        scores = torch.from_numpy(self._targets.scores[rows]).to(device)
         embeddings = torch.from_numpy(self._features[rows] @ self._to_embedding).to(device)
         scores_loss = nn.functional.cross_entropy(outputs.logits, scores)
         cosines = nn.functional.cosine_similarity(outputs.embeddings, embeddings)

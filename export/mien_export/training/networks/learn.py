@@ -24,9 +24,13 @@ from mien_export.recipes.distillation import DistillationRecipe
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
 from mien_export.training.networks import distributed
-from mien_export.training.networks.distillation import Answers, Teachers, ask_teachers
+from mien_export.training.networks.distillation import (
+    DistillationObjective,
+    TeacherTargets,
+    ask_teachers,
+)
 from mien_export.training.networks.dsd import Task, train_network
-from mien_export.training.networks.objectives import Labels
+from mien_export.training.networks.objectives import LabelObjective
 from mien_export.training.networks.start import at_its_start, origin_of
 
 log = logging.getLogger(__name__)
@@ -55,7 +59,7 @@ class _Run:
 
 
 def _train(run: _Run, recipe: NetworkRecipe, network: Network, key: str) -> Learnt:
-    objective = Labels(run.dataset.train, soft=recipe.soft_labels)
+    objective = LabelObjective(run.dataset.train, soft=recipe.soft_labels)
     task = Task(recipe, objective, run.dataset.validation, run.recipe.seed)
     result = train_network(network, task, stage_path(run.cache, "network.pt", key))
     last_dense = to_arrays(result.last_dense, coarse=True)
@@ -114,9 +118,9 @@ class _Distiller:
 
     def _teach(self, student: NetworkRecipe, key: str) -> tuple[DistillationRecord, Arrays]:
         run = self._run
-        answers = Answers.load(distributed.by_the_leader(self._cached_answers))
+        targets = TeacherTargets.load(distributed.by_the_leader(self._cached_targets))
         network = load_network(student, self._learnt[student.name].weights.final)
-        objective = Teachers(answers, network, self._recipe.features_weight)
+        objective = DistillationObjective(targets, network, self._recipe.features_weight)
         task = Task(student, objective, run.dataset.validation, run.recipe.seed)
         log.info("%s: distilling", student.name)
         checkpoint = stage_path(run.cache, "student.pt", key, self._photos_key)
@@ -124,7 +128,7 @@ class _Distiller:
         record = DistillationRecord(key=key, photos_key=self._photos_key, history=result.history)
         return record, to_arrays(result.final)
 
-    def _cached_answers(self) -> Path:
+    def _cached_targets(self) -> Path:
         run = self._run
         inputs = (self._teacher_keys, self._photos_key, self._recipe.pool_identity())
         path = stage_path(run.cache, "answers.npz", *inputs)

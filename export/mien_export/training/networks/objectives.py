@@ -29,7 +29,7 @@ class Objective(Protocol):
     def loss(self, outputs: Outputs, rows: Ints) -> Tensor: ...
 
 
-class Labels:
+class LabelObjective:
     """Every face once an epoch, against the shares of its votes, or against their majority."""
 
     def __init__(self, faces: Faces, *, soft: bool) -> None:
