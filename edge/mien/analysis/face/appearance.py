@@ -63,17 +63,23 @@ class Appearance(NamedTuple):
     edges: Floats
     colours: Floats
 
-    def half_similarities(self, other: "Appearance") -> Floats:
-        """About 0.1 for strangers, and 1 for the same picture."""
-        return np.asarray(np.einsum("ij,ij->i", self.edges, other.edges))
-
     def similarity(self, other: "Appearance") -> float:
-        """The mean of both halves, less a penalty for other colours. One half alone proves less."""
-        by_half = self.half_similarities(other)
+        """About 0 for strangers, and 1 for the same picture. One half alone proves less."""
+        by_half = self._half_similarities(other)
         halves_compared = max(int(np.count_nonzero(by_half)), 1)
         of_edges = float(by_half.sum()) / math.sqrt(HALVES * halves_compared)
+        return of_edges - self._colour_penalty(other)
+
+    def best_half_similarity(self, other: "Appearance") -> float:
+        """A hand or a grimace changes one half of a face, and a stranger changes both."""
+        return float(self._half_similarities(other).max()) - self._colour_penalty(other)
+
+    def _half_similarities(self, other: "Appearance") -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", self.edges, other.edges))
+
+    def _colour_penalty(self, other: "Appearance") -> float:
         distance = math.dist(self.colours, other.colours) / math.sqrt(len(self.colours))
-        return of_edges - float(np.interp(distance, _COLOUR_DISTANCES, _COLOUR_PENALTIES))
+        return float(np.interp(distance, _COLOUR_DISTANCES, _COLOUR_PENALTIES))
 
     def blended(self, other: "Appearance", share: float) -> "Appearance":
         """Moved by this share of the way to the `other`."""

@@ -103,10 +103,9 @@ class Assignment:
     def _is_broken_by(self, sample: AppearanceSample) -> bool:
         if sample.appearance is None or self.person is None or not self.person.gallery.count:
             return False
-        if self.latest.appearance is not None:
-            by_half = self.latest.appearance.half_similarities(sample.appearance)
-            if by_half.max() >= CONTINUOUS_SIMILARITY:
-                return False
+        before = self.latest.appearance
+        if before and before.best_half_similarity(sample.appearance) >= CONTINUOUS_SIMILARITY:
+            return False
         return self.person.gallery.similarity(sample.appearance) < SAME_SIMILARITY
 
     def best_match(self, people: list[Person]) -> Person | None:
