@@ -15,6 +15,15 @@ from mien.analysis.records.result_json import FaceJson, Measured
 Side = Literal["largest", "left", "right"]
 # Someone seen for less than this share of the longest stay is passing by.
 PASSING_SHARE = 0.1
+# So much of the picture's width is called its middle.
+MIDDLE_SHARE = 0.2
+
+
+def side_at(x_share: float) -> Literal["left", "right"] | None:
+    """Of a place that lies this share of the way across the picture. The middle is neither."""
+    if abs(x_share - 0.5) <= MIDDLE_SHARE / 2:
+        return None
+    return "left" if x_share < 0.5 else "right"
 
 
 def is_person(face: FaceJson) -> bool:
@@ -44,20 +53,24 @@ class Place:
 
 
 @dataclass
-class FrameCount:
-    """Of one track. A portrait passes for a person at first, until it is seen never to move."""
+class _FrameCount:
+    """Of one track. A portrait is `calibrating` until it is seen never to move."""
 
     total: int = 0
     as_portrait: int = 0
+    as_person: int = 0
 
     def add(self, face: FaceJson) -> None:
         self.total += 1
+        is_undecided = face["anxiety"] is not None and face["anxiety"]["status"] == "calibrating"
         if not is_person(face):
             self.as_portrait += 1
+        elif not is_undecided:
+            self.as_person += 1
 
     @property
     def is_portrait(self) -> bool:
-        return self.as_portrait > self.total / 2
+        return self.as_portrait > self.as_person
 
 
 @dataclass(eq=False)
@@ -67,7 +80,7 @@ class _Track:
     number: int
     place: Place = field(default_factory=Place)
     company: set[int] = field(default_factory=set)
-    frames: FrameCount = field(default_factory=FrameCount)
+    frames: _FrameCount = field(default_factory=_FrameCount)
 
 
 class FaceChoice:
@@ -113,6 +126,9 @@ class FaceChoice:
             if track in staying or chosen.place.is_near(track.place)
         ]
         return _numbers(candidates) - chosen.company - {chosen.number}
+
+    def portraits(self) -> set[int]:
+        return _numbers(track for track in self._tracks.values() if track.frames.is_portrait)
 
     def place_of(self, track: int) -> Place:
         return self._tracks[track].place

@@ -71,7 +71,7 @@ class FileFeed:
         self.ticks_only = False
         self._fast = fast
         self._paused = paused
-        self._given_t = 0.0
+        self._played_t = 0.0
         self._clock_at_zero_s: float | None = None
 
         # Of the frames read so far, wanted or not. Both go on rising when the file is played again.
@@ -87,17 +87,17 @@ class FileFeed:
             return None
         frame = self._waiting or next(self._frames, None)
         if frame is None:
-            self._given_t = self._read_t
+            self._played_t = self._read_t
             raise FeedEnded
         if not (self._fast or self._wait_until_due(frame, timeout_s)):
             self._waiting = frame
             return None
         self._waiting = None
-        self._given_t = frame.t
+        self._played_t = frame.t
         return frame
 
     def now_s(self) -> float:
-        return self._given_t
+        return self._played_t
 
     def pause(self) -> None:
         self._paused = True
@@ -112,10 +112,11 @@ class FileFeed:
     def _wait_until_due(self, frame: Frame, timeout_s: float) -> bool:
         """Returns whether it became due within the time."""
         if self._clock_at_zero_s is None:
-            self._clock_at_zero_s = time.monotonic() - self._given_t
+            self._clock_at_zero_s = time.monotonic() - self._played_t
         early_s = self._clock_at_zero_s + frame.t - time.monotonic()
         if early_s > 0:
             time.sleep(min(early_s, timeout_s))
+            self._played_t = frame.t - max(early_s - timeout_s, 0.0)
         return early_s <= timeout_s
 
     def _play(self, path: Path, again: Callable[[], bool]) -> Generator[Frame, None, None]:

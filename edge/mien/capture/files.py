@@ -20,10 +20,23 @@ IMAGE_SUFFIXES = {
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv"),
     *(".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".ogv", ".gif"),
+    *(".3g2", ".f4v", ".asf", ".vob", ".m2t", ".dv", ".mxf", ".dav", ".wtv", ".rm", ".rmvb"),
+    *(".nut", ".ivf", ".y4m"),
 }
 # These two kinds cannot be read. They are named in an error, not passed over as stray files.
 _BARE_VIDEO_SUFFIXES = {".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
-_UNSUPPORTED_SUFFIXES = {".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw"}
+_UNSUPPORTED_SUFFIXES = {
+    ".jxl",
+    ".jp2",
+    ".dng",
+    ".cr2",
+    ".cr3",
+    ".nef",
+    ".arw",
+    ".raf",
+    ".orf",
+    ".rw2",
+}
 _MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES | _BARE_VIDEO_SUFFIXES | _UNSUPPORTED_SUFFIXES
 
 # A file's first bytes say what it is. Its name may not: photos are often renamed, not converted.

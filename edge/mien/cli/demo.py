@@ -1,6 +1,7 @@
 """`mien demo`: a device, a broker, a subscriber and the live page in one process."""
 
 import logging
+import secrets
 import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -26,9 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_playing(parser)
 
 
-def _demo_config(config: Config, broker_url: str, folder: Path) -> Config:
+def _demo_config(config: Config, mqtt: MqttConfig, folder: Path) -> Config:
     """Nothing of it outlives the demo, and the page is always served."""
-    mqtt = MqttConfig().model_copy(update={"broker": parse_broker(broker_url)})
     any_free_port = Listener(LOOPBACK_NAMES[0], 0)
     view = config.view.model_copy(update={"address": config.view.address or any_free_port})
     changes = {"device": "demo", "mqtt": mqtt, "state_dir": folder, "view": view}
@@ -40,8 +40,13 @@ def _demo_config(config: Config, broker_url: str, folder: Path) -> Config:
 
 def main(options: Namespace) -> int:
     given = settings_from(options)
-    with embedded_broker() as url, tempfile.TemporaryDirectory(prefix="mien-") as folder:
-        config = _demo_config(given, url, Path(folder))
+    login = MqttConfig(username="demo", password=secrets.token_hex(16))
+    with (
+        embedded_broker(password=login.password) as url,
+        tempfile.TemporaryDirectory(prefix="mien-") as folder,
+    ):
+        mqtt = login.model_copy(update={"broker": parse_broker(url)})
+        config = _demo_config(given, mqtt, Path(folder))
         with watching(config.mqtt, print_line) as (subscriber, _):
             if not subscriber.subscribed.wait(WITHIN_S):
                 raise MienError(f"the embedded broker at {url} does not answer")

@@ -23,9 +23,13 @@ ShedCause = Literal["slow", "hot"]
 
 @dataclass(frozen=True)
 class DeviceStatus:
-    """How the loop is doing. Its counts and sums begin with the run. `is_last` ends it."""
+    """How the loop is doing. Its counts and sums begin with the run. `is_last` ends it.
+
+    While it `is_dark`, somebody may be there whom the camera cannot see.
+    """
 
     mode: Mode
+    is_dark: bool = False
     camera_fault: str | None = None
     disk_fault: str | None = None
     shed_cause: ShedCause | None = None

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, model_validator
 
+from mien.capture.source import CAMERA_EXAMPLES
 from mien.common.errors import MienError
 from mien.common.limits import MAX_CERTIFICATE_BYTES
 from mien.common.strict_toml import Section, read_toml, to_toml
@@ -99,7 +100,7 @@ class DeviceSettings(Config):
         if self.mqtt.broker is None:
             raise ValueError('mqtt.broker: missing; add broker = "mqtt://HOST" under [mqtt]')
         if isinstance(self.source, Path):
-            raise ValueError("source: want auto, picamera:0, csi:0, usb:0 or an rtsp:// address")
+            raise ValueError(f"source: want {CAMERA_EXAMPLES} or an rtsp:// address")
         for key in ("state_dir", "examples"):
             if getattr(self, key):
                 raise ValueError(f"{key}: the service has its own; remove this key")

@@ -12,6 +12,7 @@ from mien.mqtt.topics import OFFLINE, ONLINE
 REMEMBERED_EVENTS = 256
 # A summary may overtake the events that it lists, so those get this long to come by themselves.
 RECOVER_AFTER_S = 2.0
+UNHEARD = "unheard"
 
 
 class News(NamedTuple):
@@ -23,7 +24,10 @@ class News(NamedTuple):
 
 @dataclass(eq=False)
 class Device:
-    """`complaint` is about its last malformed message. `counts` has starts, ends and those."""
+    """`complaint` is about its last malformed message. `counts` has starts, ends and those.
+
+    `online` is None until the present connection to the broker has told of it.
+    """
 
     name: str
     online: bool | None = None
@@ -35,6 +39,13 @@ class Device:
     @property
     def open_alerts(self) -> list[EventPayload]:
         return self.summary.open_alerts if self.summary else []
+
+    @property
+    def people(self) -> int | None:
+        """None unless it is looking at the room."""
+        if self.online and self.summary and self.summary.mode == "running":
+            return self.summary.people
+        return None
 
     @property
     def fault(self) -> str | None:
@@ -66,6 +77,12 @@ class _Follower:
     def recover(self) -> list[News]:
         self.recover_at_s = None
         return [news for event in list(self._missing.values()) for news in self._tell(event)]
+
+    def lose_touch(self) -> list[News]:
+        if not self.device.online:
+            return []
+        self.device.online = None
+        return self._if_changed("status", UNHEARD)
 
     def _read(self, topic: str, payload: bytes, now_s: float) -> list[News]:
         match topic:
@@ -138,6 +155,8 @@ def _age_s(event: EventPayload, summary: Summary) -> float:
 
 
 def _in_words(summary: Summary) -> str:
+    if summary.mode != "running":
+        return summary.mode
     people = "1 person" if summary.people == 1 else f"{summary.people} people"
     words = f"{summary.mode}, {people}"
     return f"{words}, {summary.status}" if summary.status else words
@@ -171,6 +190,10 @@ class Fleet:
         if follower.recover_at_s is not None:
             self._to_recover.add(name)
         return news
+
+    def lose_touch(self) -> list[News]:
+        """The broker is lost. If it restarts, it will never say which devices died meanwhile."""
+        return [news for follower in self._followers.values() for news in follower.lose_touch()]
 
     def recover(self, now_s: float) -> list[News]:
         """The events that only a summary has told of."""

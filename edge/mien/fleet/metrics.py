@@ -12,10 +12,10 @@ from mien.mqtt.payloads import Health, Summary
 from mien.mqtt.status import JUDGED
 
 _HELP = {
-    "online": "Whether the device is connected",
+    "online": "Whether the device is known to be connected",
     "paused": "Whether it is paused",
     "people": "People in view",
-    "cannot_tell": "Whether people are in view, and their status is not known",
+    "cannot_tell": "Whether somebody may be there whom it cannot judge",
     "open_alerts": "Alerts that have not ended",
     "fault": "Whether its health names a fault",
     "frames_per_second": "Frames analysed a second",
@@ -35,7 +35,8 @@ _Values = dict[str, float | None]
 
 def _values(device: Device) -> _Values:
     values: _Values = {
-        "online": device.online,
+        "online": bool(device.online),
+        "people": device.people,
         "alerts_total": device.counts["start"],
         "malformed_messages_total": device.counts["malformed"],
     }
@@ -49,10 +50,14 @@ def _values(device: Device) -> _Values:
 def _summary_values(summary: Summary) -> _Values:
     return {
         "paused": summary.mode == "paused",
-        "people": summary.people,
-        "cannot_tell": summary.people > 0 and summary.status not in JUDGED,
+        "cannot_tell": not _can_tell(summary),
         "open_alerts": len(summary.open_alerts),
     }
+
+
+def _can_tell(summary: Summary) -> bool:
+    is_empty_room = summary.people == 0 and summary.status is None
+    return summary.mode == "running" and (is_empty_room or summary.status in JUDGED)
 
 
 def _health_values(health: Health) -> _Values:

@@ -39,6 +39,10 @@ class Subscriber:
     def prepare(self, client: Client) -> None:
         client.on_message = self._on_message
         client.on_subscribe = self._on_subscribe
+        with self._lock:
+            unheard = self._fleet.lose_touch()
+        for news in unheard:
+            self._tell(news)
 
     def greet(self, client: Client) -> None:
         client.subscribe([(topic("+", name), qos) for name, qos in _QOS.items()])

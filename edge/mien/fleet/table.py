@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mien.common.text import printable
-from mien.fleet.devices import Device, News
+from mien.fleet.devices import UNHEARD, Device, News
 from mien.mqtt.payloads import EventPayload
 
 NEWS_LINES = 6
@@ -87,7 +87,7 @@ def _urgency(device: Device) -> _Urgency:
 def _state(device: Device) -> str:
     summary = device.summary
     if not (device.online and summary):
-        return {True: "online", False: "offline", None: "unheard"}[device.online]
+        return {True: "online", False: "offline", None: UNHEARD}[device.online]
     if summary.mode != "running":
         return summary.mode.replace("_", " ")
     if summary.status:
@@ -97,13 +97,12 @@ def _state(device: Device) -> str:
 
 def _figures(device: Device) -> list[str]:
     """People, frames a second and temperature. Those of an offline device are stale."""
-    people = fps = temperature_c = None
-    if device.online and device.summary:
-        people = device.summary.people
+    fps = temperature_c = None
     if device.online and device.health:
         fps = device.health.fps
         temperature_c = device.health.temperature_c
-    return ["" if figure is None else f"{figure:.0f}" for figure in (people, fps, temperature_c)]
+    figures = (device.people, fps, temperature_c)
+    return ["" if figure is None else f"{figure:.0f}" for figure in figures]
 
 
 def _notes(device: Device) -> str:

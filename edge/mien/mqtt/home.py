@@ -79,7 +79,15 @@ class RoomWatch:
                 self._room, fps=_rounded(fps), temperature_c=_rounded(temperature_c)
             )
 
-    def see(self, mode: Mode, people: Sequence[Face], now_s: float, *, alerting: bool) -> Room:
+    def see(
+        self,
+        mode: Mode,
+        people: Sequence[Face],
+        now_s: float,
+        *,
+        alerting: bool,
+        is_dark: bool = False,
+    ) -> Room:
         """`people` come largest first."""
         if mode == "running":
             presence = self._is_anybody_present(people, now_s) or alerting
@@ -90,7 +98,7 @@ class RoomWatch:
             self._levels = _Levels()
         if presence and worst_status(people) not in JUDGED:
             self._unjudged_at_s = now_s
-        anxiety = self._anxiety(presence, now_s, alerting=alerting)
+        anxiety = self._anxiety(presence, now_s, alerting=alerting, is_dark=is_dark)
 
         has_changed = (anxiety, presence) != (self._room.anxiety, self._room.presence)
         self._room = replace(
@@ -107,10 +115,12 @@ class RoomWatch:
             self._seen_at_s = now_s
         return now_s - self._seen_at_s < PRESENT_FOR_S
 
-    def _anxiety(self, presence: bool | None, now_s: float, *, alerting: bool) -> bool | None:
+    def _anxiety(
+        self, presence: bool | None, now_s: float, *, alerting: bool, is_dark: bool
+    ) -> bool | None:
         if alerting:
             return True
-        if presence is None:
+        if presence is None or (is_dark and not presence):
             return None
         if presence and now_s - self._unjudged_at_s < JUDGED_FOR_S:
             return None

@@ -205,10 +205,15 @@ class Outbox:
 
 
 def _whole_events_in(content: bytes) -> list[EventPayload]:
-    """Each once, oldest first."""
-    events = {}
+    """Each once, oldest first. An end follows its start, even if the clock was set back."""
+    events: dict[EventKey, EventPayload] = {}
     for text in _ONE_EVENT.findall(content):
         with suppress(ValidationError):
             event = EventPayload.model_validate_json(text)
             events[event.key] = event
-    return sorted(events.values(), key=lambda event: (event.time, event.event == "end"))
+
+    def order(event: EventPayload) -> tuple[str, bool]:
+        start = events.get((event.id, "start"), event)
+        return max(event.time, start.time), event.event == "end"
+
+    return sorted(events.values(), key=order)

@@ -10,7 +10,9 @@ WORST_FIRST: tuple[Status, ...] = ("alert", "elevated", "unknown", "calibrating"
 JUDGED: tuple[Status, ...] = ("alert", "elevated", "calm")
 
 
-def worst_status(people: Sequence[Face]) -> Status | None:
+def worst_status(people: Sequence[Face], *, is_dark: bool = False) -> Status | None:
     """None with nobody in view. A bundle with no cascade judges nobody, so all are `unknown`."""
+    if is_dark and not people:
+        return "unknown"
     statuses = [face.anxiety.status if face.anxiety else "unknown" for face in people]
     return next((status for status in WORST_FIRST if status in statuses), None)

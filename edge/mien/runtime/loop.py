@@ -13,6 +13,7 @@ from mien.capture.feed import Feed, FeedEnded
 from mien.capture.frame import Frame
 from mien.common.control import Command, CommandQueue, DeviceStatus, Mode
 from mien.common.errors import MienError
+from mien.runtime.darkness import DarkWatch
 from mien.runtime.governor import Governor
 from mien.runtime.health import temperature_c
 from mien.runtime.sink import Sink
@@ -42,6 +43,7 @@ class Loop:
         self._sinks = sinks
         self._controls = controls
         self._governor = Governor()
+        self._darkness = DarkWatch()
         self._last_frame_s: float | None = None
         self._analysed_frames = 0
         self._latency_sum_s = 0.0
@@ -64,8 +66,8 @@ class Loop:
         self._feed.ticks_only = not self._analyses_every_frame()
         if frame := self._feed.next_frame(LONGEST_TURN_S):
             self._analyse(frame)
-        elif self._feed.live:
-            self._wait_for_camera()
+        else:
+            self._go_on_without_frame()
         self._tell_status(self._status())
 
     def _analyses_every_frame(self) -> bool:
@@ -78,6 +80,7 @@ class Loop:
         result = self._pipeline.step(frame.pixels_bgr, frame.t)
         busy_s = time.monotonic() - started_s
 
+        self._darkness.see(frame.pixels_bgr)
         self._last_frame_s = frame.t
         self._analysed_frames += 1
         self._latency_sum_s += now_s - frame.t + busy_s
@@ -89,11 +92,12 @@ class Loop:
         for sink in self._sinks:
             sink.on_frame(frame, result)
 
-    def _wait_for_camera(self) -> None:
+    def _go_on_without_frame(self) -> None:
+        """A long gap in a file counts as a lost camera too."""
         now_s = self._feed.now_s()
-        self._tell_events(self._pipeline.tick(now_s))
         if self._last_frame_s is not None and now_s - self._last_frame_s >= CAMERA_LOST_S:
             self._last_frame_s = None
+            self._tell_events(self._pipeline.tick(now_s))
         if self._feed.wedged and is_supervised():
             raise MienError("the camera's driver does not let go; only a restart can free it")
 
@@ -115,13 +119,15 @@ class Loop:
     def _mode(self) -> Mode:
         if self._controls.pause.on:
             return "paused"
-        if self._feed.live and self._last_frame_s is None:
+        if self._last_frame_s is None:
             return "no_camera"
         return "running"
 
     def _status(self) -> DeviceStatus:
+        mode = self._mode()
         return DeviceStatus(
-            mode=self._mode(),
+            mode=mode,
+            is_dark=mode == "running" and self._darkness.is_dark,
             camera_fault=self._feed.fault,
             disk_fault=self._controls.pause.fault,
             shed_cause=self._governor.cause,

@@ -85,7 +85,7 @@ class SummaryReporter(_PeopleReporter):
             mode=status.mode,
             people=len(people),
             # An open alert counts even while its face is hidden.
-            status="alert" if outbox.open else worst_status(people),
+            status="alert" if outbox.open else worst_status(people, is_dark=status.is_dark),
             last_command=self._last_command,
             open_alerts=outbox.open,
             events=outbox.recent,
@@ -186,7 +186,9 @@ class HomeReporter(_PeopleReporter):
             self._watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
         alerting = bool(self._publisher.outbox.view().open)
         people = self._people_in_view(status)
-        room = self._watch.see(status.mode, people, now_s, alerting=alerting)
+        room = self._watch.see(
+            status.mode, people, now_s, alerting=alerting, is_dark=status.is_dark
+        )
         if room != self._reported:
             self._reported = room
             self._publisher.post("home", self._home(room).as_dict())

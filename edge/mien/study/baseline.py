@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from mien.analysis.anxiety.resting import RestingFaces
 from mien.analysis.choice import FaceChoice, Place, Side
 from mien.analysis.pipeline import Pipeline
+from mien.analysis.records.frames import ObservedFrame
 from mien.analysis.records.result_json import FileLine
 from mien.capture.files import read_frames
 from mien.common.arrays import Floats
@@ -41,16 +43,18 @@ class BaselineSource:
 
 @dataclass(frozen=True, eq=False)
 class ChosenBaseline:
-    """The mean sample of the face that was at `place`."""
+    """The mean sample of the face that was at `place` at `times_s`."""
 
     source: BaselineSource
     resting: Floats
     place: Place
+    times_s: frozenset[float]
 
     def is_of(self, chosen_lines: Iterable[FileLine]) -> bool:
         """Whether it shows the person who was chosen for the whole recording.
 
-        If they were away during the span, it would be the interviewer's face.
+        If they were away for most of the span, it would be the interviewer's face, or that of
+        whoever had their seat before them.
         """
         if self.source.file:
             return True
@@ -58,9 +62,9 @@ class ChosenBaseline:
         for line in chosen_lines:
             if line["t"] > self.source.end_s:
                 break
-            if line["t"] >= self.source.start_s and line["faces"]:
+            if line["t"] in self.times_s and line["faces"]:
                 their_place.add(line["faces"][0]["box"])
-        return their_place.is_near(self.place)
+        return their_place.count > len(self.times_s) / 2 and their_place.is_near(self.place)
 
 
 def parse_baseline(text: str) -> BaselineSource:
@@ -82,10 +86,18 @@ def measure_baseline(
 ) -> ChosenBaseline:
     """The baseline for the recording at `path`."""
     choice = FaceChoice(side)
+    faces = RestingFaces()
+    times_by_track: dict[int, set[float]] = defaultdict(set)
     try:
-        faces = _watch(pipeline, source.file_for(path), source, choice)
+        for observed in _observe(pipeline, source.file_for(path), source):
+            measured = pipeline.judge.step(observed).measured()
+            choice.see(measured)
+            faces.add(observed)
+            for face in measured["faces"]:
+                times_by_track[face["track"]].add(measured["t"])
     except MienError as error:
         raise MienError(f"{path}: for its baseline, {error}") from error
+
     readable_s = faces.duration_s(choice.tracks())
     if readable_s < SHORTEST_BASELINE_S:
         raise MienError(
@@ -93,23 +105,18 @@ def measure_baseline(
             f" want at least {SHORTEST_BASELINE_S:g} s"
         )
     (track,) = choice.tracks()
-    return ChosenBaseline(source, faces.mean({track}), choice.place_of(track))
+    times_s = frozenset(times_by_track[track])
+    return ChosenBaseline(source, faces.mean({track}), choice.place_of(track), times_s)
 
 
-def _watch(
-    pipeline: Pipeline, video: str, source: BaselineSource, choice: FaceChoice
-) -> RestingFaces:
+def _observe(pipeline: Pipeline, video: str, source: BaselineSource) -> Iterator[ObservedFrame]:
     def is_wanted(t: float) -> bool:
         return t >= source.start_s and pipeline.needs(t)
 
     pipeline.close()
-    faces = RestingFaces()
     # The recording's own warnings come when it is analysed.
     with closing(read_frames(video, wanted=is_wanted, warn=lambda _: None)) as frames:
         for frame in frames:
             if frame.t > source.end_s or frame.is_photo:
                 break
-            observed = pipeline.observe(frame.pixels_bgr, frame.t)
-            choice.see(pipeline.judge.step(observed).measured())
-            faces.add(observed)
-    return faces
+            yield pipeline.observe(frame.pixels_bgr, frame.t)

@@ -59,11 +59,13 @@ class FolderJob:
         """Write both files of frames, and add the frames up on the way."""
         tally = Tally(self.settings.labels, episodes_of(replay.events()))
         summary = SummaryPage(replay.last_t, self.settings.labels)
+        portraits = replay.portraits()
         with _create(draft / FRAME_LINES) as lines, _create(draft / FRAME_TABLE) as table:
             table.write(self._table.header + "\n")
             for timed in with_lengths(replay):
-                tally.add(timed)
-                summary.add(timed)
+                people_only = timed.without(portraits)
+                tally.add(people_only)
+                summary.add(people_only)
                 if timed.step.listed:
                     lines.write(to_json(timed.step.line) + "\n")
                     table.writelines(row + "\n" for row in self._table.rows(timed.step.line))

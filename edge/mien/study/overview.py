@@ -25,8 +25,8 @@ def study_tables(records: Mapping[str, Record], labels: tuple[str, ...]) -> dict
     recording_columns = ["source", *totals_columns, "folder", "gap_s", "people", "warnings"]
     return {
         "recordings.csv": _table(recording_columns, recordings),
-        "people.csv": _table(["source", *person_columns, *totals_columns], people),
-        "episodes.csv": _table(["source", *AlertEpisode.model_fields], episodes),
+        "people.csv": _table(["source", *person_columns, *totals_columns, "folder"], people),
+        "episodes.csv": _table(["source", *AlertEpisode.model_fields, "folder"], episodes),
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Event
-from mien.analysis.records.observation import ROUNDING_S
+from mien.analysis.records.observation import ROUNDING_S, tick_number
 from mien.analysis.records.result_json import SCHEMA, FileLine
 from mien.analysis.records.results import Result
 from mien.capture.files import read_frames
@@ -43,6 +43,7 @@ class Recording:
         self._progress = progress
         self._threads = threads
         self._listed_slot: int | None = None
+        self._analysed_tick: float | None = None
         self._tracks_on_earlier_pages = 0
         self.path = path
         self.is_photo = False
@@ -76,8 +77,8 @@ class Recording:
             self._pipeline.judge.resting = self.baseline.resting
 
     def _is_wanted(self, t: float) -> bool:
-        alerts_need_it = not self._settings.cropped and self._pipeline.needs(t)
-        return alerts_need_it or self._is_listed(t)
+        """Every tick is analysed, listed or not: alerts need them, and so do the totals."""
+        return tick_number(t) != self._analysed_tick or self._is_listed(t)
 
     def _is_listed(self, t: float) -> bool:
         return self._settings.fps is None or self._slot(t) != self._listed_slot
@@ -90,6 +91,7 @@ class Recording:
         self.is_photo = frame.is_photo
         listed = frame.is_photo or self._is_listed(frame.t)
         self._listed_slot = self._slot(frame.t)
+        self._analysed_tick = tick_number(frame.t)
         result = self._analyse_page(frame) if frame.is_photo else self._analyse(frame)
         self.events += result.events
         line: FileLine = {

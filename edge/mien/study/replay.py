@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from mien.analysis.choice import FaceChoice, Side
+from mien.analysis.choice import FaceChoice, Side, side_at
 from mien.analysis.records.events import Event
 from mien.analysis.records.result_json import FileLine
 from mien.common.errors import MienError
@@ -28,6 +28,7 @@ class Replay:
         self._side = side
         self._spool = spool
         self._choice = FaceChoice(side or "largest")
+        self._width_px = 0
         self.fault: MienError | None = None
         self.last_t = 0.0
         try:
@@ -39,8 +40,8 @@ class Replay:
         for step in self._recording.steps():
             self._spool.write(json.dumps(step) + "\n")
             self.last_t = step.line["t"]
-            if self._side:
-                self._choice.see(step.line)
+            self._width_px, _ = step.line["size"]
+            self._choice.see(step.line)
 
     def __iter__(self) -> Iterator[Step]:
         chosen = self._choice.tracks()
@@ -62,19 +63,36 @@ class Replay:
         chosen = self._choice.tracks()
         return [event for event in self._recording.events if event.track in chosen]
 
+    def portraits(self) -> set[int]:
+        """Their tracks. In its first seconds, a portrait's lines look like a person's."""
+        return self._choice.portraits()
+
     def warnings(self) -> list[str]:
-        others = self._choice.passed_over()
-        if not others or self._recording.is_photo:
+        if self._side is None or self._recording.is_photo:
             return self._recording.warnings
-        (chosen,) = self._choice.tracks()
-        noun = "track" if len(others) == 1 else "tracks"
-        numbers = ", ".join(map(str, sorted(others)))
-        left_out = (
-            f"{self._recording.path}: --face {self._side} is track {chosen}. It leaves out {noun}"
-            f" {numbers}, seen at other times and not recognised as the same person;"
-            " without --face you get everybody"
-        )
-        return [*self._recording.warnings, left_out]
+        doubts = [
+            f"{self._recording.path}: --face {self._side} is track {chosen}. {doubt}"
+            for chosen in self._choice.tracks()
+            for doubt in self._doubts_about(chosen)
+        ]
+        return self._recording.warnings + doubts
+
+    def _doubts_about(self, chosen: int) -> Iterator[str]:
+        """Reasons why the user may have meant somebody else."""
+        if others := self._choice.passed_over():
+            noun = "track" if len(others) == 1 else "tracks"
+            numbers = ", ".join(map(str, sorted(others)))
+            yield (
+                f"It leaves out {noun} {numbers}, seen at other times and not recognised as the"
+                " same person; without --face you get everybody"
+            )
+        seat = side_at(self._choice.place_of(chosen).x / self._width_px)
+        is_across = {seat, self._side} == {"left", "right"}
+        if is_across and self._choice.most_at_once == 1:
+            yield (
+                f"That person is on the {seat}, and nobody stayed in view beside them;"
+                " check that they are the one you mean"
+            )
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from mien.analysis.choice import side_at
 from mien.analysis.records.observation import GRID_S, STATE_NAMES
 from mien.analysis.records.result_json import FaceJson
 from mien.common.text import counted
@@ -18,8 +19,6 @@ from mien.study.tally import TimedStep, coverage_of, score_of
 MOST_SLOTS = 450
 SHORTEST_SLOT_S = 2 * GRID_S
 MOST_TIMELINES = 6
-# So much of the picture's width is called its middle.
-MIDDLE_SHARE = 0.2
 # Okabe and Ito's colours, which colour-blind readers can tell apart, after a grey for neutral.
 COLOURS = ("#c9ced6", "#f0e442", "#56b4e9", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
 
@@ -139,9 +138,8 @@ def _in_view_s(person: PersonTotals) -> float:
 
 
 def _place_text(person: PersonTotals) -> str:
-    if person.x < 0.5 - MIDDLE_SHARE / 2:
-        return "on the left"
-    return "on the right" if person.x > 0.5 + MIDDLE_SHARE / 2 else "in the middle"
+    side = side_at(person.x)
+    return f"on the {side}" if side else "in the middle"
 
 
 def _by_seat(people: list[PersonTotals]) -> list[list[PersonTotals]]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from mien.analysis.choice import FrameCount, Place, is_person
+from mien.analysis.choice import Place, is_person
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.result_json import FaceJson, FileLine
@@ -24,6 +24,11 @@ class TimedStep(NamedTuple):
     step: Step
     length_s: float
     gap_s: float = 0.0
+
+    def without(self, tracks: set[int]) -> "TimedStep":
+        line = self.step.line.copy()
+        line["faces"] = [face for face in line["faces"] if face["track"] not in tracks]
+        return self._replace(step=self.step._replace(line=line))
 
 
 def with_lengths(steps: Iterable[Step]) -> Iterator[TimedStep]:
@@ -155,12 +160,10 @@ class _TrackSums:
     def __init__(self, labels: tuple[str, ...], first_s: float) -> None:
         self._sums = _Sums(labels)
         self._place = Place()
-        self.frames = FrameCount()
         self._first_s = first_s
         self._last_s = first_s
 
     def add(self, face: FaceJson, line: FileLine, length_s: float) -> None:
-        self.frames.add(face)
         self._sums.add([face], length_s)
         self._last_s = line["t"] + length_s
         frame_width, frame_height = line["size"]
@@ -212,5 +215,4 @@ class Tally:
         return [
             self._tracks[track].person(track, self._duration_s, self.episodes)
             for track in sorted(self._tracks)
-            if not self._tracks[track].frames.is_portrait
         ]

@@ -144,6 +144,7 @@ class LiveState:
             "run": self._run_id,
             "now_s": now_s,
             "mode": status.mode,
+            "is_dark": status.is_dark,
             "camera_fault": status.camera_fault,
             "picture": _jpeg_url(shown.pixels) if shown else None,
             "result": shown.result.measured() if shown else None,

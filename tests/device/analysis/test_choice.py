@@ -21,15 +21,15 @@ PASSER_BY = Stay(3, range(50, 60), x=100, size=150)
 PORTRAIT = Stay(4, range(300), x=0, size=99, code="still_image")
 
 
+def face_of(stay):
+    anxiety = {"status": "unknown" if stay.code else "calm", "code": stay.code}
+    return {"track": stay.track, "box": [stay.x, 0, stay.size, stay.size], "anxiety": anxiety}
+
+
 def choice_among(side, *stays):
     choice = FaceChoice(side)
     for frame in range(400):
-        faces = [
-            {"track": s.track, "box": [s.x, 0, s.size, s.size], "anxiety": {"code": s.code}}
-            for s in stays
-            if frame in s.frames
-        ]
-        choice.see({"faces": faces})
+        choice.see({"faces": [face_of(stay) for stay in stays if frame in stay.frames]})
     return choice
 
 

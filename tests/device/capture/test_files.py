@@ -10,7 +10,7 @@ import pytest
 
 from mien.capture.files import media_files_in
 from support import assert_refused, json_lines, mien, write_video
-from videos import Reading
+from videos import Reading, encode, noise
 
 
 def found_in(*paths):
@@ -113,3 +113,11 @@ def test_a_batch_reports_bad_files_and_does_the_rest_each_afresh(tmp_path, sampl
     assert 5 < len(video) < 20
     assert (first.pop("source"), second.pop("source")) == ("./study/c.png", "./study/deeper/d.PNG")
     assert first == second
+
+
+@pytest.mark.parametrize(("suffix", "codec"), [(".asf", "wmv2"), (".vob", "mpeg2video")])
+def test_a_folders_rarer_videos_are_not_passed_over(tmp_path, suffix, codec):
+    video = encode(tmp_path / f"a{suffix}", noise(3), fps=25, codec=codec)
+
+    assert media_files_in([str(tmp_path)], pytest.fail) == [str(video)]
+    assert len(Reading(video).frames) == 3

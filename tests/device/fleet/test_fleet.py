@@ -8,10 +8,14 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from fleets import alert, encoded, summary
+from mien.cli.watch import watching
 from mien.fleet.devices import Fleet
 from mien.fleet.metrics import metrics_app
 from mien.fleet.table import news_line, screen
+from mien.mqtt.config import MqttConfig
+from mien.mqtt.embedded_broker import embedded_broker, free_port
 from mien.mqtt.payloads import EventPayload
+from support import connected, wait_until
 
 TOPICS = st.sampled_from(["status", "summary", "alerts", "health"])
 VALUES = st.one_of(st.text(), st.integers(), st.floats(), st.none(), st.just(10**400))
@@ -90,3 +94,33 @@ def test_people_who_cannot_be_judged_show_as_such(status, cannot_tell):
     assert drawn(fleet).splitlines()[2].split() == ["hall", status or "unknown", "1"]
     metrics = metrics_app(fleet.snapshot, bool).test_client().get("/metrics").text
     assert f'mien_cannot_tell{{device="hall"}} {cannot_tell}.0' in metrics
+
+
+def metrics_of(fleet):
+    return metrics_app(fleet.snapshot, bool).test_client().get("/metrics").text
+
+
+@pytest.mark.parametrize("mode", ["paused", "no_camera"])
+def test_a_device_that_does_not_look_shows_no_empty_room(mode):
+    blind = summary([]).model_copy(update={"mode": mode, "people": 0, "status": None})
+    fleet = Fleet()
+    fleet.hear("hall", "status", b"online", 0)
+    (news,) = fleet.hear("hall", "summary", encoded(blind), 0)
+    assert news.what == mode
+    assert 'mien_cannot_tell{device="hall"} 1.0' in metrics_of(fleet)
+    assert "mien_people{" not in metrics_of(fleet)
+
+
+def test_a_device_is_not_shown_as_calm_once_the_broker_is_lost():
+    port = free_port()
+    told = []
+    config = MqttConfig(broker=f"mqtt://127.0.0.1:{port}")
+    with watching(config, told.append) as (subscriber, _):
+        with embedded_broker(port) as url, connected(url) as client:
+            client.publish("mien/hall/status", "online", retain=True)
+            client.publish("mien/hall/summary", encoded(summary([])), retain=True)
+            wait_until(lambda: len(told) == 2)
+        wait_until(lambda: told[-1].what == "unheard")
+        metrics = metrics_app(subscriber.devices, bool).test_client().get("/metrics").text
+    assert 'mien_online{device="hall"} 0.0' in metrics
+    assert "mien_cannot_tell{" not in metrics

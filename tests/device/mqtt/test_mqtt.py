@@ -12,6 +12,7 @@ from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.mqtt.embedded_broker import embedded_broker, free_port
 from mien.mqtt.schemas import schemas
 from support import MIEN, Listener, connected, listening, mien, wait_until
+from videos import encode
 
 RETAINED = ("status", "summary", "health", "home")
 
@@ -113,3 +114,12 @@ def test_watch_shows_each_event_once_and_survives_rubbish(broker, start):
     assert watch.stop() == 0
     assert watch.stdout.count("alert start") == watch.stdout.count("malformed") == 1
     assert "\x1b" not in watch.stdout
+
+
+def test_a_long_gap_in_a_file_does_not_keep_its_last_status_alive(broker, sample, start, tmp_path):
+    video = encode(tmp_path / "gap.mp4", sample[:3], times_s=[0, 0.25, 600], fps=4)
+    with listening(broker) as heard:
+        start(*MIEN, "run", "--source", video, "--broker", broker)
+        wait_until(lambda: heard.latest("summary").get("mode") == "no_camera")
+        summaries = heard.payloads("summary")
+    assert [summary["people"] for summary in summaries[-2:]] == [1, 0]

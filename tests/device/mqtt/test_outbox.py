@@ -175,3 +175,14 @@ def test_only_the_owner_can_read_the_outbox(tmp_path):
         file.chmod(0o644)
     Outbox(path)
     assert [file.stat().st_mode & 0o777 for file in (path, damaged)] == [0o600, 0o600]
+
+
+def test_a_salvaged_end_follows_its_start_though_the_clock_was_set_back(tmp_path):
+    path = tmp_path / "outbox.json"
+    end = event(1, "end").model_copy(update={"time": LONG_AGO})
+    Outbox(path).add([event(1, "start"), end])
+    path.write_bytes(path.read_bytes()[:-1])
+
+    salvaged = Outbox(path)
+
+    assert (salvaged.next_to_send().event, salvaged.view().open) == ("start", [])

@@ -7,6 +7,7 @@ import time
 import types
 from contextlib import ExitStack, closing
 
+import numpy as np
 import pytest
 
 from mien.capture.freeze import FROZEN_AFTER_S
@@ -167,6 +168,19 @@ def test_a_portrait_counts_as_nobody(device, camera, heard, face):
     camera.show([face, a_shade_darker] * 26)
     wait_until(lambda: [s["people"] for s in heard.payloads("summary")][-2:] == [1, 0])
     assert heard.latest("summary")["status"] is None
+
+
+def test_a_dark_picture_is_not_called_an_empty_room(device, camera, heard, face):
+    def told():
+        return heard.latest("summary")["status"], heard.latest("home")["anxiety"]
+
+    device()
+    night = face // 128
+    night[:8, :100] = 255  # the camera's own clock
+    camera.show([night])
+    wait_until(lambda: told() == ("unknown", None))
+    camera.show([np.full_like(face, 128)])
+    wait_until(lambda: told() == (None, False))
 
 
 def test_a_pause_ends_the_alert_frees_the_camera_and_outlives_a_restart(

@@ -192,9 +192,25 @@ def test_a_result_of_the_first_release_keeps_its_rows_and_its_folder(bundle, sam
     study(bundle, [], out)
     (kept,) = table(out / "recordings.csv")
     assert stored.items() <= kept.items()
-    assert table(out / "episodes.csv") == table(released.FOLDER / "results/episodes.csv")
+    (stored_episode,) = table(released.FOLDER / "results/episodes.csv")
+    assert table(out / "episodes.csv") == [stored_episode | {"folder": result.name}]
 
     (tmp_path / "interviews").mkdir()
     study(bundle, [write_video(tmp_path / "interviews/sample.mp4", sample[:4])], out)
     (renewed,) = table(out / "recordings.csv")
     assert (renewed["folder"], renewed["duration_s"]) == (result.name, "1.0")
+
+
+def test_two_recordings_that_were_given_by_one_name_can_be_told_apart(
+    bundle, sample, tmp_path, monkeypatch
+):
+    out = tmp_path / "results"
+    for day in ("monday", "tuesday"):
+        (tmp_path / day).mkdir()
+        monkeypatch.chdir(tmp_path / day)
+        write_video("talk.mp4", sample[:2])
+        study(bundle, ["talk.mp4"], out)
+
+    folders = [recording["folder"] for recording in table(out / "recordings.csv")]
+    assert len(set(folders)) == 2
+    assert [person["folder"] for person in table(out / "people.csv")] == folders

@@ -11,9 +11,10 @@ import pytest
 from jsonschema import validate
 from PIL import Image
 
+from mien.analysis.choice import Place
 from mien.common.errors import MienError
 from mien.mqtt.schemas import schemas
-from mien.study.baseline import parse_baseline
+from mien.study.baseline import ChosenBaseline, parse_baseline
 from mien.study.jobs import Notice
 from studies import study, table
 from support import ROOT, SAMPLE_FEAR_S, json_lines, mien
@@ -182,6 +183,33 @@ def test_a_participant_is_followed_through_a_long_break_and_nobody_stands_in(
     assert not any(isinstance(output, Notice) for output in outputs)
 
 
+def test_the_only_person_is_not_passed_off_as_the_one_on_the_other_side(bundle, sample, film, out):
+    video = film(two_seats([None] * 4, sample[:4]))
+
+    _, (notice, _) = study(bundle, [video], out / "left", face="left")
+    _, (_,) = study(bundle, [video], out / "right", face="right")
+
+    assert "That person is on the right" in notice.text
+
+
+def test_a_portrait_is_in_no_total_though_it_passed_for_a_person_at_first(bundle, face, film, out):
+    study(bundle, [film([face] * 15, times_s=range(15))], out)
+
+    (recording,) = table(out / "recordings.csv")
+    assert numbers(recording, "people", "usable_s", "empty_s") == [0, 0, 15]
+    assert recording["share_neutral"] == ""
+
+
+def test_listing_few_frames_of_a_cropped_video_makes_no_gaps(bundle, sample, film, out):
+    video = film([picture[60:300, 200:440] for picture in sample[:16]])
+
+    study(bundle, [video], out, cropped=True, fps=0.5)
+
+    (recording,) = table(out / "recordings.csv")
+    assert numbers(recording, "duration_s", "gap_s") == [4, 0]
+    assert [line["t"] for line in lines_in(out)] == [0, 2]
+
+
 def test_a_chosen_face_of_a_damaged_video_gets_its_lines_before_the_fault(sample, film):
     video = zero(film(sample[:20], name="talk.mkv"), 0.6)
 
@@ -240,6 +268,19 @@ def test_the_interviewers_face_is_never_the_participants_baseline(bundle, sample
     _, (fault,) = study(bundle, [video], out, face="left", baseline=parse_baseline("0-6.5"))
 
     assert "does not show the person whom --face left chooses" in str(fault)
+
+
+def test_whoever_had_the_seat_for_most_of_the_span_is_not_the_baseline():
+    box = [100, 100, 80, 80]
+    seat = Place()
+    seat.add(box)
+    baseline = ChosenBaseline(parse_baseline("0-10"), np.zeros(1), seat, frozenset(range(8)))
+
+    def lines_of_someone_who_comes_at(arrival_s):
+        return [{"t": t, "faces": [{"box": box}]} for t in range(arrival_s, 60)]
+
+    assert baseline.is_of(lines_of_someone_who_comes_at(1))
+    assert not baseline.is_of(lines_of_someone_who_comes_at(8))
 
 
 def test_the_python_example_in_the_docs_runs(story, tmp_path):

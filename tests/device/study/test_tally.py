@@ -52,12 +52,6 @@ def test_each_person_has_their_own_means():
     assert (second.first_s, second.last_s, second.totals.empty_s) == (0, 2, 1)
 
 
-def test_a_portrait_is_nobody_though_it_passed_for_a_person_at_first():
-    portrait = [face(code="still_image", label=None)]
-
-    assert tally_of([[face()], portrait, portrait]).people() == []
-
-
 @given(st.lists(st.sampled_from([0.04, 0.25, 1.0, 2.0, 600.0]), min_size=1, max_size=20))
 def test_no_frame_stands_for_a_gap_and_no_time_is_lost(steps_s):
     times_s = [sum(steps_s[:count]) for count in range(len(steps_s) + 1)]

@@ -107,6 +107,7 @@ function showOverview(now, people) {
   if (isPaused) showStatus("paused");
   else if (!now.result) showStatus("no camera");
   else if (worst) showStatus(statusWords(worst), worst);
+  else if (now.is_dark) showStatus("too dark to tell", "unknown");
   else showStatus("nobody in view");
 }
 
