@@ -20,8 +20,8 @@ MIGRATIONS_PATH = Path(__file__).with_name("migrations.json")
 class Migration(BaseModel):
     """From the networks with `old_probes`, to those whose projection has `new_fingerprint`.
 
-    A map only comes near a face's new features. Its results are `length` long, a little over 1, so
-    that their products with that face's features are as large as true cosines would be.
+    A map only comes near a face's new features. So its results are `length` long, a little over 1,
+    which lets them reach further as examples.
     """
 
     recipe: str

@@ -37,6 +37,12 @@ class Patches:
     names: list[str]
     grey: Pixels
 
+    def crops_from(self, data_set: str) -> Pixels:
+        """Without their borders, and so as the device would cut them."""
+        border_px = (PATCH_PX - FER_PX) // 2
+        is_wanted = [name.startswith(f"{data_set}/") for name in self.names]
+        return self.grey[is_wanted, border_px:-border_px, border_px:-border_px]
+
 
 @dataclass(frozen=True, eq=False)
 class _Picture:
