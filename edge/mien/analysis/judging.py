@@ -40,7 +40,7 @@ class Judge:
         faces = []
         for observed in frame.faces:
             events += self._observe(observed, frame.t)
-            faces.append(replace(observed.face, anxiety=self._anxiety(observed)))
+            faces.append(replace(observed.face, anxiety=self._anxiety(observed, frame.t)))
         self._in_view = {face.track for face in faces}
 
         for track in self._monitors.keys() - frame.remembered:
@@ -82,14 +82,14 @@ class Judge:
             return []
         return self._monitors[track].observe(observed.observation, t)
 
-    def _anxiety(self, observed: ObservedFace) -> Anxiety | None:
+    def _anxiety(self, observed: ObservedFace, t: float) -> Anxiety | None:
         if observed.unreadable:
             return Anxiety("unknown", code=observed.unreadable)
         if self._cascade is None:
             return None
         if not observed.settled:
             return Anxiety("calibrating")
-        return self._monitors[observed.face.track].anxiety
+        return self._monitors[observed.face.track].anxiety_at(t)
 
     def _end_all(self, cause: Cause) -> list[Event]:
         events = []

@@ -35,6 +35,14 @@ def test_a_face_that_has_shown_no_life_cannot_alert(bundle, frames):
     }
 
 
+def test_a_face_that_returns_between_ticks_does_not_get_its_old_score(bundle, frames):
+    between_ticks = replace(frames[0].faces[0], observation=None, settled=True)
+    back = replace(frames[20], t=frames[20].t + 3.1, faces=(between_ticks,))
+    *_, before, after = Judge(bundle.cascade).replay([*frames[:21], back])
+    assert before.faces[0].anxiety.status == "calm"
+    assert (after.faces[0].anxiety.status, after.faces[0].anxiety.score) == ("calibrating", None)
+
+
 def test_a_baseline_outlasts_a_lost_camera(bundle, frames):
     judge = Judge(bundle.cascade)
     later = [replace(frame, t=frame.t + 60) for frame in frames[:12]]

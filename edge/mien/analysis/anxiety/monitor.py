@@ -29,10 +29,9 @@ class Monitor:
         self._obstruction: Obstruction | None = None
         self._reason = ""
 
-    @property
-    def anxiety(self) -> Anxiety:
-        """As of the last observation."""
-        last = self._last_score
+    def anxiety_at(self, t: float) -> Anxiety:
+        """As of the last observation. After a gap, its score no longer holds."""
+        last = self._last_score if self._windows.continues_at(t) else None
         level = self.policy.level if last else None
         personal = last.personal if last else None
         if self.policy.open:

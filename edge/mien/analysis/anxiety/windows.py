@@ -39,6 +39,9 @@ class SlidingWindow:
     def is_full(self) -> bool:
         return len(self._samples) == WINDOW_SAMPLES
 
+    def continues_at(self, t: float) -> bool:
+        return self._grid.continues_at(t)
+
     def add(self, observation: Observation, t: float) -> list[Window]:
         """The windows that this observation completes: one, at four frames a second."""
         if not self._grid.continues_at(t):

@@ -41,7 +41,7 @@ def watch(bundle):
         for index, observation in enumerate(timeline):
             events += monitor.policy.expire(index * GRID_S)
             events += monitor.observe(observation, index * GRID_S)
-            anxieties.append(monitor.anxiety)
+            anxieties.append(monitor.anxiety_at(index * GRID_S))
         return events, anxieties
 
     return watch
