@@ -26,6 +26,9 @@ from mien.common.arrays import Pixels
 
 # A camera that saves bandwidth sends a key frame only every 10 or 20 seconds.
 KEY_FRAME_TIMEOUT_S = 45.0
+# A reader that waits for packets for less than this share of a period has a backlog.
+LEAST_WAITING_SHARE = 0.02
+KEEPING_UP_PERIOD_S = 10.0
 DEBIAN_AUTHORITIES = Path("/etc/ssl/certs/ca-certificates.crt")
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -71,7 +74,7 @@ class RtspCamera:
         # An unwanted frame must still be decoded if later ones are built on it.
         skippable: Literal["ALL", "NONREF"] = "ALL" if decoder.codec.intra_only else "NONREF"
         converter = UprightConverter(video)
-        packets = container.demux(video)
+        packets = while_keeping_up(container.demux(video))
 
         first_key_frame = yield from _await_key_frame(packets)
         for packet in itertools.chain([first_key_frame], packets):
@@ -107,6 +110,25 @@ def _why_not_opened(error: av.FFmpegError, *, is_encrypted: bool) -> str:
         )
     cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
     return f"cannot be opened ({cause}); check its address, path and password"
+
+
+def while_keeping_up(packets: Iterator[Packet]) -> Iterator[Packet]:
+    """A frame's time is that of its decoding, so one from a backlog would pass for the present.
+
+    The stream's own timestamps cannot tell: many cameras state a rate that they do not keep.
+    """
+    began_s = asked_s = time.monotonic()
+    waited_s = 0.0
+    for packet in packets:
+        now_s = time.monotonic()
+        waited_s += now_s - asked_s
+        if now_s - began_s >= KEEPING_UP_PERIOD_S:
+            if waited_s < LEAST_WAITING_SHARE * (now_s - began_s):
+                raise CameraError("sends more than can be decoded in time; use its smaller stream")
+            began_s = now_s
+            waited_s = 0.0
+        yield packet
+        asked_s = time.monotonic()
 
 
 def _await_key_frame(packets: Iterator[Packet]) -> Generator[None, None, Packet]:
