@@ -72,12 +72,17 @@ function show(now) {
   });
 }
 
-/** A stale picture or a stale "calm" would pass for the present. The user's own entries stay. */
 function showFailure(error) {
   showParts({ isLocked: Boolean(error.isLocked) });
-  showStatus(error.isLocked ? "locked" : wordsFor(error));
+  const status = error.isLocked ? "locked" : wordsFor(error);
+  showNothing(status, "No answer from the device. The page keeps trying.");
+}
+
+/** A stale picture or a stale "calm" would pass for the present. The user's own entries stay. */
+function showNothing(status, inPlaceOfPicture) {
+  showStatus(status);
   if (!run) return;
-  showPicture(null, "No answer from the device. The page keeps trying.");
+  showPicture(null, inPlaceOfPicture);
   showBoxes(null, NOBODY);
   showHints([]);
   showPeople([], NOBODY);
@@ -123,6 +128,11 @@ async function sayHidden() {
   await ask(`hidden-pages/${PAGE_ID}`, { method: "PUT" });
   saidHiddenAtMs = performance.now();
 }
+
+// A phone that wakes may need seconds to reach the device again.
+document.addEventListener("visibilitychange", () => {
+  showNothing("connecting", "Waiting for the device.");
+});
 
 addEventListener("pagehide", () => {
   ask(`hidden-pages/${PAGE_ID}`, { method: "DELETE", keepalive: true }).catch(() => {});
