@@ -20,7 +20,7 @@ LEAST_PRESENCE = -9.0
 SURE_LOGIT = 0.6
 VERY_SURE_LOGIT = 1.0
 # In sides of the face's region: the size at which the detector is surest.
-CLOSE_UP_SIDE = 3.0
+CLOSE_UP_SIDE = 4.5
 CLOSE_UP_MISMATCH = 0.5
 
 
@@ -41,6 +41,8 @@ class FaceLocator:
         if detection.is_faint and not persist:
             return None
         mesh = self._right_way_up(frame, near, mesh)
+        if mesh and not detection.is_faint:
+            return mesh
         mesh = self._verify(frame, near, mesh, SURE_LOGIT if persist else VERY_SURE_LOGIT)
         return mesh if mesh and (_is_upright(mesh) or _plausibility(mesh) >= 0) else None
 

@@ -18,6 +18,7 @@ CLEAR_PRESENCE = 12.0
 SETTLED_MISMATCH = 0.05
 SETTLED_RAD = math.radians(10)
 MAX_PASSES = 5
+MAX_DOUBTFUL_PASSES = 2
 
 LEFT_EYE_OUTER = 33
 LEFT_EYE_INNER = 133
@@ -87,12 +88,13 @@ class MeshFitter:
         The points depend on how the face is framed. Fitting again until the framing settles makes
         them the same at a low frame rate, where the face has moved far, as at a high one.
         """
-        for _ in range(MAX_PASSES):
+        for passes in range(1, MAX_PASSES + 1):
             points, presence = self.model.on_picture(region.cut(frame, INPUT_PX))
             if presence[0] < min_presence:
                 return None
             mesh = Mesh.around(region.to_space(points.reshape(-1, 3), INPUT_PX), presence.item())
-            if _has_settled(mesh.region, region):
+            is_hopeless = mesh.is_doubtful and passes >= MAX_DOUBTFUL_PASSES
+            if is_hopeless or _has_settled(mesh.region, region):
                 break
             region = mesh.region
         return mesh

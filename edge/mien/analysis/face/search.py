@@ -16,6 +16,10 @@ from mien.common.arrays import Pixels
 
 # The detector finds the smallest readable face in a tile of this size.
 FINEST_TILE_PX = 640
+# In the frame's longer sides. The detector misses a face that fills its view, and some only show
+# in the widest.
+WIDER_SIDE = 2
+WIDEST_SIDE = 4
 TILE_LEVELS_APART = 2.5
 # Tiles overlap by the size of a face that the next larger view finds.
 TILE_STEP = 0.84
@@ -65,11 +69,12 @@ class SearchPlan:
 
         width_px, height_px = size
         whole = Region((width_px - 1) / 2, (height_px - 1) / 2, max(size))
-        wider = replace(whole, side=2 * whole.side)
+        wider = replace(whole, side=WIDER_SIDE * whole.side)
+        widest = replace(whole, side=WIDEST_SIDE * whole.side)
         tiles = list(_tiles(width_px, height_px))
         large_tiles = [tile for tile in tiles if tile.side >= SMALLEST_TURNED_SHARE * whole.side]
         self.size = size
-        self.whole, self.wider = views([whole, wider])
+        self.whole, self.wider, self.widest = views([whole, wider, widest])
         self.tiles = views(tiles)
         self.whole_turned = views(_turned([whole]))
         self.wider_turned = views(_turned([wider]))

@@ -159,6 +159,8 @@ class Tracker:
         if not any(tracklet.mesh.is_clear for tracklet in self._visible.values()):
             self._search([plan.wider], frame, t, persist=not self._visible)
         if not self._visible:
+            self._search([plan.widest], frame, t, persist=True)
+        if not self._visible:
             self._search(plan.whole_turned, frame, t)
         self._search(plan.tiles, frame, t)
         if thorough and not self._visible:
