@@ -11,6 +11,7 @@ import numpy as np
 
 from mien import __version__
 from mien.analysis.expression.features import Features
+from mien.analysis.face import appearance, quality
 from mien.analysis.face.measure import REFERENCE_PATH
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.observing.observations import observed_face
@@ -26,6 +27,7 @@ from mien.common.files import replacing
 from mien_export.common.cache import file_hash, stage_path
 from mien_export.packing.embeddings import features_of
 
+_FACE_FILES = (REFERENCE_PATH, quality.MODEL_PATH, appearance.MODEL_PATH)
 # Called only if its pictures have not been recorded yet.
 Film = Callable[[], Iterable[Pixels]]
 
@@ -82,7 +84,11 @@ class Recorder:
             yield self._observer.see(picture, 0.0, thorough=True)
 
     def _kept(self, key: object, see: Callable[[], Iterable[SeenFrame]]) -> list[SeenFrame]:
-        face_code = (__version__, file_hash(REFERENCE_PATH), self._crop_format.shape)
+        face_code = (
+            __version__,
+            [file_hash(path) for path in _FACE_FILES],
+            self._crop_format.shape,
+        )
         path = stage_path(self._cache / "recordings", "seen.npz", face_code, key)
         if not path.exists():
             _save(list(see()), path)
