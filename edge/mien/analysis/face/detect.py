@@ -21,10 +21,11 @@ SAME_FACE_MISMATCH = 0.3
 
 
 class Detection(NamedTuple):
-    """`region` frames the face for the mesh model."""
+    """`region` frames the face for the mesh model. `view` is where the detector looked."""
 
     region: Region
     logit: float
+    view: Region
 
     @property
     def is_faint(self) -> bool:
@@ -46,7 +47,7 @@ class Detector:
             region = _decode(rows[cell], cell, view)
             is_new = all(region.mismatch(kept.region) > SAME_FACE_MISMATCH for kept in detections)
             if region.side > 0 and is_new:
-                detections.append(Detection(region, float(logits[cell])))
+                detections.append(Detection(region, float(logits[cell]), view))
         return detections
 
 

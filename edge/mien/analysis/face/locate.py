@@ -50,12 +50,18 @@ class FaceLocator:
         """A face that the mesh alone has just lost."""
         return self._verify(frame, near, None, SURE_LOGIT)
 
-    def check(self, frame: Pixels, mesh: Mesh) -> Mesh | None:
-        """A face that is being followed, if it is one, and turned over if it is clearly wrong."""
+    def check(self, frame: Pixels, mesh: Mesh, found_in: Region) -> Mesh | None:
+        """A face that is being followed, if it is one, and turned over if it is clearly wrong.
+
+        Some faces, such as masked ones, show better in the view that they were `found_in`.
+        """
         best = self._right_way_up(frame, mesh.region, mesh)
         if best and best.is_clear:
             mesh = best
-        return self._verify(frame, mesh.region, mesh, SURE_LOGIT)
+        verified = self._verify(frame, mesh.region, mesh, SURE_LOGIT)
+        if verified is None and self._detection_at(mesh.region, frame, found_in):
+            return mesh
+        return verified
 
     def _right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
         """The `mesh` that was fitted `near`, or a better one at another quarter turn."""
@@ -71,7 +77,8 @@ class FaceLocator:
     ) -> Mesh | None:
         """The `mesh`, or a better one, if the detector sees a face there too."""
         around = (mesh.region if mesh else near).squared_up()
-        detection = self._close_up(frame, around)
+        close_up = replace(around, side=CLOSE_UP_SIDE * around.side)
+        detection = self._detection_at(around, frame, close_up)
         if detection is None:
             return None
         if mesh and mesh.is_clear:
@@ -89,8 +96,8 @@ class FaceLocator:
     def _fit(self, frame: Pixels, near: Region) -> Mesh | None:
         return self.fit_mesh(frame, near, min_presence=LEAST_PRESENCE)
 
-    def _close_up(self, frame: Pixels, around: Region) -> Detection | None:
-        for detection in self.detect(frame, replace(around, side=CLOSE_UP_SIDE * around.side)):
+    def _detection_at(self, around: Region, frame: Pixels, view: Region) -> Detection | None:
+        for detection in self.detect(frame, view):
             if not detection.is_faint and detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
                 return detection
         return None

@@ -40,6 +40,7 @@ class _Tracklet:
     """A new one is verified at its second tick, and is then allowed no refusal."""
 
     mesh: Mesh
+    found_in: Region
     seen_at_s: float
     verify_at_s: float
     refusals_left: int = 1
@@ -145,7 +146,7 @@ class Tracker:
         is_due = is_tick and tick_number(t) >= tick_number(tracklet.verify_at_s)
         if not is_due:
             return mesh
-        verified = self._locator.check(frame, mesh)
+        verified = self._locator.check(frame, mesh, tracklet.found_in)
         if verified:
             tracklet.mark_verified(t)
             return verified
@@ -197,7 +198,7 @@ class Tracker:
         mesh = self._locator.acquire(frame, detection, persist=persist)
         if mesh and self._is_wanted(mesh, frame):
             self._plan.expect_angle_of(mesh.region)
-            self._mark_visible(self._tracklet_for(mesh, t), mesh, t)
+            self._mark_visible(self._tracklet_for(mesh, detection.view, t), mesh, t)
 
     def _count_as_verification(self, detection: Detection, t: float) -> None:
         """A search that meets a clear, known face saves its next verification."""
@@ -246,7 +247,7 @@ class Tracker:
         smallest_side = min(tracklet.mesh.region.side for tracklet in self._visible.values())
         return region.side > TIMES_LARGER_TO_REPLACE * smallest_side
 
-    def _tracklet_for(self, mesh: Mesh, t: float) -> int:
+    def _tracklet_for(self, mesh: Mesh, view: Region, t: float) -> int:
         """The number of the tracklet that vanished near this face, or else of a new one."""
         mismatches = {
             number: mesh.region.mismatch(tracklet.mesh.region)
@@ -258,7 +259,7 @@ class Tracker:
             return nearest
         self._arrival_t = t
         number = next(self._numbers)
-        self._tracklets[number] = _Tracklet(mesh, seen_at_s=t, verify_at_s=t + GRID_S)
+        self._tracklets[number] = _Tracklet(mesh, view, seen_at_s=t, verify_at_s=t + GRID_S)
         return number
 
 
