@@ -49,7 +49,7 @@ class ScriptedDevice:
     def __init__(self, bundle, folder):
         self.folder = folder
         self.lessons = Lessons(folder / "examples", bundle)
-        self.is_dark = False
+        self.blind_spot = None
         self.commands = CommandQueue()
         self._pipeline = types.SimpleNamespace(readings={})
         self._extractor = bundle.features.start()
@@ -74,4 +74,4 @@ class ScriptedDevice:
         self._pipeline.readings = {track: self.reading_of(track) for track in readable}
         pixels = np.full((size[1], size[0], 3), 128, np.uint8)
         self.state.on_frame(Frame(pixels, 0, 0.0), Result(0.0, size, faces))
-        self.state.on_status(DeviceStatus("running", is_dark=self.is_dark))
+        self.state.on_status(DeviceStatus("running", blind_spot=self.blind_spot))

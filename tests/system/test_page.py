@@ -183,9 +183,11 @@ def test_cannot_tell_never_looks_like_calm(open_page, device, scene):
     expect(page.locator(".box.unknown")).to_have_text("1 · mouth hidden")
     expect(page.locator("#hints")).to_contain_text("cannot tell calm")
     expect(page.locator("#timeline path")).to_have_count(0)
-    scene.faces = ()
-    device.is_dark = True
-    expect(page.locator("#status")).to_have_text("Too dark to tell")
+    scene.faces = (person(1),)
+    expect(page.locator("#status")).to_have_text("Calm")
+    device.blind_spot = "crowded"
+    expect(page.locator("#status")).to_have_text("Cannot tell")
+    expect(page.locator("#hints")).to_contain_text("max_faces")
 
 
 def test_the_list_follows_the_folder_and_a_double_click_removes_one(open_page, device, scene):

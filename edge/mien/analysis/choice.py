@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mien.analysis.records.quality import PORTRAIT
 from mien.analysis.records.result_json import FaceJson, Measured
 
 Side = Literal["largest", "left", "right"]
@@ -27,7 +28,8 @@ def side_at(x_share: float) -> Literal["left", "right"] | None:
 
 
 def is_person(face: FaceJson) -> bool:
-    return not (face["anxiety"] and face["anxiety"]["code"] == "still_image")
+    """`Face.is_person`, for a face that is JSON already."""
+    return face["anxiety"] is None or face["anxiety"]["code"] != PORTRAIT
 
 
 @dataclass

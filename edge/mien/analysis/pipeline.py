@@ -50,6 +50,11 @@ class Pipeline:
         return self._reader.readings
 
     @property
+    def is_crowded(self) -> bool:
+        """Whether a face is in view that is in no result, since `max_faces` is reached."""
+        return self._observer.is_crowded
+
+    @property
     def examples(self) -> Examples | None:
         """The faces that the user taught."""
         return self._reader.examples

@@ -19,17 +19,16 @@ COMMANDS: dict[str, Command] = {command: command for command in get_args(Command
 Mode = Literal["running", "paused", "no_camera"]
 # Why a board analyses only the frames that alerts need, though more are wanted.
 ShedCause = Literal["slow", "hot"]
+# Why somebody may be in front of a working camera, and yet be in no result.
+BlindSpot = Literal["dark", "crowded"]
 
 
 @dataclass(frozen=True)
 class DeviceStatus:
-    """How the loop is doing. Its counts and sums begin with the run. `is_last` ends it.
-
-    While it `is_dark`, somebody may be there whom the camera cannot see.
-    """
+    """How the loop is doing. Its counts and sums begin with the run. `is_last` ends it."""
 
     mode: Mode
-    is_dark: bool = False
+    blind_spot: BlindSpot | None = None
     camera_fault: str | None = None
     disk_fault: str | None = None
     shed_cause: ShedCause | None = None

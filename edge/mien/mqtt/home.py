@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from mien.analysis.records.results import Face
-from mien.common.control import Mode
+from mien.common.control import BlindSpot, Mode
 from mien.mqtt.status import JUDGED, worst_status
 
 LEVELS_EVERY_S = 15.0
@@ -86,7 +86,7 @@ class RoomWatch:
         now_s: float,
         *,
         alerting: bool,
-        is_dark: bool = False,
+        blind_spot: BlindSpot | None = None,
     ) -> Room:
         """`people` come largest first."""
         if mode == "running":
@@ -98,7 +98,7 @@ class RoomWatch:
             self._levels = _Levels()
         if presence and worst_status(people) not in JUDGED:
             self._unjudged_at_s = now_s
-        anxiety = self._anxiety(presence, now_s, alerting=alerting, is_dark=is_dark)
+        anxiety = self._anxiety(presence, now_s, alerting=alerting, blind_spot=blind_spot)
 
         has_changed = (anxiety, presence) != (self._room.anxiety, self._room.presence)
         self._room = replace(
@@ -116,11 +116,11 @@ class RoomWatch:
         return now_s - self._seen_at_s < PRESENT_FOR_S
 
     def _anxiety(
-        self, presence: bool | None, now_s: float, *, alerting: bool, is_dark: bool
+        self, presence: bool | None, now_s: float, *, alerting: bool, blind_spot: BlindSpot | None
     ) -> bool | None:
         if alerting:
             return True
-        if presence is None or (is_dark and not presence):
+        if presence is None or blind_spot:
             return None
         if presence and now_s - self._unjudged_at_s < JUDGED_FOR_S:
             return None

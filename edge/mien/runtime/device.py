@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING
 
 from mien.analysis.anxiety.policy import RAISE_LEVELS
 from mien.analysis.pipeline import Pipeline
-from mien.analysis.records.results import Result
 from mien.capture.cameras import camera_feed
 from mien.capture.feed import Feed, FileFeed
-from mien.capture.frame import Frame
 from mien.common.control import CommandQueue, DeviceStatus
 from mien.common.errors import MienError
+from mien.common.outage import ThrottledLog
 from mien.common.text import counted
 from mien.learning.follower import LessonFollower
 from mien.learning.lessons import Lessons, default_folder
@@ -55,20 +54,14 @@ class _LessonSink(Sink):
 
 
 class _CrowdWarning(Sink):
-    """Faces past the limit are in no result, so `calm` does not speak for them. It warns once."""
+    """Names the remedy, since the topics say only that the status is unknown."""
 
-    def __init__(self, max_faces: int) -> None:
-        self._max_faces = max_faces
-        self._has_warned = False
+    def __init__(self) -> None:
+        self._log = ThrottledLog()
 
-    def on_frame(self, frame: Frame, result: Result) -> None:
-        if not self._has_warned and sum(face.is_person for face in result.faces) >= self._max_faces:
-            self._has_warned = True
-            log.warning(
-                "analysis.max_faces (%d) is reached, so anybody else in view goes unwatched;"
-                " raise it if the room holds more",
-                self._max_faces,
-            )
+    def on_status(self, status: DeviceStatus) -> None:
+        if status.blind_spot == "crowded":
+            self._log.warn("somebody in view is not watched; raise analysis.max_faces")
 
 
 class DeviceRun:
@@ -146,7 +139,7 @@ class DeviceRun:
             if page:
                 sinks.append(page)
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
-            sinks.append(_CrowdWarning(self._config.analysis.max_faces))
+            sinks.append(_CrowdWarning())
             if is_supervised():
                 sinks.append(Supervisor(lambda: link.fault if link else "is not set"))
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Event
+from mien.analysis.records.results import Result
 from mien.capture.feed import Feed, FeedEnded
 from mien.capture.frame import Frame
-from mien.common.control import Command, CommandQueue, DeviceStatus, Mode
+from mien.common.control import BlindSpot, Command, CommandQueue, DeviceStatus, Mode
 from mien.common.errors import MienError
 from mien.runtime.darkness import DarkWatch
 from mien.runtime.governor import Governor
@@ -44,6 +45,7 @@ class Loop:
         self._controls = controls
         self._governor = Governor()
         self._darkness = DarkWatch()
+        self._blind_spot: BlindSpot | None = None
         self._last_frame_s: float | None = None
         self._analysed_frames = 0
         self._latency_sum_s = 0.0
@@ -80,7 +82,7 @@ class Loop:
         result = self._pipeline.step(frame.pixels_bgr, frame.t)
         busy_s = time.monotonic() - started_s
 
-        self._darkness.see(frame.pixels_bgr)
+        self._blind_spot = self._blind_spot_in(frame, result)
         self._last_frame_s = frame.t
         self._analysed_frames += 1
         self._latency_sum_s += now_s - frame.t + busy_s
@@ -91,6 +93,12 @@ class Loop:
         self._tell_events(result.events)
         for sink in self._sinks:
             sink.on_frame(frame, result)
+
+    def _blind_spot_in(self, frame: Frame, result: Result) -> BlindSpot | None:
+        self._darkness.see(frame.pixels_bgr)
+        if self._darkness.is_dark and not result.faces:
+            return "dark"
+        return "crowded" if self._pipeline.is_crowded else None
 
     def _go_on_without_frame(self) -> None:
         """A long gap in a file counts as a lost camera too."""
@@ -127,7 +135,7 @@ class Loop:
         mode = self._mode()
         return DeviceStatus(
             mode=mode,
-            is_dark=mode == "running" and self._darkness.is_dark,
+            blind_spot=self._blind_spot if mode == "running" else None,
             camera_fault=self._feed.fault,
             disk_fault=self._controls.pause.fault,
             shed_cause=self._governor.cause,

@@ -85,7 +85,7 @@ class SummaryReporter(_PeopleReporter):
             mode=status.mode,
             people=len(people),
             # An open alert counts even while its face is hidden.
-            status="alert" if outbox.open else worst_status(people, is_dark=status.is_dark),
+            status="alert" if outbox.open else worst_status(people, status.blind_spot),
             last_command=self._last_command,
             open_alerts=outbox.open,
             events=outbox.recent,
@@ -187,7 +187,7 @@ class HomeReporter(_PeopleReporter):
         alerting = bool(self._publisher.outbox.view().open)
         people = self._people_in_view(status)
         room = self._watch.see(
-            status.mode, people, now_s, alerting=alerting, is_dark=status.is_dark
+            status.mode, people, now_s, alerting=alerting, blind_spot=status.blind_spot
         )
         if room != self._reported:
             self._reported = room

@@ -44,6 +44,7 @@ class Recording:
         self._threads = threads
         self._listed_slot: int | None = None
         self._analysed_tick: float | None = None
+        self._was_crowded = False
         self._tracks_on_earlier_pages = 0
         self.path = path
         self.is_photo = False
@@ -66,6 +67,11 @@ class Recording:
                 yield self._step(frame)
                 self._progress(frame.share)
         self.events += self._pipeline.close()
+        if self._was_crowded:
+            self.warnings.append(
+                f"{self.path}: it shows more faces at once than analysis.max_faces"
+                f" ({self._settings.analysis.max_faces}), so the smallest are left out"
+            )
 
     def _begin(self) -> None:
         source = self._settings.baseline
@@ -94,6 +100,7 @@ class Recording:
         self._analysed_tick = tick_number(frame.t)
         result = self._analyse_page(frame) if frame.is_photo else self._analyse(frame)
         self.events += result.events
+        self._was_crowded |= self._pipeline.is_crowded
         line: FileLine = {
             "schema": SCHEMA,
             "source": self.path,

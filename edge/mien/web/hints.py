@@ -3,6 +3,7 @@
 from mien.analysis.records.result_json import Code
 from mien.analysis.records.results import Face, Result
 from mien.common.arrays import Pixels
+from mien.common.control import BlindSpot
 
 DARK_LEVEL = 40
 # Faces are read from 40 pixels, and more steadily with some to spare.
@@ -13,6 +14,7 @@ _TOO_DARK = "Too dark: add light from the front, and keep windows out of the bac
 _CUT_OFF = "The face is cut off by the edge: turn the camera toward it."
 _WATCHING = "Watching this face. Its first score comes after two seconds, once it has moved."
 _NO_FACE = "No face in view. Come closer, or set camera.rotate if the picture is not upright."
+_CROWDED = "Somebody in view is not watched: raise analysis.max_faces."
 _HALF_SEEN = "mien can still raise an alert, but cannot tell calm."
 HINTS_BY_CODE: dict[Code, str] = {
     "too_small": _TOO_FAR,
@@ -29,7 +31,12 @@ HINTS_BY_CODE: dict[Code, str] = {
 }
 
 
-def hints(pixels: Pixels, result: Result) -> list[str]:
+def hints(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) -> list[str]:
+    about_faces = _hints_about_faces(pixels, result)
+    return [_CROWDED, *about_faces] if blind_spot == "crowded" else about_faces
+
+
+def _hints_about_faces(pixels: Pixels, result: Result) -> list[str]:
     """With several faces in view, each hint says which of them it is about."""
     if not result.faces:
         is_dark = pixels[::8, ::8].mean() < DARK_LEVEL

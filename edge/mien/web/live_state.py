@@ -144,11 +144,11 @@ class LiveState:
             "run": self._run_id,
             "now_s": now_s,
             "mode": status.mode,
-            "is_dark": status.is_dark,
+            "blind_spot": status.blind_spot,
             "camera_fault": status.camera_fault,
             "picture": _jpeg_url(shown.pixels) if shown else None,
             "result": shown.result.measured() if shown else None,
-            "hints": hints(shown.pixels, shown.result) if shown else [],
+            "hints": hints(shown.pixels, shown.result, status.blind_spot) if shown else [],
             "timeline": timeline,
             "alerts": alerts,
         }

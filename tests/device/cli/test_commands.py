@@ -147,10 +147,3 @@ def test_a_device_loads_no_library_that_it_has_no_use_for():
     heavy = {"torch", "sklearn", "faiss", "mien_export", "amqtt", "flask", "rich", "av", "PIL"}
     code = f"import sys, mien.cli.run; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
-
-
-def test_run_says_once_that_faces_past_the_limit_go_unwatched(tmp_path, sample):
-    (tmp_path / "mien.toml").write_text("[analysis]\nmax_faces = 1")
-    video = write_video(tmp_path / "two.mp4", [cv2.hconcat([face, face]) for face in sample[:4]])
-    run = mien("run", "--config", tmp_path / "mien.toml", "--source", video, "--fast")
-    assert (run.returncode, run.stderr.count("analysis.max_faces (1) is reached")) == (0, 1)

@@ -77,3 +77,8 @@ def test_somebody_who_cannot_be_judged_never_shows_as_calm(face):
 def test_an_open_alert_shows_even_while_its_face_is_hidden():
     room = RoomWatch().see("running", [], 0, alerting=True)
     assert (room.anxiety, room.presence) == (True, True)
+
+
+def test_one_calm_face_does_not_speak_for_somebody_who_is_not_watched():
+    room = RoomWatch().see("running", [person(0.1)], 0, alerting=False, blind_spot="crowded")
+    assert (room.anxiety, room.presence) == (None, True)

@@ -4,6 +4,7 @@ import hashlib
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from jsonschema import ValidationError, validate
 
@@ -123,3 +124,18 @@ def test_a_long_gap_in_a_file_does_not_keep_its_last_status_alive(broker, sample
         wait_until(lambda: heard.latest("summary").get("mode") == "no_camera")
         summaries = heard.payloads("summary")
     assert [summary["people"] for summary in summaries[-2:]] == [1, 0]
+
+
+@pytest.mark.parametrize(("max_faces", "is_ever_calm"), [(1, False), (2, True)])
+def test_a_room_is_not_calm_while_somebody_in_it_is_not_watched(
+    broker, sample, tmp_path, max_faces, is_ever_calm
+):
+    (tmp_path / "mien.toml").write_text(f"[analysis]\nmax_faces = {max_faces}")
+    pairs = [np.hstack([picture[:, 160:480]] * 2) for picture in sample[:20]]
+    video = encode(tmp_path / "two.mp4", pairs, fps=4)
+    with listening(broker) as heard:
+        run = mien("run", "--config", tmp_path / "mien.toml", "--source", video, "--broker", broker)
+        wait_until(lambda: "offline" in heard.texts("status"))
+    statuses = {summary["status"] for summary in heard.payloads("summary")}
+    assert ("calm" in statuses) == is_ever_calm
+    assert ("raise analysis.max_faces" in run.stderr) != is_ever_calm

@@ -192,6 +192,15 @@ def test_the_only_person_is_not_passed_off_as_the_one_on_the_other_side(bundle, 
     assert "That person is on the right" in notice.text
 
 
+def test_faces_past_the_limit_are_not_left_out_without_a_word(sample, film, tmp_path):
+    (tmp_path / "mien.toml").write_text("[analysis]\nmax_faces = 1")
+    video = film(two_seats(sample[:2], sample[:2]))
+
+    run = mien("analyze", video, "--config", tmp_path / "mien.toml")
+
+    assert (run.returncode, "more faces at once" in run.stderr) == (0, True)
+
+
 def test_a_portrait_is_in_no_total_though_it_passed_for_a_person_at_first(bundle, face, film, out):
     study(bundle, [film([face] * 15, times_s=range(15))], out)
 

@@ -29,6 +29,8 @@ VERIFY_EVERY_S = 4.0
 MAX_REFUSALS = 4
 # When every place is taken, only a clearly larger face gets one, or two alike would swap for ever.
 TIMES_LARGER_TO_REPLACE = 1.5
+# A face that found no place is taken to stay this long. Every view is searched again sooner.
+REFUSED_FACE_STAYS_S = 30.0
 # Sides in faces, and how far the body's centre lies below the face's.
 HEAD_SIDE = 2.2
 BODY_SIDE = 4.0
@@ -84,6 +86,13 @@ class Tracker:
         self._plan = SearchPlan((1, 1), 0.0)
         self._frame_t = -math.inf
         self._arrival_t = -math.inf
+        self._no_room_t = -math.inf
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether a face is left out because every place is taken."""
+        is_full = len(self._visible) >= self._capacity
+        return is_full and self._frame_t - self._no_room_t <= REFUSED_FACE_STAYS_S
 
     @property
     def remembered(self) -> set[int]:
@@ -117,6 +126,8 @@ class Tracker:
             self._search_due_views(frame, t)
         self._frame_t = t
         largest_first = sorted(self._visible.items(), key=lambda item: -item[1].mesh.region.side)
+        if len(largest_first) > self._capacity:
+            self._no_room_t = t
         self._visible = dict(largest_first[: self._capacity])
         return {number: tracklet.mesh for number, tracklet in self._visible.items()}
 
@@ -193,12 +204,23 @@ class Tracker:
         if self._is_claimed(region):
             self._count_as_verification(detection, t)
             return
-        if self._is_ignored(region, frame) or not self._has_room_for(region):
+        if self._is_ignored(region, frame):
+            return
+        if not self._has_room_for(region):
+            self._note_if_left_out(detection, frame, t)
             return
         mesh = self._locator.acquire(frame, detection, persist=persist)
         if mesh and self._is_wanted(mesh, frame):
             self._plan.expect_angle_of(mesh.region)
             self._mark_visible(self._tracklet_for(mesh, detection.view, t), mesh, t)
+
+    def _note_if_left_out(self, detection: Detection, frame: Pixels, t: float) -> None:
+        """A pattern on the wall must not crowd a room, so the mesh checks it now and then."""
+        if t - self._no_room_t < VERIFY_EVERY_S:
+            return
+        mesh = self._locator.acquire(frame, detection, persist=False)
+        if mesh and self._is_wanted(mesh, frame):
+            self._no_room_t = t
 
     def _count_as_verification(self, detection: Detection, t: float) -> None:
         """A search that meets a clear, known face saves its next verification."""

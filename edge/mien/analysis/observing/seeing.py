@@ -111,6 +111,10 @@ class FaceObserver:
         self._tracklets: dict[int, _TrackletState] = {}
         self._tracker.reset()
 
+    @property
+    def is_crowded(self) -> bool:
+        return self._tracker.is_crowded
+
     def is_tick(self, t: float) -> bool:
         """Whether a frame at `t` would be the first of its quarter of a second."""
         return self._tracker.is_tick(t)

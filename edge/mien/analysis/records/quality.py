@@ -13,6 +13,8 @@ Unreadable = Literal[
     "covered",
     "still_image",
 ]
+# The one reason that says that a face is nobody's.
+PORTRAIT: Unreadable = "still_image"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mien.analysis.records.events import Event
 from mien.analysis.records.head import Box, Head
 from mien.analysis.records.observation import Gesture
-from mien.analysis.records.quality import Quality
+from mien.analysis.records.quality import PORTRAIT, Quality
 from mien.analysis.records.result_json import (
     SCHEMA,
     AnxietyJson,
@@ -70,7 +70,7 @@ class Face:
 
     @property
     def is_person(self) -> bool:
-        return self.anxiety is None or self.anxiety.code != "still_image"
+        return self.anxiety is None or self.anxiety.code != PORTRAIT
 
     def as_dict(self) -> FaceJson:
         return {

@@ -108,11 +108,11 @@ function showStatus(words, tone = "") {
 function showOverview(now, people) {
   const statuses = people.map(statusOf);
   if (now.alerts.some(isOpen)) statuses.push("alert");
+  if (now.blind_spot) statuses.push("unknown");
   const worst = worstOf(statuses);
   if (isPaused) showStatus("paused");
   else if (!now.result) showStatus("no camera");
   else if (worst) showStatus(statusWords(worst), worst);
-  else if (now.is_dark) showStatus("too dark to tell", "unknown");
   else showStatus("nobody in view");
 }
 
