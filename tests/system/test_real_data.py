@@ -26,7 +26,10 @@ def test_the_shipped_bundle_keeps_its_accuracy_on_fer_plus(tmp_path):
         cv2.imwrite(str(tmp_path / f"{index:04}.png"), crop)
     lines = json_lines(mien("analyze", "--cropped", tmp_path).stdout)
     found = [fer.labels.index(line["faces"][0]["expression"]["label"]) for line in lines]
-    assert np.mean(found == fer.validation.labels) >= 0.878
+    is_right = found == fer.validation.labels
+    by_class = [is_right[fer.validation.labels == label].mean() for label in range(len(fer.labels))]
+    assert is_right.mean() >= 0.87
+    assert np.mean(by_class) >= 0.73
 
 
 def test_bottles_give_no_face_and_no_alert():

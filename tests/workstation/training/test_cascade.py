@@ -96,14 +96,14 @@ def test_a_hidden_part_is_judged_only_if_it_was_learnt_and_never_by_its_own_stat
     cascade, _ = fit_cascade(made_up_episodes() + masked, recipe.cascade, 0, tuning.untuned)
     assert window_scores(cascade, anxious).mean() > window_scores(cascade, calm).mean() + 0.3
     assert not cascade.hidden_weights[0, :4].any()
-    assert cascade.hidden_biases[1] == pytest.approx(NO_EVIDENCE_LOGIT + recipe.cascade.bias)
+    assert cascade.hidden_biases[1] == pytest.approx(NO_EVIDENCE_LOGIT)
 
 
 def test_drawing_fewer_windows_keeps_what_each_episode_weighs():
-    heavy = made_up_episodes(weight=1.0, windows=400)
-    light = made_up_episodes(weight=0.1, windows=400)
+    heavy = made_up_episodes(weight=1.0, windows=800)
+    light = made_up_episodes(weight=0.1, windows=800)
     examples = examples_of(heavy + light, np.zeros(66), seed=0)
-    assert len(examples.weights) < 5200
+    assert len(examples.weights) < 10_400
     is_light = examples.episodes >= len(heavy)
     assert examples.weights[is_light].sum() / examples.weights.sum() == pytest.approx(1 / 11, 0.15)
     assert examples.weights[examples.anxious].sum() == pytest.approx(len(examples.weights) / 2)

@@ -14,7 +14,7 @@ from mien.common.arrays import Bools, Floats, Ints
 from mien_export.training.cascade.episodes import Episode
 
 # The RBF stage's time and size grow with these.
-MOST_WINDOWS = 5000
+MOST_WINDOWS = 10_000
 FOLDS = 4
 # Of the windows, this share has no baseline of its own, and as many have a wholly known one.
 STRANGER_SHARE = 0.4

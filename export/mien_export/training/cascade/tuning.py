@@ -21,11 +21,15 @@ from mien_export.recipes.cascade import CascadeRecipe
 from mien_export.training.cascade import swarm
 from mien_export.training.cascade.examples import Examples
 
-# A higher C scores as well in the studio, but bends so much that calm faces elsewhere score high.
-COST_RANGE = (0.1, 3.0)
-SIGMA_RANGE = (0.5, 2.0)
+# The swarm sees a sample, on which wide kernels do best. On all the windows, a wider one than this
+# takes more sadness for fear, and a narrower one misses mild fear.
+COST_RANGE = (1.5, 3.0)
+SIGMA_RANGE = (0.65, 0.8)
 # A feature is used if its coordinate is above this, so a random particle has most of them.
 USED_ABOVE = 0.2
+# Added to the error for each feature that is left out. With so few people, leaving out a useful one
+# often looks better by chance.
+LEFT_OUT_PENALTY = 0.002
 MOST_WINDOWS_TO_TUNE_ON = 1000
 PCA_VARIANCE = 0.95
 
@@ -78,7 +82,7 @@ class _Fitness:
         return float(len(svm.support_))
 
     def error_in_folds(self, position: Floats) -> float:
-        """1 less the AUC on people whom the SVM did not see."""
+        """1 less the AUC on people whom the SVM did not see, and the penalty."""
         svm, kernel = self._svm_and_kernel(position)
         anxious = self._examples.anxious
         weights = self._examples.weights
@@ -87,7 +91,9 @@ class _Fitness:
             svm.fit(kernel[known][:, known], anxious[known], sample_weight=weights[known])
             support = known[svm.support_]
             decisions[held] = kernel[held][:, support] @ svm.dual_coef_[0] + svm.intercept_[0]
-        return 1 - float(roc_auc_score(anxious, decisions, sample_weight=weights))
+        error = 1 - float(roc_auc_score(anxious, decisions, sample_weight=weights))
+        features, used = _choice_at(position).axes.shape
+        return error + LEFT_OUT_PENALTY * (features - used)
 
     def _svm_and_kernel(self, position: Floats) -> tuple[SVC, Floats]:
         choice = _choice_at(position)
