@@ -13,11 +13,34 @@ from mien.analysis.bundle import read_bundle
 from mien_export.packing.trained import records_in
 from support import ROOT, json_lines, mien
 
-SMALL = """extends = "default"
+# From the shipped VGG, so that a few seconds of training leave figures far above chance.
+EVERY_STAGE = """extends = "default"
 bovw = { words = [30, 20], step_px = 4 }
 features.parts = ["vgg", "bovw"]
 budget.min_score_overlap = 0.5
 cascade = { rooms = 1, particles = 3, iterations = 2 }
+[distillation]
+teachers = ["vgg"]
+blends_a_face = 1
+[distillation.students.vgg]
+learning_rate = 0.003
+phases = [{ kind = "channels", epochs = 1, sparsity = 0.3 }]
+[networks.vgg]
+start_from = "default"
+learning_rate = 0.002
+batch_size = 64
+phases = [
+    { kind = "sparse", epochs = 1, sparsity = 0.2 },
+    { kind = "dense", epochs = 1 },
+    { kind = "channels", epochs = 1, sparsity = 0.3 },
+]
+"""
+WITHOUT_ALERTS = """extends = "default"
+data.kind = "folder"
+ravdess.use = false
+bovw = { words = [30, 20], step_px = 4 }
+features.parts = ["vgg"]
+budget.min_score_overlap = 0.5
 [distillation]
 teachers = ["vgg"]
 blends_a_face = 1
@@ -33,7 +56,6 @@ phases = [
     { kind = "channels", epochs = 2, sparsity = 0.4, restart = 0.5 },
 ]
 """
-WITHOUT_ALERTS = 'data.kind = "folder"\nravdess.use = false\n' + SMALL.replace(', "bovw"', "")
 TWO = {"<b>$x$": ("happiness", 60), "plain": ("neutral", 60)}
 
 
@@ -44,8 +66,8 @@ def contents(folder):
 def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys):
     (tmp_path / "trained").mkdir()
     (tmp_path / "trained/notes.json").write_text("mine")
-    logged = workstation("train", "--data", data, recipe=SMALL)
-    assert "vgg: epoch 7 of 7, channels" in logged
+    logged = workstation("train", "--data", data, recipe=EVERY_STAGE)
+    assert "vgg: epoch 3 of 3, channels" in logged
     assert "vgg: distilling" in logged
     assert "epoch" not in workstation("train", "--data", data)
     assert (tmp_path / "trained/notes.json").read_text() == "mine"
@@ -61,11 +83,14 @@ def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys)
     steps = {step["name"]: step for step in report["steps"]}
     assert list(steps) == ["dense", "DSD", "pruned", "distilled", "int8", "PQ"]
     for step in steps.values():
-        assert step["accuracies"]["validation"] > 0.4
+        assert step["accuracies"]["validation"] > 0.7
     assert "backlight" in steps["pruned"]["under_conditions"]
     assert "backlight" in steps["distilled"]["under_conditions"]
-    for cell in report["tables"]["fer+"]["methods"].values():
-        assert cell["plain"]["validation"] > 0.35
+    methods = report["tables"]["fer+"]["methods"]
+    del methods["bovw + global SVM"]  # fifty words alone do no better than chance
+    assert len(methods) == 9
+    for cell in methods.values():
+        assert cell["plain"]["validation"] > 0.65
     aucs = [r["figures"]["AUC against all"] for r in report["comparison"]["rivals"].values()]
     assert max(aucs) > 0.6  # on four actors, some rivals do no better than chance
     assert "FairFace" in read_bundle(path).description.terms
