@@ -6,7 +6,7 @@ import re
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from flask import Flask, Response, abort, request
@@ -109,5 +109,6 @@ def _running(app: Flask, listener: socket.socket, thread_name: str) -> Iterator[
     finally:
         server.task_dispatcher.shutdown(timeout=STOP_WITHIN_S)
         # Waitress has no call to stop it. It ends once its own thread has closed every socket.
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
+        with suppress(OSError):  # a thread that was awake has closed the trigger already
+            server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
         thread.join(STOP_WITHIN_S)

@@ -22,8 +22,8 @@ class CascadeRecipe(Section):
     motion_weight: float = Field(ge=0)
     other_emotions_weight: float = Field(gt=0)
     surprise_weight: float = Field(gt=0)
-    everyday_calm_weight: float = Field(default=1.0, gt=0)
-    everyday_fear_weight: float = Field(default=0.5, gt=0)
+    everyday_weight: float = Field(default=1.0, gt=0)
+    bias: float = Field(default=0.0, ge=-10, le=10)
     stranger_bias: float = Field(default=0.0, ge=-10, le=10)
     fitness: Literal["folds", "support_vectors"]
     particles: int = Field(ge=1, le=1000)

@@ -1,4 +1,4 @@
-"""Recording faces once, and transferring the actors' motion to everyday faces."""
+"""Recording faces once, and setting everyday photos in motion."""
 
 import numpy as np
 import pytest
@@ -9,7 +9,7 @@ from mien_export.datasets.fairface import read_fairface
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess
 from mien_export.training.footage.acted import observe_clips
 from mien_export.training.footage.everyday import observe_photos
-from mien_export.training.footage.performances import transferred_performances
+from mien_export.training.footage.performances import everyday_performances
 from mien_export.training.footage.recorder import Recorder
 from mien_export.training.footage.sources import Footage
 from support import data_folder
@@ -36,18 +36,17 @@ def test_nothing_that_is_kept_for_measuring_is_trained_on(recipe):
     assert {int(photo.path.stem) % 2 for photo in footage.photos} == {1}
 
 
-def test_everyday_faces_are_given_both_calm_and_fear(recorder, bundle, data):
+def test_everyday_faces_move_and_stay_themselves(recorder, bundle, data):
     clips = [clip for clip in read_ravdess(data / "ravdess") if clip.actor == 1]
     photos = [photo for photo in read_fairface(data_folder()) if photo.is_for_training][:30]
     faces = observe_photos(photos, bundle.features, recorder)
     faces = [face for face in faces if face.observation.obstruction is None]
     observed = observe_clips(clips, bundle.features, recorder)
-    moving = transferred_performances(observed, faces, bundle.classifier, seed=0)
+    moving = everyday_performances(observed, faces, bundle.classifier, seed=0)
 
-    for face, calm in zip(faces, moving, strict=False):
+    for face, calm in zip(faces, moving, strict=True):
         samples = np.array([sample_of(seen) for _, seen in calm.observations])
         assert calm.expression in ("neutral", "happiness")
-        assert samples[:, STATES].mean(axis=0) == pytest.approx(face.observation.states, abs=0.15)
+        assert samples[:, STATES].mean(axis=0) == pytest.approx(face.observation.states, abs=0.3)
         assert samples[:, FEATURES].mean(axis=0) @ face.observation.features > 0.85
         assert samples[:, STATES].std(axis=0).max() > 0.03
-    assert "fear" in {performance.expression for performance in moving[len(faces) :]}

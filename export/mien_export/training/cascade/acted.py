@@ -24,9 +24,8 @@ def acted_episodes(performances: Sequence[Performance], recipe: CascadeRecipe) -
 
 def _weight(performance: Performance, recipe: CascadeRecipe) -> float:
     emotion = performance.clip.emotion
-    is_everyday = performance.setting == "everyday"
-    if emotion == "fearful":
-        return recipe.everyday_fear_weight if is_everyday else 1.0
-    if emotion in UNTROUBLED:
-        return recipe.everyday_calm_weight if is_everyday else 1.0
+    if performance.setting == "everyday":
+        return recipe.everyday_weight
+    if emotion in (*UNTROUBLED, "fearful"):
+        return 1.0
     return recipe.surprise_weight if emotion == "surprised" else recipe.other_emotions_weight

@@ -106,15 +106,15 @@ def fit_cascade(
         "calm_centre": standardize.calm_centre,
         "scales": standardize.scales,
         "stage_weights": [stage.plane.weights for stage in stages],
-        "stage_biases": [stage.plane.bias for stage in stages],
-        "dismiss_below": [stage.dismiss_below for stage in stages],
+        "stage_biases": [stage.plane.bias + recipe.bias for stage in stages],
+        "dismiss_below": [stage.dismiss_below + recipe.bias for stage in stages],
         "rbf_axes": choice.points(np.eye(WINDOW_FEATURES)),
         "support_vectors": rbf.support_vectors_,
         "support_weights": rbf_line.slope * rbf.dual_coef_[0],
-        "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept,
+        "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept + recipe.bias,
         "stranger_bias": recipe.stranger_bias,
         "hidden_weights": [plane.weights for plane in hidden],
-        "hidden_biases": [plane.bias for plane in hidden],
+        "hidden_biases": [plane.bias + recipe.bias for plane in hidden],
     }
     cascade = Cascade(**{name: np.array(value, np.float32) for name, value in arrays.items()})
     return cascade, choice.record

@@ -1,11 +1,12 @@
-"""Labelled performances: the actors' own, and their motion transferred to everyday faces.
+"""Labelled performances: the actors' own, and everyday photos set in motion as calm ones.
 
-Photos alone would teach that whatever does not look like the studio is calm. So every photo is
-given the movements of a calm clip, and neutral ones also the change from rest to an emotion.
+How much a face moves must not give its class away: a calm actor speaks without a pause and stares
+at the lens, but calm people fall silent and look about. So a photo takes its movement from a clip
+of any emotion, and each of its states moves more or less than the actor's did.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -23,10 +24,10 @@ from mien_export.training.footage.everyday import EverydayFace
 UNTROUBLED = ("neutral", "calm", "happy")
 # An actor is silent, and at rest, for this many samples at the start of a clip.
 SILENT_SAMPLES = 2
-# Of the emotions that are transferred, this share is fear.
-FEAR_SHARE = 0.4
 # Over minutes, a calm face wanders by up to this share of the difference between two people.
 MOST_WANDERING = 0.5
+# The least and the most by which a state's movement is multiplied.
+MOVEMENT_GAINS = (0.25, 3.0)
 # States are squashed to ±1. This keeps their inverse finite.
 _LARGEST_STATE = 0.97
 
@@ -35,7 +36,7 @@ Setting = Literal["studio", "room", "everyday"]
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    """`clip` is whose acting it is. `baselines` are calm samples of the same face."""
+    """`clip` is whose movement it is. `baselines` are calm samples of the same face."""
 
     clip: Clip
     setting: Setting
@@ -62,27 +63,43 @@ def acted_performances(clips: Sequence[ObservedClip]) -> list[Performance]:
     return performances
 
 
-def transferred_performances(
+def everyday_performances(
     clips: Sequence[ObservedClip], faces: Sequence[EverydayFace], classifier: Classifier, seed: int
 ) -> list[Performance]:
-    """A photo is always given the same actor's acting, so folds by actor keep photos apart too."""
-    transfer = _MotionTransfer(clips, np.random.default_rng(seed))
-    expressions = {face: _expression_of(face, classifier) for face in faces}
-    neutral = [face for face in faces if expressions[face] == "neutral"] or list(faces)
-    unobstructed = [face for face in neutral if face.observation.obstruction is None]
-    performances: list[Performance] = []
+    """A photo always moves as the same actor does, so folds by actor keep photos apart too."""
+    rng = np.random.default_rng(seed)
+    actors = sorted({seen.clip.actor for seen in clips})
+    donors: dict[tuple[int, Obstruction | None], list[ObservedClip]] = defaultdict(list)
+    for seen in clips:
+        donors[seen.clip.actor, seen.obstruction].append(seen)
+    expressions = {face: _calm_expression(face, classifier) for face in faces}
+    neutral_samples = [
+        sample_of(face.observation)
+        for face in faces
+        if expressions[face] == "neutral" and face.observation.obstruction is None
+    ]
+
+    performances = []
     for face in faces:
-        # FairFace has no such labels, but nearly all of its faces are neutral or smiling.
-        expression = "happiness" if expressions[face] == "happiness" else "neutral"
-        performances += transfer.calm_movement(face, expression, unobstructed)
-    for face in neutral:
-        performances += transfer.emotion(face, unobstructed)
+        suitable = donors[actors[face.number % len(actors)], face.observation.obstruction]
+        if suitable:
+            donor = suitable[rng.integers(len(suitable))]
+            photo = sample_of(face.observation)
+            performance = Performance(
+                clip=replace(donor.clip, emotion="calm"),
+                setting="everyday",
+                expression=expressions[face],
+                observations=_set_in_motion(photo, donor, rng),
+                baselines=[photo + _wandering(neutral_samples, rng)],
+            )
+            performances.append(performance)
     return performances
 
 
-def _expression_of(face: EverydayFace, classifier: Classifier) -> str | None:
+def _calm_expression(face: EverydayFace, classifier: Classifier) -> str:
+    """FairFace has no such labels, but nearly all of its faces are neutral or smiling."""
     top = int(classifier.logits(face.observation.features).argmax())
-    return expression_named(classifier.labels[top])
+    return "happiness" if expression_named(classifier.labels[top]) == "happiness" else "neutral"
 
 
 def _by_take(clips: Sequence[ObservedClip]) -> dict[tuple[int, int], list[ObservedClip]]:
@@ -105,66 +122,25 @@ def _usual_faces(take: list[ObservedClip]) -> list[Floats]:
     return [np.concatenate(group).mean(axis=0) for group in groups if group]
 
 
-class _MotionTransfer:
-    def __init__(self, clips: Sequence[ObservedClip], rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._actors = sorted({seen.clip.actor for seen in clips})
-        self._rests: dict[tuple[int, int], Floats] = {}
-        self._clips: dict[tuple[int, Obstruction | None], list[ObservedClip]] = defaultdict(list)
-        for take, theirs in _by_take(clips).items():
-            usual_faces = _usual_faces(theirs)
-            if usual_faces:
-                self._rests[take] = usual_faces[0]
-                for seen in theirs:
-                    self._clips[seen.clip.actor, seen.obstruction].append(seen)
+def _set_in_motion(
+    photo: Floats, donor: ObservedClip, rng: np.random.Generator
+) -> list[TimedObservation]:
+    """On average, the face stays as it is in its photo."""
+    origin = donor.samples.mean(axis=0)
+    gains = np.ones(len(origin))
+    gains[STATES] = np.exp(rng.uniform(*np.log(MOVEMENT_GAINS), len(gains[STATES])))
+    moved = _moved(photo, origin, origin + gains * (donor.samples - origin))
+    return [
+        (t, replace(own, states=row[STATES], head=row[HEAD], features=row[FEATURES]))
+        for (t, own), row in zip(donor.observations, moved, strict=True)
+    ]
 
-    def calm_movement(
-        self, face: EverydayFace, expression: str, others: Sequence[EverydayFace]
-    ) -> Iterator[Performance]:
-        """On average the face stays as it is in its photo."""
-        calm = [seen for seen in self._clips_for(face) if seen.clip.expression == "neutral"]
-        if calm:
-            seen = calm[self._rng.integers(len(calm))]
-            yield self._transfer(seen, seen.samples.mean(axis=0), face, expression, others)
 
-    def emotion(self, face: EverydayFace, others: Sequence[EverydayFace]) -> Iterator[Performance]:
-        wants_fear = self._rng.random() < FEAR_SHARE
-        clips = [s for s in self._clips_for(face) if (s.clip.emotion == "fearful") == wants_fear]
-        if clips:
-            seen = clips[self._rng.integers(len(clips))]
-            yield self._transfer(seen, self._rest_of(seen), face, seen.clip.expression, others)
-
-    def _clips_for(self, face: EverydayFace) -> list[ObservedClip]:
-        actor = self._actors[face.number % len(self._actors)]
-        return self._clips[actor, face.observation.obstruction]
-
-    def _rest_of(self, seen: ObservedClip) -> Floats:
-        return self._rests[seen.clip.actor, seen.room]
-
-    def _transfer(
-        self,
-        seen: ObservedClip,
-        origin: Floats,
-        face: EverydayFace,
-        expression: str,
-        others: Sequence[EverydayFace],
-    ) -> Performance:
-        """The face moves away from its photo as the actor does from `origin`."""
-        photo = sample_of(face.observation)
-        moved = _moved(photo, origin, seen.samples)
-        observations = [
-            (t, replace(own, states=row[STATES], head=row[HEAD], features=row[FEATURES]))
-            for (t, own), row in zip(seen.observations, moved, strict=True)
-        ]
-        baseline = _moved(photo, origin, self._rest_of(seen)) + self._wandering(others)
-        return Performance(seen.clip, "everyday", expression, observations, [baseline])
-
-    def _wandering(self, faces: Sequence[EverydayFace]) -> Floats | float:
-        if not faces:
-            return 0.0
-        first, second = self._rng.integers(len(faces), size=2)
-        difference = sample_of(faces[first].observation) - sample_of(faces[second].observation)
-        return self._rng.uniform(0, MOST_WANDERING) * difference
+def _wandering(samples: list[Floats], rng: np.random.Generator) -> Floats | float:
+    if not samples:
+        return 0.0
+    first, second = rng.integers(len(samples), size=2)
+    return np.asarray(rng.uniform(0, MOST_WANDERING) * (samples[first] - samples[second]))
 
 
 def _moved(photo: Floats, origin: Floats, samples: Floats) -> Floats:

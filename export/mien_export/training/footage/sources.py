@@ -17,7 +17,7 @@ from mien_export.training.footage.performances import (
     UNTROUBLED,
     Performance,
     acted_performances,
-    transferred_performances,
+    everyday_performances,
 )
 from mien_export.training.footage.recorder import Recorder
 
@@ -60,7 +60,7 @@ class Footage:
         clips = observe_clips(self.clips, features, recorder, self.rooms)
         _check_clips([seen.clip for seen in clips], what="clip with a readable face")
         faces = observe_photos(self.photos, features, recorder)
-        return acted_performances(clips) + transferred_performances(
+        return acted_performances(clips) + everyday_performances(
             clips, faces, classifier, self.seed
         )
 
