@@ -262,7 +262,9 @@ def test_a_hidden_page_counts_as_open_until_it_is_left(open_page, device, scene)
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(page.locator("#status")).to_have_text("Connecting")
     expect(page.locator("#picture")).to_be_hidden()
-    page.goto("about:blank")
+    # A browser may drop what a page sends while it really unloads. The page then counts as open
+    # until it has been silent for long enough.
+    page.evaluate("dispatchEvent(new Event('pagehide'))")
     wait_until(lambda: not audience.has_open_page())
 
 

@@ -98,13 +98,13 @@ def test_a_long_sound_track_or_dropped_frames_are_not_taken_for_a_cut(tmp_path, 
         list(read_frames(path))
 
 
-@pytest.mark.parametrize("offset_s", [0, 3600])
-def test_joined_transport_streams_keep_one_time_line(tmp_path, story, offset_s):
+@pytest.mark.parametrize(("offset_s", "end_s"), [(0, 8), (3600, 3603.75)])
+def test_joined_transport_streams_never_go_back_and_keep_a_gap(tmp_path, story, offset_s, end_s):
     first = converted(story, tmp_path / "a.ts", "-t 4 -r 30")
     second = converted(story, tmp_path / "b.ts", f"-t 4 -r 10 -output_ts_offset {offset_s}")
     first.write_bytes(first.read_bytes() + second.read_bytes())
     *_, last = read_frames(first)
-    assert last.t == pytest.approx(8, abs=0.4)
+    assert last.t == pytest.approx(end_s, abs=0.4)
 
 
 @pytest.mark.parametrize("change", ["scale=480:360", "setdar=1"])

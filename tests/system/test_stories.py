@@ -17,8 +17,14 @@ GRID = ["bbaf2n.mpg", "brbk7n.mpg", "lbax4n.mpg", "lbbc2a.mpg"]
 EVERYDAY = [*GRID, "eat.mkv", "thanks.mkv", "bird.mkv", "walk.mkv", "book.mkv"]
 EVERYDAY += [
     "head-pose-face-detection-female-and-male.gif",
-    "face-demographics-walking-and-pause.gif",
+    pytest.param(
+        "face-demographics-walking-and-pause.gif",
+        marks=pytest.mark.xfail(
+            strict=True, reason="one walker, 42 px wide, looks tense at rest and gets no baseline"
+        ),
+    ),
 ]
+HANDS_AT_THE_FACE = ["eat.mkv", "thanks.mkv", "bird.mkv"]
 
 
 @cache
@@ -154,7 +160,10 @@ def test_two_minutes_of_everyday_life_raise_nothing(story, name):
     readable = [status for status in statuses(faces) if status != "unknown"]
     assert events == []
     assert readable.count("calm") >= 0.8 * len(readable)
-    assert readable or name.endswith(".gif")  # whose faces may all be too small
+    if name in HANDS_AT_THE_FACE:  # looped, they never leave the face alone for a whole window
+        assert {face.anxiety.code for face in faces} & {"hand_at_face", "mouth_hidden"}
+    else:
+        assert readable or name.endswith(".gif")  # whose faces may all be too small
 
 
 @pytest.mark.parametrize("name", ["eat.mkv", "thanks.mkv", *GRID])

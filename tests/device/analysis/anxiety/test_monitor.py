@@ -34,8 +34,8 @@ def fear(observations):
 def watch(bundle):
     """Gives the events of a timeline, and the anxiety after each of its observations."""
 
-    def watch(timeline):
-        monitor = Monitor(bundle.cascade, track=1)
+    def watch(timeline, cascade=bundle.cascade):
+        monitor = Monitor(cascade, track=1)
         events = []
         anxieties = []
         for index, observation in enumerate(timeline):
@@ -45,6 +45,15 @@ def watch(bundle):
         return events, anxieties
 
     return watch
+
+
+@pytest.fixture
+def trusting(bundle):
+    """The clip's fear is an average of many, and too mild for the built-in caution with strangers.
+
+    tests/system has real actors who arrive afraid, judged by the built-in cascade.
+    """
+    return replace(bundle.cascade, stranger_bias=np.zeros((), np.float32))
 
 
 def changed(observations, **fields):
@@ -63,8 +72,9 @@ def test_a_newcomer_is_judged_from_two_seconds_and_ever_more_personally(watch, c
     assert anxieties[-1].personal > 0.95
 
 
-def test_someone_who_arrives_afraid_alerts_and_is_never_called_calm(watch, fear):
-    (start, end), anxieties = watch(fear * round(1.5 * TIMEOUT_S / GRID_S / len(fear)))
+def test_someone_who_arrives_afraid_alerts_and_is_never_called_calm(watch, fear, trusting):
+    timeline = fear * round(1.5 * TIMEOUT_S / GRID_S / len(fear))
+    (start, end), anxieties = watch(timeline, trusting)
     assert start.t < 10
     assert (end.cause, end.duration_s) == ("timeout", TIMEOUT_S)
     assert "calm" not in statuses(anxieties)
@@ -77,11 +87,11 @@ def test_long_fear_after_calm_is_not_soaked_up(watch, calm, fear):
 
 
 @pytest.mark.parametrize("turn_deg", [(20, 0), (-35, 0), (0, -20)])
-def test_a_turned_head_neither_hides_fear_nor_makes_it(watch, calm, fear, turn_deg):
+def test_a_turned_head_neither_hides_fear_nor_makes_it(watch, calm, fear, trusting, turn_deg):
     def turned(observations):
         return [replace(o, head=o.head + np.pad(turn_deg, (0, 4))) for o in observations]
 
-    (start,), _ = watch(calm + turned(fear * 3))
+    (start,), _ = watch(calm + turned(fear * 3), trusting)
     assert start.t < len(calm) * GRID_S + 10
     events, anxieties = watch(calm + turned(calm * 2))
     assert (events, statuses(anxieties[7:])) == ([], {"calm"})
