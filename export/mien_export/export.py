@@ -100,8 +100,11 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
     """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
     if extras.dataset and extras.dataset.labels != trained.record.labels:
         raise MienError("DATA has other labels than the data that was trained on")
-    if any(not trained.weights[student].distilled for student in recipe.students):
-        log.warning("this training has no distillation; run `make train` to add the recipe's")
+    if trained.record.is_from_the_first_release:
+        log.warning(
+            "an earlier mien trained this; the recipe's [distillation], [camera] and [cascade]"
+            " apply only after `make train`"
+        )
     path = dist / f"{name}.mien"
 
     log.info("cutting the zeroed channels out, quantizing to int8, and compressing the bank")

@@ -77,6 +77,11 @@ class Record(BaseModel):
     face_models: str = FACE_MODELS_VERSION
     files: dict[str, _FileName] = {}
 
+    @property
+    def is_from_the_first_release(self) -> bool:
+        """Such a training is exported as it is, with the correction and cascade that it has."""
+        return "distillation" not in self.recipe
+
 
 @dataclass(frozen=True, eq=False)
 class Weights:
@@ -199,9 +204,12 @@ def read_weights(folder: Path, record: Record, network: str) -> Weights:
 
 
 def _differing_sections(record: Record, recipe: Recipe) -> list[str]:
-    """A section that recipes gained after the training had no part in it, and does not count."""
     wanted = recipe.training_identity()
-    return [key for key, trained in record.recipe.items() if wanted.get(key) != trained]
+    differing = [key for key, trained in record.recipe.items() if wanted.get(key) != trained]
+    if record.is_from_the_first_release:
+        # The values that its recipe inherits there have changed since, through no act of the user.
+        return [key for key in differing if key not in ("camera", "cascade")]
+    return differing
 
 
 def _record_for(recipe: Recipe, name: str, folder: Path) -> Record:

@@ -147,7 +147,7 @@ def test_a_training_that_the_first_release_wrote_still_exports(workstation, tmp_
     command = ["git", "archive", "--format=zip", f"{released.COMMIT}:export/trained"]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
     zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path / "trained")
-    workstation("export", "--recipe", "tiny")
+    assert "an earlier mien trained this" in workstation("export", "--recipe", "tiny")
     bundle = read_bundle(tmp_path / "dist/tiny.mien")
     assert bundle.features.parts[0].view.standardize_by == "crop"
     assert bundle.description.figures["validation_accuracy"] > 0.86

@@ -179,12 +179,12 @@ def videos(tmp_path_factory):
             for p in [f.pixels_bgr for path in paths for f in read_frames(path)][:48]
         ]
 
-    for actor in (1, 2):
+    for actor in (1, 2, 5, 6):
         write_video(folder / f"{actor}.mp4", acted(actor, 1, 6))
     write_video(
         folder / "pair.mp4", map(np.hstack, zip(acted(3, 1, 2), acted(4, 1, 6), strict=True))
     )
-    rows = [f"{n}.mp4,0,12,calm,p{n},\n{n}.mp4,12,24,anxious,p{n},\n" for n in (1, 2)]
+    rows = [f"{n}.mp4,0,12,calm,p{n},\n{n}.mp4,12,24,anxious,p{n},\n" for n in (1, 2, 5, 6)]
     rows += [
         "pair.mp4,0,24,calm,p3,left\npair.mp4,0,12,calm,p4,right\npair.mp4,12,24,anxious,p4,2\n"
     ]
@@ -195,11 +195,11 @@ def test_a_users_own_spans_give_a_bundle_that_alerts(workstation, videos, tmp_pa
     (tmp_path / "study.csv").write_text(videos[1])
     workstation("cascade", "--data", videos[0], "--spans", tmp_path / "study.csv", recipe=QUICK)
     figures = json.loads((tmp_path / "dist/study-cascade.json").read_text())
-    assert [*figures["by person"]] == ["p1", "p2", "p3", "p4"]
-    assert figures["all"]["AUC"] > 0.7  # each fold learns fear from two people
+    assert sorted(figures["by person"]) == ["p1", "p2", "p3", "p4", "p5", "p6"]
+    assert figures["all"]["AUC"] > 0.7  # each fold learns fear from four people
     about = read_bundle(path := tmp_path / "dist/study-cascade.mien").description
     assert "p1" not in about.model_dump_json()
-    assert "own labelled spans, of 4 people" in about.provenance[-1]
+    assert "own labelled spans, of 6 people" in about.provenance[-1]
     run = mien("run", "--bundle", path, "--source", story, "--fast")
     assert [event["event"] for event in json_lines(run.stdout)] == ["start", "end"]
 

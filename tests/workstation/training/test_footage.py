@@ -5,6 +5,7 @@ import pytest
 
 from mien.analysis.anxiety.grid import FEATURES, STATES, sample_of
 from mien.analysis.judging import Judge
+from mien.common.arrays import unit_length
 from mien_export.datasets.fairface import read_fairface
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess
 from mien_export.training.footage.acted import observe_clips
@@ -48,5 +49,5 @@ def test_everyday_faces_move_and_stay_themselves(recorder, bundle, data):
         samples = np.array([sample_of(seen) for _, seen in calm.observations])
         assert calm.expression in ("neutral", "happiness")
         assert samples[:, STATES].mean(axis=0) == pytest.approx(face.observation.states, abs=0.3)
-        assert samples[:, FEATURES].mean(axis=0) @ face.observation.features > 0.85
+        assert unit_length(samples[:, FEATURES].mean(axis=0)) @ face.observation.features > 0.95
         assert samples[:, STATES].std(axis=0).max() > 0.03
