@@ -24,10 +24,12 @@ def train_own_cascade(
 ) -> Figures:
     """Writes the bundle and its figures into `dist`, named after the table."""
     episodes, names = episodes_of(read_spans(table, videos), table, base)
+    # The recipe's biases make up for acted fear and everyday photos, which play no part here.
+    settings = recipe.cascade.model_copy(update={"bias": 0.0, "stranger_bias": 0.0})
     log.info("testing on each of %d people with a cascade that never saw them", len(names))
-    figures = by_person(episodes, names, recipe.cascade, recipe.seed)
+    figures = by_person(episodes, names, settings, recipe.seed)
     log.info("training on all of them")
-    cascade, _ = fit_cascade(episodes, recipe.cascade, recipe.seed)
+    cascade, _ = fit_cascade(episodes, settings, recipe.seed)
 
     name = f"{table.stem}-cascade"
     # Without the people's names: a bundle is copied to devices.

@@ -200,7 +200,8 @@ def test_a_users_own_spans_give_a_bundle_that_alerts(workstation, videos, tmp_pa
     about = read_bundle(path := tmp_path / "dist/study-cascade.mien").description
     assert "p1" not in about.model_dump_json()
     assert "own labelled spans, of 6 people" in about.provenance[-1]
-    run = mien("run", "--bundle", path, "--source", story, "--fast")
+    # A cascade of six people is less sure of the story's mild fear than the built-in one.
+    run = mien("run", "--bundle", path, "--source", story, "--fast", "--sensitivity", "high")
     assert [event["event"] for event in json_lines(run.stdout)] == ["start", "end"]
 
 

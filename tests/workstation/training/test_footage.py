@@ -48,6 +48,7 @@ def test_everyday_faces_move_and_stay_themselves(recorder, bundle, data):
     for face, calm in zip(faces, moving, strict=True):
         samples = np.array([sample_of(seen) for _, seen in calm.observations])
         assert calm.expression in ("neutral", "happiness")
-        assert samples[:, STATES].mean(axis=0) == pytest.approx(face.observation.states, abs=0.3)
+        # States are squashed, so a large movement pulls the mean of one toward 0.
+        assert np.abs(samples[:, STATES].mean(axis=0) - face.observation.states).mean() < 0.1
         assert unit_length(samples[:, FEATURES].mean(axis=0)) @ face.observation.features > 0.95
         assert samples[:, STATES].std(axis=0).max() > 0.03

@@ -93,7 +93,7 @@ class _Fitness:
             decisions[held] = kernel[held][:, support] @ svm.dual_coef_[0] + svm.intercept_[0]
         error = 1 - float(roc_auc_score(anxious, decisions, sample_weight=weights))
         features, used = _choice_at(position).axes.shape
-        return error + LEFT_OUT_PENALTY * (features - used)
+        return error + LEFT_OUT_PENALTY * int(features - used)
 
     def _svm_and_kernel(self, position: Floats) -> tuple[SVC, Floats]:
         choice = _choice_at(position)

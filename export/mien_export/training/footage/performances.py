@@ -128,7 +128,8 @@ def _set_in_motion(
     """On average, the face stays as it is in its photo."""
     origin = donor.samples.mean(axis=0)
     gains = np.ones(len(origin))
-    gains[STATES] = np.exp(rng.uniform(*np.log(MOVEMENT_GAINS), len(gains[STATES])))
+    least, most = np.log(MOVEMENT_GAINS)
+    gains[STATES] = np.exp(rng.uniform(least, most, len(gains[STATES])))
     moved = _moved(photo, origin, origin + gains * (donor.samples - origin))
     return [
         (t, replace(own, states=row[STATES], head=row[HEAD], features=row[FEATURES]))
