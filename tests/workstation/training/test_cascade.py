@@ -201,7 +201,9 @@ def test_a_users_own_spans_give_a_bundle_that_alerts(workstation, videos, tmp_pa
     assert "p1" not in about.model_dump_json()
     assert "own labelled spans, of 6 people" in about.provenance[-1]
     # A cascade of six people is less sure of the story's mild fear than the built-in one.
-    run = mien("run", "--bundle", path, "--source", story, "--fast", "--sensitivity", "high")
+    config = tmp_path / "mien.toml"
+    config.write_text('analysis.sensitivity = "high"')
+    run = mien("run", "--config", config, "--bundle", path, "--source", story, "--fast")
     assert [event["event"] for event in json_lines(run.stdout)] == ["start", "end"]
 
 
