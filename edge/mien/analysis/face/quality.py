@@ -69,6 +69,7 @@ class QualityMeter:
         level, contrast = level_and_contrast(crop)
         (outputs,) = self.model(network_input(crop, level, contrast))
         eyes_logit, mouth_logit, blur_px, noise_share = outputs.tolist()
+        # Two deviations from the mean stand for the face's bright and dark parts.
         return CropQuality(
             brightness=min(level + 2 * contrast, 255.0),
             shadow_level=max(level - 2 * contrast, 0.0),

@@ -52,7 +52,8 @@ class Model:
     def __call__(self, values: Floats) -> list[Floats]:
         """Run on one example; each output comes back flat."""
         scale, zero_point = self._input_quantization
-        if scale:
+        is_quantized = scale != 0  # LiteRT gives a float input the scale 0
+        if is_quantized:
             self._write(values, 1 / scale, zero_point, cv2.CV_8S)
         else:
             self._input().reshape(-1)[:] = values.reshape(-1)

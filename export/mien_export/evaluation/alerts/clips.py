@@ -41,14 +41,15 @@ def scored_clips(performances: Sequence[Performance], recipe: CascadeRecipe) -> 
 
 
 def clip_accuracies(cascades: Cascades, clips: list[ScoredClip], personal: float = 1.0) -> Figures:
+    """`personal` is the weight of the actor's own baseline, from 0 to 1."""
     scores = np.zeros(len(clips))
     for index, (_, episode) in enumerate(clips):
         scores[index] = window_scores(cascades[episode.person], episode, personal).mean()
     found = scores >= THRESHOLD
     fearful = np.array([episode.anxious for _, episode in clips])
-    plain = fearful | np.isin([emotion for emotion, _ in clips], UNTROUBLED)
+    no_other_emotion = fearful | np.isin([emotion for emotion, _ in clips], UNTROUBLED)
     return {
-        "fear against calm and happy, balanced": balanced(found[plain], fearful[plain]),
+        "fear against calm and happy, balanced": balanced(found[no_other_emotion], fearful[no_other_emotion]),
         "fear against all, balanced": balanced(found, fearful),
         "AUC against all": round(float(roc_auc_score(fearful, scores)), 3),
     }
