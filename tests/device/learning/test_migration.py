@@ -34,7 +34,9 @@ def test_carried_over_features_are_near_those_that_the_pictures_give(bundle, fol
     assert 0.88 < cosines.mean() < 0.999
 
 
-def test_a_carried_over_lesson_decides_its_faces_and_counts_little_for_others(sample, folder, tmp_path):
+def test_a_carried_over_lesson_decides_its_faces_and_counts_little_for_others(
+    sample, folder, tmp_path
+):
     lesson = folder / f"{released.NEUTRAL_LESSON}.json"
     lesson.write_text(lesson.read_text().replace('"neutral"', '"contempt"'))
     for suffix in (".json", ".png"):

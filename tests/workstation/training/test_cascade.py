@@ -221,7 +221,7 @@ def test_a_persons_only_calm_span_is_not_its_own_baseline(videos, tmp_path, bund
     ("old", "new", "message"),
     [
         ("1.mp4,12,24", "1.mp4,12,40", "row 3: ends at 40 s, past the end of 1.mp4"),
-        ("p3,left", "p3,", "row 6: 2 faces are in view"),
+        ("p3,left", "p3,", "row 10: 2 faces are in view"),
     ],
 )
 def test_a_span_that_does_not_fit_its_video_is_named(

@@ -49,7 +49,9 @@ def clip_accuracies(cascades: Cascades, clips: list[ScoredClip], personal: float
     fearful = np.array([episode.anxious for _, episode in clips])
     no_other_emotion = fearful | np.isin([emotion for emotion, _ in clips], UNTROUBLED)
     return {
-        "fear against calm and happy, balanced": balanced(found[no_other_emotion], fearful[no_other_emotion]),
+        "fear against calm and happy, balanced": balanced(
+            found[no_other_emotion], fearful[no_other_emotion]
+        ),
         "fear against all, balanced": balanced(found, fearful),
         "AUC against all": round(float(roc_auc_score(fearful, scores)), 3),
     }
