@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel
 from sklearn.metrics import confusion_matrix
 
-from mien.common.arrays import Floats, Ints
+from mien.common.arrays import Bools, Floats, Ints
 
 CALIBRATION_BINS = 15
 
@@ -24,13 +24,22 @@ class Outcome(BaseModel):
         return float(np.trace(self.confusion) / self.faces)
 
 
+def calibration_error(
+    scores: Floats, hits: Bools | Ints, bin_count: int, weights: Floats | None = None
+) -> float:
+    """The mean gap between a score and the share of `hits`, over bins of like scores."""
+    if weights is None:
+        weights = np.ones(len(scores))
+    bins = np.minimum(scores * bin_count, bin_count - 1).astype(np.intp)
+    gaps = np.bincount(bins, weights=weights * (scores - hits))
+    return float(np.abs(gaps).sum() / weights.sum())
+
+
 def outcome_of(scores: Floats, labels: Ints) -> Outcome:
-    """The calibration error is the mean gap between the top score and accuracy, over bins."""
+    """The calibration error is that of the top score."""
     predicted = scores.argmax(axis=1)
-    confidence = scores.max(axis=1)
-    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
-    gaps = np.bincount(bins, weights=confidence - (predicted == labels))
+    error = calibration_error(scores.max(axis=1), predicted == labels, CALIBRATION_BINS)
     return Outcome(
         confusion=confusion_matrix(labels, predicted, labels=range(scores.shape[1])).tolist(),
-        calibration_error=round(float(np.abs(gaps).sum() / len(labels)), 4),
+        calibration_error=round(error, 4),
     )

@@ -69,7 +69,8 @@ class FaceReader:
             return observed_face(seen)
 
         track = self._track(seen.track)
-        is_tick = seen.can_be_judged or tick_number(t) != track.last_tick or self._every_part_always
+        is_first_of_its_tick = tick_number(t) != track.last_tick
+        is_tick = seen.can_be_judged or is_first_of_its_tick or self._every_part_always
         track.last_tick = tick_number(t)
         if sparing and not is_tick:
             return observed_face(seen, expression=track.expression)

@@ -19,6 +19,7 @@ from mien.common.arrays import Floats
 from mien_export.evaluation.alerts.folds import THRESHOLD, Cascades, reference_of, window_scores
 from mien_export.evaluation.counts import Figures, balanced, share
 from mien_export.evaluation.expression import pedfe_clips
+from mien_export.evaluation.outcome import calibration_error
 from mien_export.recipes.cascade import CascadeRecipe
 from mien_export.training.cascade.acted import acted_episodes
 from mien_export.training.cascade.episodes import Episode
@@ -91,9 +92,8 @@ def _calibration_error(cascades: Cascades, clips: list[ScoredClip]) -> float:
     scores = np.concatenate([window_scores(cascades[each.person], each) for each in episodes])
     fearful = np.repeat([int(episode.anxious) for episode in episodes], counts)
     weights = np.repeat([episode.weight for episode in episodes], counts)
-    weights /= 2 * np.bincount(fearful, weights)[fearful]
-    gaps = np.bincount((scores * CALIBRATION_BINS).astype(int), weights * (scores - fearful))
-    return round(float(np.abs(gaps).sum()), 3)
+    weights /= np.bincount(fearful, weights)[fearful]
+    return round(calibration_error(scores, fearful, CALIBRATION_BINS, weights), 3)
 
 
 def pedfe(bundle: Bundle, cascade: Cascade, folder: Path) -> Figures:
