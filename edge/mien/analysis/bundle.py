@@ -21,6 +21,7 @@ from mien.analysis.expression.bovw import BovwSettings, Vocabulary
 from mien.analysis.expression.camera import CameraCorrection, RecentFace
 from mien.analysis.expression.classifier import Classifier, GlobalModel, LocalModel, Search
 from mien.analysis.expression.features import Features, NetworkPart, Part, Projection, WordsPart
+from mien.analysis.face.learnt import LearntFiles
 from mien.analysis.face.model_files import FACE_MODELS_VERSION
 from mien.analysis.imaging.crop import CropFormat, View
 from mien.analysis.records.observation import FEATURES_VERSION, STATE_NAMES
@@ -43,6 +44,13 @@ _FOLDERS: dict[type, str] = {
     Cascade: "cascade",
 }
 _COSTS = "costs.npy"
+SAMPLE_MEMBER = "sample.mp4"
+# By the fields of LearntFiles.
+FACE_MEMBERS = {
+    "reference": "face/reference.json",
+    "quality": "face/quality.tflite",
+    "appearance": "face/appearance.npz",
+}
 
 
 class Description(BaseModel):
@@ -78,7 +86,10 @@ class _Manifest(_Versions, Description):
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """Without a `cascade` it reads expression alone. `sha256` is that of the file it came from."""
+    """Without a `cascade` it reads expression alone. `sha256` is that of the file it came from.
+
+    With `face_files` and a `sample` clip of its own, it needs none of mien's data files.
+    """
 
     description: Description
     features: Features
@@ -86,6 +97,8 @@ class Bundle:
     camera: CameraCorrection | None
     cascade: Cascade | None
     sha256: str = ""
+    face_files: LearntFiles | None = None
+    sample: bytes | None = None
 
     def try_out(self) -> None:
         """Parts that do not fit together fail here, not on the first face a week later."""
@@ -131,6 +144,12 @@ def _members_of(bundle: Bundle) -> dict[str, bytes]:
     for record in filter(None, records):
         for name, array in arrays_of(record).items():
             members[f"{_FOLDERS[type(record)]}/{name}.npy"] = _npy(array)
+
+    if bundle.face_files:
+        for field, name in FACE_MEMBERS.items():
+            members[name] = getattr(bundle.face_files, field)
+    if bundle.sample:
+        members[SAMPLE_MEMBER] = bundle.sample
     return members
 
 
@@ -266,6 +285,14 @@ class _Members:
         arrays = self.arrays(Cascade)
         return cascade_from(arrays) if arrays else None
 
+    def face_files(self) -> LearntFiles | None:
+        if not any(name in self._hashes for name in FACE_MEMBERS.values()):
+            return None
+        return LearntFiles(**{field: self.content(name) for field, name in FACE_MEMBERS.items()})
+
+    def sample(self) -> bytes | None:
+        return self.content(SAMPLE_MEMBER) if SAMPLE_MEMBER in self._hashes else None
+
     def part(self, entry: _PartEntry) -> Part:
         if entry.bovw:
             return WordsPart(self.record(Vocabulary), entry.bovw)
@@ -291,6 +318,8 @@ def _unpack(archive: zipfile.ZipFile, sha256: str) -> Bundle:
         members.optional(CameraCorrection),
         members.cascade(),
         sha256,
+        members.face_files(),
+        members.sample(),
     )
     bundle.try_out()
     return bundle
