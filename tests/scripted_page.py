@@ -13,9 +13,9 @@ from mien.analysis.records.results import Anxiety, Expression, Face, Result
 from mien.capture.frame import Frame
 from mien.common.control import CommandQueue, DeviceStatus
 from mien.learning.lessons import Lessons
-from mien.web.app import Device
-from mien.web.config import ServerConfig
-from mien.web.page import live_page
+from mien.web.cameras import Device
+from mien.web.config import ViewConfig
+from mien.web.page import page_server
 
 
 def person(track, status="calm", score=0.1, box=None):
@@ -58,8 +58,8 @@ class ScriptedDevice:
     @contextmanager
     def serving(self, address=0, **settings):
         device = Device("hall", self._pipeline, self.lessons, self.commands, raise_level=0.7)
-        with live_page(ServerConfig(address=address, **settings), device, self.folder) as page:
-            self.state = page.state
+        config = ViewConfig(address=address, **settings)
+        with page_server(config, self.folder, ["hall"]) as page, page.showing(device) as self.state:
             self.announcement = page.announcement
             self.url = page.announcement.split()[5]
             yield self

@@ -11,7 +11,7 @@ from mien.capture.source import LocalCamera, Source, parse_source
 from mien.common.strict_toml import PathSetting, Section, as_text, as_text_or_digits
 from mien.mqtt.config import MqttConfig
 from mien.runtime.names import parse_device_name
-from mien.web.config import ServerConfig
+from mien.web.config import ServerConfig, ViewConfig
 
 
 def _device(value: object) -> str:
@@ -34,5 +34,5 @@ class Config(Section):
     camera: CameraConfig = CameraConfig()
     analysis: Analysis = Analysis()
     mqtt: MqttConfig = MqttConfig()
-    view: ServerConfig = ServerConfig()
+    view: ViewConfig = ViewConfig()
     metrics: ServerConfig = ServerConfig()

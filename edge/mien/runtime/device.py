@@ -148,15 +148,16 @@ class DeviceRun:
     @contextmanager
     def _live_page(self, folder: Path, commands: CommandQueue) -> Iterator["LiveState"]:
         # Flask is loaded only for those who want the page.
-        from mien.web.app import Device
-        from mien.web.page import live_page
+        from mien.web.cameras import Device
+        from mien.web.page import page_server
 
         raise_level = RAISE_LEVELS[self._config.analysis.sensitivity]
         device = Device(self._name, self._pipeline, self._lessons, commands, raise_level)
-        with live_page(self._config.view, device, folder) as page:
+        with page_server(self._config.view, folder, [self._name]) as server:
             # Not logged: the log's formatter would cut the token off.
-            print(f"mien: {page.announcement}", file=sys.stderr, flush=True)
-            yield page.state
+            print(f"mien: {server.announcement}", file=sys.stderr, flush=True)
+            with server.showing(device) as state:
+                yield state
 
     def _open_feed(self, pause: Pause, page: "LiveState | None") -> Feed:
         def plays_again() -> bool:

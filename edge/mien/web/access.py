@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mien.common.files import replacing
-from mien.web.config import TOKEN
+from mien.web.config import TOKEN, ViewConfig
 
 TOKEN_FILE = "view-token"
 TOKEN_BYTES = 16
@@ -22,10 +22,10 @@ class Access(NamedTuple):
     after_url: str = ""
 
 
-def grant_access(own_token: str | None, state_dir: Path) -> Access:
-    if own_token:
-        return Access(own_token)
-    if _prints_to_a_log():
+def grant_access(config: ViewConfig, state_dir: Path) -> Access:
+    if config.token:
+        return Access(config.token)
+    if config.proxy or _prints_to_a_log():
         return _kept_access(state_dir / TOKEN_FILE)
     # New for each run, so that an old terminal or a pasted line gives nothing away.
     token = secrets.token_hex(TOKEN_BYTES)

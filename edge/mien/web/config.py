@@ -1,12 +1,13 @@
 """The `[view]` and `[metrics]` sections of the config file. docs/configuration.md has each key."""
 
 import re
+from ipaddress import ip_address
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, PlainValidator
 
 from mien.common.address import LOOPBACK_NAMES, Listener, parse_listener
-from mien.common.strict_toml import Section, as_text_or_digits
+from mien.common.strict_toml import Section, as_text, as_text_or_digits
 
 TOKEN = re.compile(r"[!-~]{16,256}")
 
@@ -21,6 +22,13 @@ def _token(text: str) -> str:
     return text
 
 
+def _proxy(value: object) -> str:
+    try:
+        return str(ip_address(as_text(value).strip()))
+    except ValueError:
+        raise ValueError('want the proxy\'s IP address, such as "172.30.32.2"') from None
+
+
 class ServerConfig(Section):
     """With no `address`, nothing is served."""
 
@@ -33,3 +41,14 @@ class ServerConfig(Section):
         if self.address is None or self.token:
             return False
         return self.address.host not in LOOPBACK_NAMES
+
+
+class ViewConfig(ServerConfig):
+    """A request from `proxy` needs no token: that machine has checked who sent it."""
+
+    proxy: Annotated[str | None, PlainValidator(_proxy)] = None
+
+    @property
+    def lacks_token(self) -> bool:
+        """Behind a proxy, a made-up token keeps the other machines out."""
+        return super().lacks_token and not self.proxy

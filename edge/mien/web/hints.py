@@ -36,11 +36,24 @@ def hints(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) -
     return [_CROWDED, *about_faces] if blind_spot == "crowded" else about_faces
 
 
+def advice(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) -> list[str]:
+    """Only what the user should change, with no word on whose face it is about."""
+    people = [face for face in result.faces if face.is_person]
+    found = [_hint(face, result.size) for face in people] or [_hint_without_face(pixels)]
+    if blind_spot == "crowded":
+        found.insert(0, _CROWDED)
+    return [hint for hint in dict.fromkeys(found) if hint and hint != _WATCHING]
+
+
+def _hint_without_face(pixels: Pixels) -> str:
+    is_dark = pixels[::8, ::8].mean() < DARK_LEVEL
+    return _TOO_DARK if is_dark else _NO_FACE
+
+
 def _hints_about_faces(pixels: Pixels, result: Result) -> list[str]:
     """With several faces in view, each hint says which of them it is about."""
     if not result.faces:
-        is_dark = pixels[::8, ::8].mean() < DARK_LEVEL
-        return [_TOO_DARK if is_dark else _NO_FACE]
+        return [_hint_without_face(pixels)]
     tracks_by_hint: dict[str, list[int]] = {}
     for face in sorted(result.faces, key=lambda face: face.track):
         hint = _hint(face, result.size)

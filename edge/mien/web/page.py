@@ -1,28 +1,35 @@
-"""Putting the live page together: its state, its requests, its token and its server."""
+"""Putting the page together: its cameras, its requests, its token and its server."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from mien.web.access import grant_access
-from mien.web.app import Device, page_app
-from mien.web.config import ServerConfig
+from mien.web.app import page_app
+from mien.web.cameras import Cameras, Device
+from mien.web.config import ViewConfig
 from mien.web.live_state import LiveState
 from mien.web.serving import serving
 
 
-class LivePage(NamedTuple):
-    """`state` is the loop's sink. The `announcement` may hold a token: print it, never log it."""
+@dataclass(frozen=True)
+class PageServer:
+    """The `announcement` may hold a token: print it, never log it."""
 
-    state: LiveState
     announcement: str
+    cameras: Cameras
+
+    def showing(self, device: Device) -> AbstractContextManager[LiveState]:
+        """Puts a device on the page for the time of a `with` block. Gives the sink for its loop."""
+        return self.cameras.showing(device)
 
 
 @contextmanager
-def live_page(config: ServerConfig, device: Device, state_dir: Path) -> Iterator[LivePage]:
-    state = LiveState(device.pipeline)
-    access = grant_access(config.token, state_dir)
+def page_server(config: ViewConfig, state_dir: Path, names: Sequence[str]) -> Iterator[PageServer]:
+    """One server for the devices of these `names`. The page opens with the first."""
+    cameras = Cameras(names)
+    access = grant_access(config, state_dir)
     locked = config.model_copy(update={"token": access.token})
-    with serving(page_app(device, state), locked, "view") as url:
-        yield LivePage(state, f"the live page is at {url}{access.after_url}")
+    with serving(page_app(cameras), locked, "view", proxy=config.proxy) as url:
+        yield PageServer(f"the live page is at {url}{access.after_url}", cameras)

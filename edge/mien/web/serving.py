@@ -21,10 +21,12 @@ from mien.web.config import ServerConfig
 
 STOP_WITHIN_S = 1
 _EVERY_INTERFACE = ("0.0.0.0", "::")
+# A command holds its thread until the loop has obeyed it, and the pictures must go on meanwhile.
+_THREADS = 4
+_CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'"
+# Another site cannot make a browser send this header without the server's consent.
+_OWN_PAGE_HEADER = "X-Requested-With"
 _HEADERS_AGAINST_OTHER_SITES = {
-    "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'"
-    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -34,11 +36,13 @@ _HEADERS_AGAINST_OTHER_SITES = {
 
 
 @contextmanager
-def serving(app: Flask, config: ServerConfig, section: str) -> Iterator[str]:
+def serving(
+    app: Flask, config: ServerConfig, section: str, *, proxy: str | None = None
+) -> Iterator[str]:
     """Yields the server's URL, which never holds the token. `section` is its name in the config."""
     if config.address is None or config.lacks_token:
         raise MienError(f"{section}.token: missing; others can reach that address, so set one")
-    _guard(app, config.token)
+    _guard(app, config.token, proxy)
     listener = _listen(config.address, section)
     with _running(app, listener, section):
         host = config.address.host
@@ -48,17 +52,28 @@ def serving(app: Flask, config: ServerConfig, section: str) -> Iterator[str]:
         yield f"http://{Listener(host, port)}/"
 
 
-def _guard(app: Flask, token: str | None) -> None:
+def _guard(app: Flask, token: str | None, proxy: str | None) -> None:
+    def is_from_proxy() -> bool:
+        return proxy is not None and request.remote_addr == proxy
+
     @app.before_request
     def admit() -> None:
         if token is None:
             _require_loopback_name()
-        elif request.endpoint != "static":  # the page's own files hold no data, and ask for it
+        elif request.endpoint == "static":  # the page's own files hold no data, and ask for it
+            return
+        elif is_from_proxy():
+            _require_own_page()
+        else:
             _require_token(token)
 
     @app.after_request
     def shut_other_sites_out(response: Response) -> Response:
         response.headers.update(_HEADERS_AGAINST_OTHER_SITES)
+        # Home Assistant shows the page in a frame, under its own address.
+        framers = "'self'" if is_from_proxy() else "'none'"
+        policy = f"{_CONTENT_POLICY}; frame-ancestors {framers}"
+        response.headers["Content-Security-Policy"] = policy
         return response
 
     @app.errorhandler(HTTPException)
@@ -71,6 +86,12 @@ def _require_loopback_name() -> None:
     host = re.sub(r":\d+$", "", request.host).strip("[]").lower()
     if host not in LOOPBACK_NAMES:
         abort(403, "Use localhost in the address, or set a token.")
+
+
+def _require_own_page() -> None:
+    """A proxy's login is a cookie, which a browser may add to another site's request too."""
+    if _OWN_PAGE_HEADER not in request.headers:
+        abort(403, f"A request through the proxy needs the header {_OWN_PAGE_HEADER}.")
 
 
 def _require_token(token: str) -> None:
@@ -96,7 +117,7 @@ def _running(app: Flask, listener: socket.socket, thread_name: str) -> Iterator[
         app,
         connections,
         sockets=[listener],
-        threads=2,
+        threads=_THREADS,
         channel_timeout=20,
         cleanup_interval=10,
         max_request_body_size=MAX_REQUEST_BYTES,

@@ -33,7 +33,7 @@ export async function ask(path, { method = "GET", withToken = token, keepalive =
   const answer = await fetch(`api/${path}`, {
     method,
     keepalive,
-    headers: { Authorization: `Bearer ${fitForHeader}` },
+    headers: { Authorization: `Bearer ${fitForHeader}`, "X-Requested-With": "mien" },
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   if (!answer.ok) throw new Refusal(answer.status, await answer.text());

@@ -1,0 +1,1 @@
+"""The requests that the page makes, by subject. Each may name its `camera`."""
