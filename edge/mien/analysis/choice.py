@@ -172,6 +172,13 @@ class FaceChoice:
         return [track for track in people if track.frames.total >= PASSING_SHARE * longest]
 
 
+def choose_in_photo(measured: Measured, side: Side | int) -> set[int]:
+    """Each photo, and each page of one, needs a choice of its own."""
+    choice = FaceChoice(side)
+    choice.see(measured)
+    return choice.tracks()
+
+
 def _share_a_seat(holder: _Track, other: _Track) -> bool:
     return holder.place.is_near(other.place) and other.number not in holder.company
 

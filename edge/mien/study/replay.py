@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
-from mien.analysis.choice import FaceChoice, Side, side_at
+from mien.analysis.choice import FaceChoice, Side, choose_in_photo, side_at
 from mien.analysis.records.events import Event
 from mien.analysis.records.result_json import FileLine
 from mien.common.errors import MienError
@@ -49,7 +49,7 @@ class Replay:
         for text in self._spool:
             step = Step(*json.loads(text))
             if self._side and self._recording.is_photo:
-                _keep_only(_choose_in_photo(step.line, self._side), step.line)
+                _keep_only(choose_in_photo(step.line, self._side), step.line)
             elif self._side:
                 _keep_only(chosen, step.line)
             yield step
@@ -106,12 +106,6 @@ def replaying(recording: Recording, side: Side | None) -> Iterator[Replay]:
                 f" --face {side} chooses; name a span in which they are in view"
             )
         yield replay
-
-
-def _choose_in_photo(line: FileLine, side: Side) -> set[int]:
-    choice = FaceChoice(side)
-    choice.see(line)
-    return choice.tracks()
 
 
 def _keep_only(tracks: set[int], line: FileLine) -> None:
