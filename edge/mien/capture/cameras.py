@@ -18,7 +18,7 @@ from mien.capture.drivers.jetson import csi_pictures
 from mien.capture.drivers.picamera import has_pi_camera, pi_pictures
 from mien.capture.drivers.usb import UsbCamera
 from mien.capture.live import LiveFeed
-from mien.capture.source import CameraKind, LiveSource, LocalCamera, RtspStream
+from mien.capture.source import CameraKind, LiveSource, LocalCamera
 from mien.common.arrays import Pixels
 
 FIRST_VIDEO_NAME = Path("/sys/class/video4linux/video0/name")
@@ -30,16 +30,26 @@ _ROTATIONS = {
 _FLIP_CODES = {"horizontal": 1, "vertical": 0}
 
 
-def camera_feed(source: LiveSource, config: CameraConfig, *, paused: bool = False) -> LiveFeed:
-    if isinstance(source, RtspStream):
-        from mien.capture.drivers.rtsp import RtspCamera  # FFmpeg is large, so load it only now
+def camera_feed(
+    source: LiveSource, config: CameraConfig, *, paused: bool = False, device: str | None = None
+) -> LiveFeed:
+    """The log names the `device`, since the cameras of one restream have the same host and port."""
+    name = f"{source} of {device}" if device else str(source)
+    if isinstance(source, LocalCamera):
+        camera = AttachedCamera(source, config)
+        driver = partial(upright_pictures, camera.pictures, config)
+        return LiveFeed(name, driver, paused=paused, before_opening=camera.ask_permission)
 
-        driver = partial(upright_pictures, RtspCamera(source).pictures, config)
-        # Only a stream's driver knows which of its frames have a right to repeat.
-        return LiveFeed(str(source), driver, paused=paused, watch_for_freeze=False)
-    camera = AttachedCamera(source, config)
-    driver = partial(upright_pictures, camera.pictures, config)
-    return LiveFeed(str(source), driver, paused=paused, before_opening=camera.ask_permission)
+    # FFmpeg is large, so load it only now.
+    from mien.capture.drivers.http import HttpCamera
+    from mien.capture.drivers.rtsp import RtspCamera
+
+    if source.is_http:
+        driver = partial(upright_pictures, HttpCamera(source, config).pictures, config)
+        return LiveFeed(name, driver, paused=paused)
+    driver = partial(upright_pictures, RtspCamera(source).pictures, config)
+    # Only a stream's driver knows which of its frames have a right to repeat.
+    return LiveFeed(name, driver, paused=paused, watch_for_freeze=False)
 
 
 def upright_pictures(driver: Driver, config: CameraConfig, demand: Demand) -> Pictures:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from mien.common.address import Address, parse_rtsp
+from mien.common.address import Address, parse_camera_url
 from mien.common.errors import MienError
 
 SAMPLE_CLIP = Path(__file__).parents[1] / "data" / "sample.mp4"
@@ -15,10 +15,11 @@ CameraKind = Literal["picamera", "csi", "usb"]
 _KINDS_BY_PREFIX: dict[str, CameraKind] = {"picamera:": "picamera", "csi:": "csi", "usb:": "usb"}
 # For help and errors: "auto, picamera:0, …".
 CAMERA_EXAMPLES = ", ".join(["auto", *(f"{prefix}0" for prefix in _KINDS_BY_PREFIX)])
+URL_EXAMPLES = "an rtsp:// or http:// address"
 _OTHER_USB_PREFIXES = ("/dev/video", "")
 _PREFIX_AND_INDEX = re.compile(r"(?P<prefix>[^0-9]*)(?P<index>[0-9]{1,3})")
-# rtsp: with any number of slashes, any other scheme, or a login with the scheme left out.
-_ADDRESS_START = re.compile(r"\s*(rtsps?:|\w+://|[^/:]+:[^/]*@)", re.IGNORECASE)
+# rtsp: or http: with any number of slashes, any other scheme, or a login with the scheme left out.
+_ADDRESS_START = re.compile(r"\s*(rtsps?:|https?:|\w+://|[^/:]+:[^/]*@)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,21 @@ class LocalCamera:
 
 
 @dataclass(frozen=True)
-class RtspStream:
+class NetworkCamera:
     """`url` may hold a password. `address` is safe to show."""
 
     address: Address
     url: str = field(repr=False)
 
+    @property
+    def is_http(self) -> bool:
+        return self.address.scheme in ("http", "https")
+
     def __str__(self) -> str:
         return str(self.address)
 
 
-LiveSource = LocalCamera | RtspStream
+LiveSource = LocalCamera | NetworkCamera
 Source = LiveSource | Path
 
 
@@ -56,10 +61,10 @@ def parse_source(text: str) -> Source:
     if camera:
         return camera
     if is_address(text):
-        return _rtsp_stream(text)
+        return _network_camera(text)
     is_misspelt_camera = name.startswith(tuple(_KINDS_BY_PREFIX))
     if not name or "\0" in name or is_misspelt_camera:
-        raise MienError(f"want {CAMERA_EXAMPLES}, an rtsp:// address or a file")
+        raise MienError(f"want {CAMERA_EXAMPLES}, {URL_EXAMPLES}, or a file")
     return Path(os.path.expanduser(text))
 
 
@@ -76,8 +81,8 @@ def _local_camera(name: str) -> LocalCamera | None:
     return None
 
 
-def _rtsp_stream(text: str) -> RtspStream:
-    address = parse_rtsp(text)
+def _network_camera(text: str) -> NetworkCamera:
+    address = parse_camera_url(text)
     # FFmpeg wants the scheme in lower case.
     after_scheme = text.strip()[len(address.scheme) :]
-    return RtspStream(address, address.scheme + after_scheme)
+    return NetworkCamera(address, address.scheme + after_scheme)

@@ -4,9 +4,9 @@ import os
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from mien.capture.source import CAMERA_EXAMPLES
+from mien.capture.source import CAMERA_EXAMPLES, URL_EXAMPLES
 
-_SOURCES = f"{CAMERA_EXAMPLES} or plain 0, an rtsp:// address, or a file"
+_SOURCES = f"{CAMERA_EXAMPLES} or plain 0, {URL_EXAMPLES}, or a file"
 
 
 def path(text: str) -> Path:

@@ -12,7 +12,7 @@ _LAST_PORT = 65535
 # A name or an IPv4 address; or an IPv6 address, which may name its interface.
 _HOST = re.compile(r"(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?|[0-9a-f:.]*:[0-9a-f:.]+(?:%\w+)?")
 # Greedy, up to the last @: a password may hold any character.
-_LOGIN = re.compile(r"(://|(?:rtsp|mqtt)s?:/+).*@", re.DOTALL | re.IGNORECASE)
+_LOGIN = re.compile(r"(://|(?:rtsp|http|mqtt)s?:/+).*@", re.DOTALL | re.IGNORECASE)
 # HOST marks a remedy's example. A last colon or quote belongs to the sentence around the URL.
 _PATH_AND_QUERY = re.compile(r"(://(?!HOST)[^\s/?]*)[/?]\S*[^\s:']")
 
@@ -48,15 +48,19 @@ class _UrlForm(NamedTuple):
 _BROKER = _UrlForm(
     {"mqtt": 1883, "mqtts": 8883}, "mqtt://HOST:PORT, or mqtts:// for TLS", takes_path=False
 )
-_RTSP = _UrlForm({"rtsp": 554, "rtsps": 322}, "rtsp://HOST:PORT/PATH", takes_path=True)
+_CAMERA = _UrlForm(
+    {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443},
+    "rtsp://HOST:PORT/PATH or http://HOST:PORT/PATH",
+    takes_path=True,
+)
 
 
 def parse_broker(url: str) -> Address:
     return _parse(url, _BROKER)
 
 
-def parse_rtsp(url: str) -> Address:
-    return _parse(url, _RTSP)
+def parse_camera_url(url: str) -> Address:
+    return _parse(url, _CAMERA)
 
 
 def _parse(url: str, form: _UrlForm) -> Address:

@@ -9,10 +9,19 @@ from collections.abc import Callable, Generator
 from typing import Protocol
 
 from mien.common.arrays import Pixels
+from mien.common.limits import MAX_CAMERA_PIXELS
 
 OPEN_TIMEOUT_S = 10.0
 READ_TIMEOUT_S = 3.0
 CLOSE_TIMEOUT_S = 4.0
+
+TOO_MANY_PIXELS = (
+    f"sends pictures of more than {MAX_CAMERA_PIXELS // 10**6} megapixels; lower its resolution"
+)
+UNTRUSTED_CERTIFICATE = (
+    "has a certificate that is not trusted, or not for this host; add it to the system's"
+    " authorities, or name its file in SSL_CERT_FILE"
+)
 
 
 class CameraError(Exception):
@@ -25,6 +34,9 @@ class Demand(Protocol):
     @property
     def ticks_only(self) -> bool:
         """Whether four frames a second will do for now, so that the camera may slow down."""
+
+    def now_s(self) -> float:
+        """The present, on the time line that ticks are counted on."""
 
     def wants_picture(self) -> bool:
         """Whether the frame that has just arrived is wanted."""

@@ -1,4 +1,4 @@
-"""A network camera, through PyAV."""
+"""A network camera that speaks RTSP, through PyAV."""
 
 import errno
 import itertools
@@ -15,14 +15,17 @@ from av.container import InputContainer
 from mien.capture.drivers.interface import (
     OPEN_TIMEOUT_S,
     READ_TIMEOUT_S,
+    TOO_MANY_PIXELS,
+    UNTRUSTED_CERTIFICATE,
     CameraError,
     Demand,
     Pictures,
 )
 from mien.capture.freeze import FreezeWatch
-from mien.capture.source import RtspStream
+from mien.capture.source import NetworkCamera
 from mien.capture.video.upright import UprightConverter
 from mien.common.arrays import Pixels
+from mien.common.limits import MAX_CAMERA_PIXELS
 
 # A camera that saves bandwidth sends a key frame only every 10 or 20 seconds.
 KEY_FRAME_TIMEOUT_S = 45.0
@@ -43,7 +46,7 @@ _OPTIONS = {
 
 
 class RtspCamera:
-    def __init__(self, stream: RtspStream) -> None:
+    def __init__(self, stream: NetworkCamera) -> None:
         self._stream = stream
         self._freeze_watch = FreezeWatch()
 
@@ -70,6 +73,9 @@ class RtspCamera:
     def _decode(self, container: InputContainer, demand: Demand) -> Pictures:
         video = container.streams.video[0]
         decoder = video.codec_context
+        if decoder.width * decoder.height > MAX_CAMERA_PIXELS:
+            raise CameraError(TOO_MANY_PIXELS)
+        decoder.options = {"max_pixels": str(MAX_CAMERA_PIXELS)}  # should the size change later
         decoder.thread_count = 1  # each further thread holds a frame back
         # An unwanted frame must still be decoded if later ones are built on it.
         skippable: Literal["ALL", "NONREF"] = "ALL" if decoder.codec.intra_only else "NONREF"
@@ -104,10 +110,7 @@ def _tls_options() -> dict[str, str]:
 def _why_not_opened(error: av.FFmpegError, *, is_encrypted: bool) -> str:
     # FFmpeg has only this one number for every failure of TLS.
     if is_encrypted and error.errno == errno.EIO:
-        return (
-            "has a certificate that is not trusted, or not for this host; add it to the system's"
-            " authorities, or name its file in SSL_CERT_FILE"
-        )
+        return UNTRUSTED_CERTIFICATE
     cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
     return f"cannot be opened ({cause}); check its address, path and password"
 
