@@ -16,7 +16,7 @@ from mien.common.errors import MienError
 from mien.mqtt.config import MqttConfig
 from mien.mqtt.embedded_broker import WITHIN_S, embedded_broker
 from mien.runtime.config import Config
-from mien.runtime.device import DeviceRun
+from mien.runtime.process import run_devices
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +50,6 @@ def main(options: Namespace) -> int:
         with watching(config.mqtt, print_line) as (subscriber, _):
             if not subscriber.subscribed.wait(WITHIN_S):
                 raise MienError(f"the embedded broker at {url} does not answer")
-            DeviceRun(config, fast=options.fast, replay_while_watched=True).run(stop_on_signal())
+            run_devices(config, stop_on_signal(), fast=options.fast, replay_while_watched=True)
             subscriber.device_left.wait(WITHIN_S)  # the last message, after every event
     return 0

@@ -1,11 +1,11 @@
-"""`mien run`: watch a camera or a file, and publish what is seen."""
+"""`mien run`: watch cameras or a file, and publish what is seen."""
 
 from argparse import ArgumentParser, Namespace
 
 from mien.cli.options import add_device_settings, add_examples, add_playing
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
-from mien.runtime.device import DeviceRun
+from mien.runtime.process import run_devices
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,6 +15,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    device = DeviceRun(settings_from(options), fast=options.fast)
-    device.run(stop_on_signal())
+    run_devices(settings_from(options), stop_on_signal(), fast=options.fast)
     return 0

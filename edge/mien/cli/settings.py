@@ -22,9 +22,7 @@ class _Override(NamedTuple):
 
 
 # Read here, since argparse would repeat a malformed value, and with it a password.
-_OVERRIDES = {
-    "source": _Override(parse_source, "source"),
-    "device": _Override(parse_device_name, "device"),
+_SHARED_OVERRIDES = {
     "bundle": _Override(Path, "bundle"),
     "state_dir": _Override(Path, "state_dir"),
     "examples": _Override(Path, "examples"),
@@ -32,12 +30,32 @@ _OVERRIDES = {
     "view": _Override(parse_listener, "address", section="view"),
     "metrics": _Override(parse_listener, "address", section="metrics"),
 }
+_DEVICE_OVERRIDES = {
+    "source": _Override(parse_source, "source"),
+    "device": _Override(parse_device_name, "device"),
+}
 
 
 def settings_from(options: Namespace) -> Config:
     file = getattr(options, "config", None)
     config = read_toml(file, Config) if file else Config()
-    for option, override in _OVERRIDES.items():
+    config = _with_options(config, options, _SHARED_OVERRIDES)
+    if config.cameras:
+        config = _narrowed(config, options)
+    return _with_options(config, options, _DEVICE_OVERRIDES)
+
+
+def _narrowed(config: Config, options: Namespace) -> Config:
+    """Of several cameras, --device chooses one. --source alone takes the place of them all."""
+    if name := getattr(options, "device", None):
+        return config.device_named(name)
+    if getattr(options, "source", None):
+        return config.without_cameras()
+    return config
+
+
+def _with_options(config: Config, options: Namespace, overrides: dict[str, _Override]) -> Config:
+    for option, override in overrides.items():
         given = getattr(options, option, None)
         if given is None:
             continue

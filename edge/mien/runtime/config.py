@@ -1,17 +1,22 @@
 """The config file as a whole. docs/configuration.md describes each key."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from pydantic import PlainValidator, ValidationInfo
+from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from mien.analysis.settings import Analysis
 from mien.capture.config import CameraConfig
 from mien.capture.source import LocalCamera, Source, parse_source
+from mien.common.errors import MienError
+from mien.common.limits import MAX_CAMERAS
 from mien.common.strict_toml import PathSetting, Section, as_text, as_text_or_digits
 from mien.mqtt.config import MqttConfig
-from mien.runtime.names import parse_device_name
+from mien.runtime.names import default_device_name, parse_device_name
+from mien.runtime.state_dir import service_state_dir
 from mien.web.config import ServerConfig, ViewConfig
+
+SectionT = TypeVar("SectionT", bound=Section)
 
 
 def _device(value: object) -> str:
@@ -25,14 +30,111 @@ def _source(value: object, info: ValidationInfo) -> Source:
     return source
 
 
-class Config(Section):
+class DeviceKeys(Section):
+    """The keys that each camera may set for itself."""
+
     device: Annotated[str | None, PlainValidator(_device)] = None
     source: Annotated[Source, PlainValidator(_source)] = LocalCamera("auto")
+    camera: CameraConfig = CameraConfig()
+    analysis: Analysis = Analysis()
+
+
+class ListedCamera(DeviceKeys):
+    """One `[[cameras]]` table."""
+
+    device: Annotated[str, PlainValidator(_device)]
+    source: Annotated[Source, PlainValidator(_source)]
+
+
+class Config(DeviceKeys):
     bundle: PathSetting | None = None
     state_dir: PathSetting | None = None
     examples: PathSetting | None = None
-    camera: CameraConfig = CameraConfig()
-    analysis: Analysis = Analysis()
     mqtt: MqttConfig = MqttConfig()
     view: ViewConfig = ViewConfig()
     metrics: ServerConfig = ServerConfig()
+    cameras: list[ListedCamera] = Field(default_factory=list)
+
+    @field_validator("cameras", mode="before")
+    @classmethod
+    def _is_a_list(cls, cameras: object) -> object:
+        if isinstance(cameras, list) and all(isinstance(camera, dict) for camera in cameras):
+            return cameras
+        raise ValueError("begin each camera with a line [[cameras]], then its device and source")
+
+    @model_validator(mode="after")
+    def _cameras_differ(self) -> "Config":
+        devices = self.devices()
+        if len(devices) > MAX_CAMERAS:
+            raise ValueError(f"cameras: more than {MAX_CAMERAS}; give the rest to another mien")
+        _refuse_repeated_names(devices)
+        _refuse_shared_local_cameras(devices)
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.device or default_device_name()
+
+    def devices(self) -> list["Config"]:
+        """A config for each camera, as if it were the only one.
+
+        The top of the file is a camera too if it names a device or a source. So a device that
+        gets company keeps its name and its state folder.
+        """
+        if not self.cameras:
+            return [self]
+        top = self.without_cameras()
+        listed = [top._as(camera) for camera in self.cameras]
+        is_top_a_camera = bool(self.model_fields_set & {"device", "source"})
+        return [top, *listed] if is_top_a_camera else listed
+
+    def without_cameras(self) -> "Config":
+        return self.model_copy(update={"cameras": []})
+
+    def device_named(self, name: str) -> "Config":
+        for device in self.devices():
+            if device.name == name:
+                return device
+        raise MienError(f"--device: the config has no such camera; want one of {self._names()}")
+
+    def only_device(self) -> "Config":
+        """For a command that is about one device."""
+        first, *others = self.devices()
+        if others:
+            raise MienError(f"the config has several cameras; add --device with {self._names()}")
+        return first
+
+    def _names(self) -> str:
+        return ", ".join(device.name for device in self.devices())
+
+    def _as(self, camera: ListedCamera) -> "Config":
+        config = _overlaid(self, camera)
+        if folder := self.state_dir or service_state_dir():
+            return config.model_copy(update={"state_dir": folder / "cameras" / camera.device})
+        return config
+
+
+def _overlaid(section: SectionT, changes: Section) -> SectionT:
+    """`section`, with each key that was written in `changes`. A list is replaced whole."""
+    update = {}
+    for key in changes.model_fields_set:
+        usual, own = getattr(section, key), getattr(changes, key)
+        update[key] = _overlaid(usual, own) if isinstance(usual, Section) else own
+    return section.model_copy(update=update)
+
+
+def _refuse_repeated_names(devices: list[Config]) -> None:
+    # Each names a folder, and some file systems ignore the case of letters.
+    names = [device.device.lower() for device in devices if device.device]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"cameras: two have the device name {name}; give each its own")
+
+
+def _refuse_shared_local_cameras(devices: list[Config]) -> None:
+    local = [device.source for device in devices if isinstance(device.source, LocalCamera)]
+    for camera in local:
+        if local.count(camera) > 1:
+            raise ValueError(f"cameras: two have the source {camera}; it can be opened only once")
+        if camera.kind == "auto" and len(local) > 1:
+            raise ValueError("source: auto could take another's camera; name it, as with usb:0")

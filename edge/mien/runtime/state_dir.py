@@ -20,9 +20,15 @@ RETRY_DISK_EVERY_S = 10.0
 _DISK_FAULTS = {errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EIO}
 
 
+def service_state_dir() -> Path | None:
+    """The folder that systemd, or the container's image, gives to the whole process."""
+    folder = os.environ.get("STATE_DIRECTORY")
+    return Path(folder) if folder else None
+
+
 def default_state_dir(device: str) -> Path:
-    if from_systemd := os.environ.get("STATE_DIRECTORY"):
-        return Path(from_systemd)
+    if folder := service_state_dir():
+        return folder
     state_home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
     return Path(state_home, "mien", device)
 

@@ -24,7 +24,7 @@ from mien.runtime.loop import Controls, Loop
 from mien.runtime.reporters import reporters
 from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause
-from mien.runtime.supervisor import Condition, Supervisor, is_supervised
+from mien.runtime.supervisor import Condition, Supervisor
 from support import MIEN, PATIENCE_S, connected, listening, wait_until
 
 # Indices into the sample, which has four pictures a second.
@@ -106,8 +106,7 @@ class RunningDevice:
 
         sinks = [AlertRecorder(outbox, "hall", live=True), camera, *more_sinks]
         sinks += reporters(self._publisher, config, pipeline.bundle.sha256)
-        if is_supervised():
-            sinks.append(Supervisor(lambda: self._link.fault))
+        sinks += Supervisor(["hall"]).sinks_for("hall", lambda: self._link.fault)
         loop = Loop(self._feed, pipeline, sinks, self._controls)
         self._thread = threading.Thread(target=self._run, args=[loop])
         self._thread.start()

@@ -1,0 +1,94 @@
+"""Running every device of a config in one process, so that none can disturb another."""
+
+import logging
+import threading
+from collections.abc import Sequence
+
+from mien.analysis.bundle import read_bundle
+from mien.common.errors import MienError
+from mien.common.outage import Outage
+from mien.runtime.config import Config
+from mien.runtime.device import DeviceRun
+from mien.runtime.shared import Shared, shared_by
+from mien.runtime.supervisor import BROKER_WORKS, Condition
+
+log = logging.getLogger(__name__)
+LOOK_EVERY_S = 0.5
+
+
+def run_devices(
+    config: Config, stop: threading.Event, *, fast: bool = False, replay_while_watched: bool = False
+) -> None:
+    """Until `stop` is set, or every source is a file that has ended. `DeviceRun` has the flags."""
+    bundle = read_bundle(config.bundle)
+    devices = [
+        DeviceRun(device, bundle, fast=fast, replay_while_watched=replay_while_watched)
+        for device in config.devices()
+    ]
+    first, *others = devices
+    names = [device.name for device in devices]
+    with shared_by(names, config.view, first.lasting_folder()) as shared:
+        if others:
+            _run_side_by_side([_DeviceThread(device, shared) for device in devices], stop)
+        else:
+            first.run(shared, stop)  # on this thread: macOS lets no other ask for a camera
+
+
+class _DeviceThread(threading.Thread):
+    """Runs a device, and begins it again if it fails. A file is not, or its alerts would repeat."""
+
+    def __init__(self, device: DeviceRun, shared: Shared) -> None:
+        super().__init__(name=device.name, daemon=True)
+        self.fault: str | None = None
+        self.is_down = False
+        self._device = device
+        self._shared = shared
+        self._outage = Outage(f"{device.name}:")
+        self._is_leaving = threading.Event()
+        self._interrupt = threading.Event()  # which the device clears while it waits for its broker
+
+    def interrupt(self) -> None:
+        self._is_leaving.set()
+        self._interrupt.set()
+
+    def run(self) -> None:
+        self._run_once()
+        while self.fault and not (self._device.is_file or self._is_leaving.is_set()):
+            self.vouch()
+            if not self._is_leaving.wait(self._outage.failed(self.fault)):
+                self._run_once()
+        if self.fault and self._device.is_file:
+            log.error("%s: %s", self.name, self.fault)
+
+    def vouch(self) -> None:
+        """For a device with no loop now, which must not pass for one that stands still."""
+        camera = f"has failed ({self.fault})" if self.fault else "has ended"
+        self._shared.supervisor.report(self.name, Condition(camera, BROKER_WORKS))
+
+    def _run_once(self) -> None:
+        self.is_down = False
+        try:
+            self._device.run(self._shared, self._interrupt)
+        except MienError as error:
+            self.fault = str(error)
+        except Exception as error:  # whatever one device raises, the others go on
+            self.fault = f"failed: {error!r}"
+        else:
+            self.fault = None
+        self.is_down = self.fault is not None
+
+
+def _run_side_by_side(threads: Sequence[_DeviceThread], stop: threading.Event) -> None:
+    for thread in threads:
+        thread.start()
+    while alive := [thread for thread in threads if thread.is_alive()]:
+        if stop.is_set() or all(thread.is_down for thread in threads):
+            stop.clear()  # a further signal is passed on too, and cuts the last waits short
+            for thread in alive:
+                thread.interrupt()
+        for thread in threads:
+            if thread not in alive:
+                thread.vouch()
+        alive[0].join(LOOK_EVERY_S)
+    if failed := [thread.name for thread in threads if thread.fault]:
+        raise MienError(f"{', '.join(failed)} failed, as told above")
