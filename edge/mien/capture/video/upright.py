@@ -34,7 +34,7 @@ class _Orientation(NamedTuple):
 class UprightConverter:
     """Each picture keeps its own size, since that may change in the middle of a video."""
 
-    def __init__(self, stream: av.VideoStream) -> None:
+    def __init__(self, stream: av.VideoStream | av.VideoCodecContext) -> None:
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
         self._reformatter = VideoReformatter()
         self._orientation: _Orientation | None = None
