@@ -11,7 +11,8 @@ from mien.analysis.records.frames import Reading
 from mien.analysis.records.observation import LIP_STATES, STATE_NAMES
 from mien.analysis.records.results import Anxiety, Expression, Face, Result
 from mien.capture.frame import Frame
-from mien.common.control import CommandQueue, DeviceStatus
+from mien.common.commands import CommandQueue
+from mien.common.control import DeviceStatus
 from mien.learning.lessons import Lessons
 from mien.web.cameras import Device
 from mien.web.config import ViewConfig
@@ -57,7 +58,9 @@ class ScriptedDevice:
 
     @contextmanager
     def serving(self, address=0, **settings):
-        device = Device("hall", self._pipeline, self.lessons, self.commands, raise_level=0.7)
+        device = Device(
+            "hall", self._pipeline, self.lessons, self.commands, 0.7, None, lambda: None
+        )
         config = ViewConfig(address=address, **settings)
         with page_server(config, self.folder, ["hall"]) as page, page.showing(device) as self.state:
             self.announcement = page.announcement

@@ -10,7 +10,7 @@ from cards import write_card
 from fleets import alert
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
-from mien.common.control import CommandQueue
+from mien.common.commands import CommandQueue
 from mien.common.errors import MienError
 from mien.deploy.device_file import read_device_file
 from mien.deploy.host.provision import provision
@@ -18,7 +18,7 @@ from mien.mqtt.config import MqttConfig
 from mien.mqtt.conversation import check_round_trip
 from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
-from mien.mqtt.outbox import Outbox
+from mien.mqtt.outbox import Outboxes
 from mien.mqtt.publisher import STATE_FRESH_S, Publisher
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess, reel
 from support import MIEN, connected, data_folder, listening, mien, wait_until
@@ -172,10 +172,10 @@ def test_a_refusal_is_named_and_tried_again(guarded_broker, start, tmp_path, por
 
 @pytest.fixture
 def publisher(url, tmp_path):
-    outbox = Outbox(tmp_path / "outbox.json")
+    outboxes = Outboxes.of(tmp_path, for_broker=True)
     inbox = Inbox(CommandQueue())
     with closing(Link(MqttConfig(broker=url), "mien-hall")) as link:
-        publisher = Publisher("hall", outbox, inbox, home_assistant=False, wake=link.wake)
+        publisher = Publisher("hall", outboxes, inbox, announcement=None, wake=link.wake)
         link.start(publisher)
         yield publisher
 
@@ -186,7 +186,7 @@ def test_an_event_that_waited_for_a_stalled_broker_says_so(mosquitto, publisher,
     with listening(url) as heard:
         wait_until(lambda: heard.texts("status"))
         broker.process.send_signal(signal.SIGSTOP)
-        publisher.outbox.add(alert("a"))
+        publisher.outboxes.alerts.add(alert("a"))
         publisher.post("summary", {})
         time.sleep(stall_s)
         broker.process.send_signal(signal.SIGCONT)

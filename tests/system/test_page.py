@@ -294,7 +294,7 @@ ATTEMPTS = """async (url) => {
   await new Promise((resolve) => { frame.onload = resolve; });
   return Promise.all([
     fetch(url + "api/now"),
-    fetch(url + "api/commands/pause", { method: "POST", mode: "no-cors" }),
+    fetch(url + "api/commands", { method: "POST", body: "pause", mode: "no-cors" }),
   ].map(outcome));
 }"""
 

@@ -3,7 +3,7 @@
 import ctypes
 import sys
 import time
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone, tzinfo
 
 from mien.common.outage import ThrottledLog
 
@@ -12,9 +12,30 @@ _TIME_ERROR = 5  # what adjtimex(2) returns while the clock is not synchronized
 _TIMEX_BYTES = 512  # more than struct timex needs; all zero means "only read"
 
 
+def wall_s() -> float:
+    return time.time()
+
+
+def local_time(at_s: float, zone: tzinfo | None) -> datetime:
+    """With no `zone`, the system's."""
+    return datetime.fromtimestamp(at_s, timezone.utc).astimezone(zone)
+
+
+def local_now(zone: tzinfo | None) -> datetime:
+    return local_time(time.time(), zone)
+
+
+def utc_stamp(at_s: float) -> str:
+    return local_time(at_s, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def utc_now() -> str:
-    now = datetime.fromtimestamp(time.time(), timezone.utc)
-    return now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return utc_stamp(time.time())
+
+
+def midnight_s(day: date, zone: tzinfo | None) -> float:
+    """When `day` begins. With no `zone`, in the system's."""
+    return datetime(day.year, day.month, day.day, tzinfo=zone).timestamp()
 
 
 def epoch_s(stamp: str) -> float:

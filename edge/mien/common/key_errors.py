@@ -7,6 +7,8 @@ from pydantic import BaseModel, ValidationError
 
 # The sections that lead to a key, and then its name.
 _KeyPath = tuple[str, ...]
+# The same, with the index of each entry of a list on the way.
+_Location = tuple[int | str, ...]
 _CLOSE_SPELLING = 0.75
 _REMEDIES = {
     "missing": "missing; add it",
@@ -24,16 +26,30 @@ def explain_key_error(error: ValidationError, model: type[BaseModel]) -> str:
     unknown_keys = [fault for fault in faults if fault["type"] == "extra_forbidden"]
     fault = (unknown_keys or faults)[0]
     path = tuple(part for part in fault["loc"] if isinstance(part, str))
-    key = ".".join(path)
+    key = _written(fault["loc"])
     if unknown_keys:
         remedy = f"unknown key; {_hint_for_unknown(path, model)}"
     elif fault["type"] == "model_type":
-        remedy = f"want a section, written [{key}]"
+        remedy = f"want a section, written {_heading(fault['loc'])}"
+    elif fault["type"] == "list_type" and isinstance(fault["input"], dict):
+        remedy = f"want a list; write each entry under [[{'.'.join(path)}]], in double brackets"
     elif fault["type"] in _REMEDIES:
         remedy = _REMEDIES[fault["type"]]
     else:
         remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
     return f"{key}: {remedy}" if key else remedy
+
+
+def _written(location: _Location) -> str:
+    """Such as cameras[2].source. People count a list's entries from 1."""
+    parts = [f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in location]
+    return "".join(parts).removeprefix(".")
+
+
+def _heading(location: _Location) -> str:
+    heading = f"[{'.'.join(part for part in location if isinstance(part, str))}]"
+    is_in_list = any(isinstance(part, int) for part in location[-1:])
+    return f"[{heading}]" if is_in_list else heading
 
 
 def _hint_for_unknown(unknown: _KeyPath, model: type[BaseModel]) -> str:

@@ -7,9 +7,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ge
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from mien.analysis.room import JUDGED
 from mien.fleet.devices import Device
 from mien.mqtt.payloads import Health, Summary
-from mien.mqtt.status import JUDGED
 
 _HELP = {
     "online": "Whether the device is known to be connected",

@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field, PlainValidator
 
 from mien.common.address import Address, parse_broker
-from mien.common.strict_toml import PathSetting, Section, as_text
+from mien.common.commands import COMMAND_NAMES, CommandName
+from mien.common.strict_toml import IN_ANY_CASE, PathSetting, Section, as_text
 
 
 def _broker(value: object) -> Address:
@@ -23,3 +24,4 @@ class MqttConfig(Section):
     state_interval_s: float = Field(default=1.0, ge=0.05, le=3600)
     health_interval_s: float = Field(default=10.0, ge=0.5, le=3600)
     home_assistant: bool = True
+    commands: list[Annotated[CommandName, IN_ANY_CASE]] = Field(default=list(COMMAND_NAMES))

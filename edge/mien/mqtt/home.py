@@ -4,28 +4,49 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
 from mien.analysis.records.results import Face
+from mien.analysis.room import (
+    AttendanceWatch,
+    Doubt,
+    highest_score,
+    nearest_expression,
+    worst_status,
+)
 from mien.common.control import BlindSpot, Mode
-from mien.mqtt.status import JUDGED, worst_status
 
 LEVELS_EVERY_S = 15.0
 DIAGNOSTICS_EVERY_S = 300.0
-# Somebody who looks away has not left.
-PRESENT_FOR_S = 30.0
 # Anxiety turns unknown at once, and off only after this long, so that it does not flicker.
 JUDGED_FOR_S = 5.0
+# `muted` is an alert that a snooze or the quiet hours hold back.
+RoomStatus = Literal[
+    "alert",
+    "muted",
+    "elevated",
+    "calm",
+    "calibrating",
+    "cannot_tell",
+    "nobody",
+    "paused",
+    "no_camera",
+]
+_Word = TypeVar("_Word", bound=str)
 
 
 @dataclass(frozen=True)
 class Room:
-    """None is "cannot tell". `score` is in percent."""
+    """None is "cannot tell". `score` and `judged_today` are in percent."""
 
     anxiety: bool | None = None
+    status: RoomStatus = "no_camera"
+    cause: Doubt | None = None
     presence: bool | None = None
     people: int | None = None
     score: int | None = None
     expression: str | None = None
+    judged_today: int | None = None
     paused: bool = False
     fault: str | None = None
     fps: int | None = None
@@ -38,23 +59,19 @@ class _Levels:
 
     most_people: int = 0
     highest_score: float | None = None
+    was_elevated: bool = False
     expressions: Counter[str] = field(default_factory=Counter)
+    doubts: Counter[Doubt] = field(default_factory=Counter)
 
-    def add(self, people: Sequence[Face]) -> None:
+    def add(self, people: Sequence[Face], doubt: Doubt | None) -> None:
         self.most_people = max(self.most_people, len(people))
-        for score in _scores(people):
+        if (score := highest_score(people)) is not None:
             self.highest_score = max(score, self.highest_score or 0.0)
-        labels = [face.expression.label for face in people if face.expression]
-        if labels:
-            self.expressions[labels[0]] += 1
-
-    @property
-    def score_percent(self) -> int | None:
-        return None if self.highest_score is None else round(100 * self.highest_score)
-
-    @property
-    def usual_expression(self) -> str | None:
-        return max(self.expressions, key=self.expressions.__getitem__, default=None)
+        self.was_elevated |= worst_status(people) == "elevated"
+        if expression := nearest_expression(people):
+            self.expressions[expression] += 1
+        if doubt:
+            self.doubts[doubt] += 1
 
 
 class RoomWatch:
@@ -63,7 +80,8 @@ class RoomWatch:
     def __init__(self) -> None:
         self._room = Room()
         self._levels = _Levels()
-        self._seen_at_s = -math.inf
+        self._attendance = AttendanceWatch()
+        self._judged_today: int | None = None
         self._unjudged_at_s = -math.inf
         self._levels_updated_at_s = -math.inf
         self._diagnostics_updated_at_s = -math.inf
@@ -79,6 +97,10 @@ class RoomWatch:
                 self._room, fps=_rounded(fps), temperature_c=_rounded(temperature_c)
             )
 
+    def set_judged_today(self, share: float | None) -> None:
+        """It shows with the next levels."""
+        self._judged_today = _percent(share)
+
     def see(
         self,
         mode: Mode,
@@ -88,60 +110,81 @@ class RoomWatch:
         alerting: bool,
         blind_spot: BlindSpot | None = None,
     ) -> Room:
-        """`people` come largest first."""
-        if mode == "running":
-            presence = self._is_anybody_present(people, now_s) or alerting
-            self._levels.add(people)
-        else:
-            presence = None
-            self._seen_at_s = -math.inf
+        """`people` come largest first. `alerting` is whether an alert was sent, and is open."""
+        presence, doubt = self._attendance.see(mode, people, blind_spot, now_s)
+        if presence is None:
             self._levels = _Levels()
-        if presence and worst_status(people) not in JUDGED:
-            self._unjudged_at_s = now_s
-        anxiety = self._anxiety(presence, now_s, alerting=alerting, blind_spot=blind_spot)
+        else:
+            presence = presence or alerting
+        self._levels.add(people, doubt)
 
-        has_changed = (anxiety, presence) != (self._room.anxiety, self._room.presence)
-        self._room = replace(
-            self._room, anxiety=anxiety, presence=presence, paused=mode == "paused"
-        )
+        is_muted = worst_status(people) == "alert" and not alerting
+        if presence and (doubt or is_muted):
+            self._unjudged_at_s = now_s
+        anxiety = self._anxiety(presence, doubt, now_s, alerting=alerting)
+
+        before = self._room
+        self._room = replace(before, anxiety=anxiety, presence=presence, paused=mode == "paused")
+        has_muting_begun = is_muted and before.status != "muted"
+        has_changed = self._room != before or has_muting_begun
         if has_changed or now_s - self._levels_updated_at_s >= LEVELS_EVERY_S:
-            self._update_levels(now_s)
-        if anxiety is None and not _scores(people):  # a low score from before would look like calm
+            self._update_levels(now_s, is_muted=is_muted)
+        if anxiety is None and highest_score(people) is None:  # an old score would look like calm
             self._room = replace(self._room, score=None)
         return self._room
 
-    def _is_anybody_present(self, people: Sequence[Face], now_s: float) -> bool:
-        if people:
-            self._seen_at_s = now_s
-        return now_s - self._seen_at_s < PRESENT_FOR_S
-
     def _anxiety(
-        self, presence: bool | None, now_s: float, *, alerting: bool, blind_spot: BlindSpot | None
+        self, presence: bool | None, doubt: Doubt | None, now_s: float, *, alerting: bool
     ) -> bool | None:
         if alerting:
             return True
-        if presence is None or blind_spot:
+        if presence is None or doubt:
             return None
         if presence and now_s - self._unjudged_at_s < JUDGED_FOR_S:
             return None
         return False
 
-    def _update_levels(self, now_s: float) -> None:
+    def _update_levels(self, now_s: float, *, is_muted: bool) -> None:
         levels = self._levels
         presence = self._room.presence
+        cause = None if is_muted else self._cause()
         self._room = replace(
             self._room,
+            status="muted" if is_muted else self._status(cause),
+            cause=cause,
             people=None if presence is None else max(levels.most_people, int(presence)),
-            score=levels.score_percent,
-            expression=levels.usual_expression,
+            score=_percent(levels.highest_score),
+            expression=_commonest(levels.expressions),
+            judged_today=self._judged_today,
         )
         self._levels = _Levels()
         self._levels_updated_at_s = now_s
 
+    def _cause(self) -> Doubt | None:
+        room = self._room
+        if room.anxiety is not None or room.presence is None:
+            return None
+        return _commonest(self._levels.doubts) or room.cause
 
-def _scores(people: Sequence[Face]) -> list[float]:
-    anxieties = [face.anxiety for face in people if face.anxiety]
-    return [anxiety.score for anxiety in anxieties if anxiety.score is not None]
+    def _status(self, cause: Doubt | None) -> RoomStatus:
+        room = self._room
+        if room.anxiety:
+            return "alert"
+        if room.presence is None:
+            return "paused" if room.paused else "no_camera"
+        if room.anxiety is None:
+            return "calibrating" if cause in ("calibrating", None) else "cannot_tell"
+        if not room.presence:
+            return "nobody"
+        return "elevated" if self._levels.was_elevated else "calm"
+
+
+def _commonest(counts: Counter[_Word]) -> _Word | None:
+    return max(counts, key=counts.__getitem__, default=None)
+
+
+def _percent(share: float | None) -> int | None:
+    return None if share is None else round(100 * share)
 
 
 def _rounded(value: float | None) -> int | None:

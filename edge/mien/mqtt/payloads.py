@@ -3,16 +3,23 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_serializer
+from typing_extensions import Self
 
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.result_json import SCHEMA, Status
+from mien.analysis.records.rule_events import RuleEvent
+from mien.analysis.room import Doubt
 from mien.common.clock import clock_synced, epoch_s, seconds_since, utc_now
-from mien.common.control import Command, Mode, ShedCause
+from mien.common.commands import CommandName
+from mien.common.control import Mode, Muted, Sensitivity, ShedCause
+from mien.mqtt.home import RoomStatus
 
 # An event that has waited this long is history, and no longer news.
 LATE_S = 30
 # An alert's id, and "start" or "end". Two deliveries with one key are the same event.
 EventKey = tuple[str, str]
+# The commands that `summary` confirms. Subscribers to payload schema 1 accept no others there.
+SummaryCommand = Literal["pause", "resume", "recalibrate"]
 
 
 def _a_real_time(stamp: str) -> str:
@@ -41,14 +48,12 @@ class _Payload(_Part):
 
 # A damaged outbox is searched for these by pattern, so their JSON must begin with `schema` and
 # hold no nested object.
-class EventPayload(_Payload):
-    """An alert's start or end. Only an end has `duration_s` and `cause`."""
+class PairedEvent(_Payload):
+    """A start, or its end. Only an end has `duration_s` and `cause`."""
 
     id: str = Field(max_length=64)
     event: Literal["start", "end"]
     track: Count
-    score: float
-    reason: str
     clock_synced: bool
     delay_s: float = 0.0
     t: float
@@ -65,23 +70,20 @@ class EventPayload(_Payload):
         return self.delay_s >= LATE_S
 
     @classmethod
-    def happening_now(cls, event: Event, device: str, *, live: bool) -> "EventPayload":
+    def _stamped(cls, event: Event | RuleEvent, **more: Any) -> Self:
         return cls(
             id=event.id,
             event=event.event,
-            device=device,
             track=event.track,
-            score=round(event.score, 3),
-            reason=event.reason,
             time=utc_now(),
             clock_synced=clock_synced(),
             t=round(event.t, 3),
-            live=live,
             duration_s=None if event.duration_s is None else round(event.duration_s, 3),
             cause=event.cause,
+            **more,
         )
 
-    def ended_by_restart(self) -> "EventPayload":
+    def ended_by_restart(self) -> Self:
         """The end of a start that an earlier run left open. It counts as open until now."""
         duration_s = seconds_since(self.time)
         return self.model_copy(
@@ -95,7 +97,7 @@ class EventPayload(_Payload):
             }
         )
 
-    def delayed_by(self, delay_s: float) -> "EventPayload":
+    def delayed_by(self, delay_s: float) -> Self:
         return self.model_copy(update={"delay_s": round(delay_s, 3)})
 
     @model_serializer(mode="wrap")
@@ -106,9 +108,50 @@ class EventPayload(_Payload):
         return fields
 
 
+class EventPayload(PairedEvent):
+    """An alert's start or end. Only an end has `duration_s` and `cause`."""
+
+    score: float
+    reason: str
+
+    @classmethod
+    def happening_now(cls, event: Event, device: str, *, live: bool) -> Self:
+        score = round(event.score, 3)
+        return cls._stamped(event, device=device, live=live, score=score, reason=event.reason)
+
+
+class RulePayload(PairedEvent):
+    """A rule has begun to hold, or holds no longer. Only an end has `duration_s` and `cause`."""
+
+    rule: str
+
+    @classmethod
+    def happening_now(cls, event: RuleEvent, device: str, *, live: bool) -> Self:
+        return cls._stamped(event, device=device, live=live, rule=event.rule)
+
+
 class Obeyed(_Part):
-    command: Command
+    command: SummaryCommand
     time: Stamp
+
+
+class Reply(_Payload):
+    """The answer to a command. `command` is null if it was not understood."""
+
+    command: CommandName | None
+    ok: bool
+    message: str
+
+
+class ControlsPayload(_Payload):
+    """The settings that commands change, as they are now."""
+
+    sensitivity: Sensitivity
+    ignore: list[list[float]]
+    quiet_hours: str | None
+    snoozed_until: Stamp | None
+    snooze_min: float | None
+    muted: Muted | None
 
 
 class Summary(_Payload):
@@ -166,14 +209,18 @@ class Health(_Payload):
 class Home(_Payload):
     """The room, at a pace that suits a home's recorder. Null is "cannot tell".
 
-    `score` is in percent.
+    `score` and `judged_today` are in percent. `rules` says of each whether it holds.
     """
 
     anxiety: bool | None
+    status: RoomStatus
+    cause: Doubt | None
     presence: bool | None
     people: int | None
     score: int | None
     expression: str | None
+    judged_today: int | None
+    rules: dict[str, bool | None]
     paused: bool
     fault: str | None
     fps: int | None

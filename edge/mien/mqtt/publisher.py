@@ -6,18 +6,22 @@ paho is handed one event and one summary at a time, so order holds and nothing p
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 
+from mien.common.clock import utc_now
+from mien.common.limits import MAX_WAITING_COMMANDS
 from mien.common.text import to_json
 from mien.mqtt.connection import is_confirmed, pump_until
-from mien.mqtt.home_assistant import discovery
-from mien.mqtt.inbox import Inbox
+from mien.mqtt.event_sender import EventSender
+from mien.mqtt.home_assistant import Announcement, withdrawal
+from mien.mqtt.inbox import Inbox, Outcome
 from mien.mqtt.link import CLOSE_WITHIN_S
-from mien.mqtt.outbox import Outbox
-from mien.mqtt.payloads import EventPayload
+from mien.mqtt.outbox import Outboxes
+from mien.mqtt.payloads import Reply
 from mien.mqtt.topics import OFFLINE, ONLINE, Topic, discovery_topic, topic
 
 # Older than this, a result no longer says what the camera sees.
@@ -59,117 +63,79 @@ class _Newest:
         return posted.text if time.monotonic() - posted.at_s <= fresh_s else None
 
 
-class _InFlight(NamedTuple):
-    event: EventPayload
-    message: MQTTMessageInfo
-
-
-class _EventSender:
-    """Sends the outbox over one connection, each event just after the broker has answered.
-
-    An event's `delay_s` is fixed as it is written to the socket. If the broker had stalled by then,
-    the event would wait there, and arrive late with a delay that says it is fresh.
-    """
-
-    def __init__(self, client: Client, device: str, outbox: Outbox) -> None:
-        self._client = client
-        self._topic = topic(device, "alerts")
-        self._outbox = outbox
-        self._in_flight: _InFlight | None = None
-        self._awaits_answer = False
-        client.on_unsubscribe = self._on_answer
-
-    def work(self) -> None:
-        if self._in_flight and is_confirmed(self._in_flight.message):
-            self._outbox.delivered(self._in_flight.event)
-            self._send_next()
-        elif self._outbox.waiting and not (self._in_flight or self._awaits_answer):
-            # A request that changes nothing, and that every broker must answer.
-            self._client.unsubscribe(self._topic)
-            self._awaits_answer = True
-
-    def _on_answer(self, *_details: object) -> None:
-        self._awaits_answer = False
-        self._send_next()
-
-    def _send_next(self) -> None:
-        self._in_flight = None
-        if event := self._outbox.next_to_send():
-            message = self._client.publish(self._topic, to_json(event.as_dict()), qos=1)
-            self._in_flight = _InFlight(event, message)
-
-
 class Publisher:
     """A LinkUser. `post` and `finish` are for the loop's thread, and never wait.
 
-    They `wake` the link. A new event needs no call of its own, since it changes the `summary`.
+    With an `announcement`, the device shows in Home Assistant.
     """
 
     def __init__(
         self,
         device: str,
-        outbox: Outbox,
+        outboxes: Outboxes,
         inbox: Inbox,
         *,
-        home_assistant: bool,
+        announcement: Announcement | None,
         wake: Callable[[], None],
     ) -> None:
         self.device = device
-        self.outbox = outbox
+        self.outboxes = outboxes
         self.inbox = inbox
         self.finished = threading.Event()
-        self._home_assistant = home_assistant
-        self._wake = wake
+        self.wake = wake
+        self._announcement = announcement
+        self._replies: deque[Reply] = deque(maxlen=MAX_WAITING_COMMANDS)
         self._newest = _Newest()
-        self._events: _EventSender
+        self._events: EventSender
         self._summary_in_flight: MQTTMessageInfo | None = None
         self._is_announced = False
         self._is_finishing = False
 
     def post(self, name: Topic, payload: Mapping[str, object]) -> None:
-        """Send `summary`, `home`, `state` or `health`, in place of any that still waits."""
+        """Send it in place of any on that topic that still waits."""
         self._newest.post(name, to_json(payload))
-        self._wake()
+        self.wake()
 
     def finish(self) -> None:
         """Nothing more will come. `finished` is set once the broker has it all."""
         self._is_finishing = True
-        self._wake()
+        self.wake()
 
     def prepare(self, client: Client) -> None:
         client.will_set(topic(self.device, "status"), OFFLINE, qos=1, retain=True)
         client.on_message = self._on_message
-        self._events = _EventSender(client, self.device, self.outbox)
+        self._events = EventSender(client, self.device, self.outboxes)
         self._summary_in_flight = None
         self._is_announced = False
 
     def greet(self, client: Client) -> None:
         # First, so that whoever sees `online` may send a command.
-        client.subscribe([(topic(self.device, name), qos) for name, qos in _HEARD_WITH_QOS.items()])
-        if self._home_assistant:
-            announcement = to_json(discovery(self.device))
-            client.publish(discovery_topic(self.device), announcement, qos=1, retain=True)
+        client.subscribe(list(self._heard_with_qos().items()))
+        if self._announcement:
+            self._send_announcement(client, self._announcement)
 
     def work(self, client: Client) -> None:
         is_finishing = self._is_finishing  # read first: all that was posted before it is seen below
         if not self._is_announced:
-            if self._home_assistant and not self._newest.has("home"):
+            if self._announcement and not self._newest.has("home"):
                 return
             self._announce(client)
         self._events.work()
         self._send_summary(client)
         if not client.want_write():  # a stalled broker gets the newest later, not a backlog
             self._send(client, "home", retain=True)
+            self._send(client, "controls", retain=True)
             self._send(client, "state", retain=False, fresh_s=STATE_FRESH_S)
             self._send(client, "health", retain=True)
-        if is_finishing and not (self.outbox.waiting or self._summary_in_flight):
+            self._send_replies(client)
+        if is_finishing and not (self.outboxes.waiting or self._summary_in_flight):
             self.finished.set()
 
     def leave(self, client: Client) -> None:
         # A socket that is closed with an echo unread is reset, and the broker then sends the will.
         unsubscribed = threading.Event()
         client.on_unsubscribe = lambda *_: unsubscribed.set()
-        client.unsubscribe([topic(self.device, name) for name in _HEARD_WITH_QOS])
+        client.unsubscribe(list(self._heard_with_qos()))
         pump_until(client, unsubscribed.is_set, CLOSE_WITHIN_S / 4)
         message = client.publish(topic(self.device, "status"), OFFLINE, qos=1, retain=True)
         pump_until(client, lambda: is_confirmed(message), CLOSE_WITHIN_S / 2)
@@ -179,7 +145,31 @@ class Publisher:
         self._newest.mark_all_unsent()
         # Before `online`, or Home Assistant would show what an earlier run left there.
         self._send(client, "home", retain=True)
+        self._send(client, "controls", retain=True)
         client.publish(topic(self.device, "status"), ONLINE, qos=1, retain=True)
+
+    def _heard_with_qos(self) -> dict[str, int]:
+        heard = {topic(self.device, name): qos for name, qos in _HEARD_WITH_QOS.items()}
+        if self._announcement:
+            heard[discovery_topic(self.device)] = 0
+        return heard
+
+    def _send_announcement(self, client: Client, announcement: Announcement) -> None:
+        client.publish(discovery_topic(self.device), to_json(announcement), qos=1, retain=True)
+
+    def _withdraw_entities(self, client: Client, earlier: bytes) -> None:
+        """Those that an earlier run announced, and this one does not."""
+        if self._announcement and (removal := withdrawal(earlier, self._announcement)):
+            self._send_announcement(client, removal)
+            self._send_announcement(client, self._announcement)
+
+    def _reply(self, outcome: Outcome) -> None:
+        self._replies.append(Reply(device=self.device, time=utc_now(), **outcome._asdict()))
+        self.wake()
+
+    def _send_replies(self, client: Client) -> None:
+        while self._replies:
+            client.publish(topic(self.device, "reply"), to_json(self._replies.popleft().as_dict()))
 
     def _send_summary(self, client: Client) -> None:
         if self._summary_in_flight and not is_confirmed(self._summary_in_flight):
@@ -195,11 +185,14 @@ class Publisher:
         if text := self._newest.take(name, fresh_s):
             client.publish(topic(self.device, name), text, retain=retain)
 
-    def _on_message(self, _client: Client, _user: object, message: MQTTMessage) -> None:
+    def _on_message(self, client: Client, _user: object, message: MQTTMessage) -> None:
         if message.topic == topic(self.device, "cmd"):
-            self.inbox.hear_command(bytes(message.payload), retained=message.retain)
+            self.inbox.hear_command(bytes(message.payload), self._reply, retained=message.retain)
         elif message.topic == topic(self.device, "health"):
             self.inbox.hear_health(bytes(message.payload), retained=message.retain)
+        elif message.topic == discovery_topic(self.device):
+            if message.retain:
+                self._withdraw_entities(client, bytes(message.payload))
         elif message.payload == OFFLINE and not message.retain:
             # The late will of a broken connection, or a namesake that left.
             self._is_announced = False

@@ -6,13 +6,24 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from mien.analysis.records.result_json import FileLine, StateLine
-from mien.mqtt.payloads import EventPayload, Health, Home, Summary
+from mien.mqtt.payloads import (
+    ControlsPayload,
+    EventPayload,
+    Health,
+    Home,
+    Reply,
+    RulePayload,
+    Summary,
+)
 
 _PAYLOADS = {
     "alerts": EventPayload,
+    "rules": RulePayload,
     "summary": Summary,
     "health": Health,
     "home": Home,
+    "controls": ControlsPayload,
+    "reply": Reply,
     "state": StateLine,
     "analyze": FileLine,
 }

@@ -2,7 +2,19 @@
 
 from typing import Literal
 
-Topic = Literal["status", "summary", "alerts", "state", "health", "home", "cmd", "doctor"]
+Topic = Literal[
+    "status",
+    "summary",
+    "alerts",
+    "rules",
+    "state",
+    "health",
+    "home",
+    "controls",
+    "cmd",
+    "reply",
+    "doctor",
+]
 ONLINE = b"online"
 OFFLINE = b"offline"
 

@@ -1,7 +1,9 @@
 """The config file as a whole. docs/configuration.md describes each key."""
 
+import difflib
 from pathlib import Path
 from typing import Annotated, TypeVar
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
@@ -11,8 +13,10 @@ from mien.capture.source import LocalCamera, Source, parse_source
 from mien.common.errors import MienError
 from mien.common.limits import MAX_CAMERAS
 from mien.common.strict_toml import PathSetting, Section, as_text, as_text_or_digits
+from mien.history.config import HistoryConfig
 from mien.mqtt.config import MqttConfig
 from mien.runtime.names import default_device_name, parse_device_name
+from mien.runtime.quiet_hours import QuietHours
 from mien.runtime.state_dir import service_state_dir
 from mien.web.config import ServerConfig, ViewConfig
 
@@ -30,6 +34,18 @@ def _source(value: object, info: ValidationInfo) -> Source:
     return source
 
 
+def _timezone(value: object) -> ZoneInfo:
+    name = as_text(value).strip().replace(" ", "_").lower()
+    known = {zone.lower(): zone for zone in available_timezones()}
+    if name in known:
+        return ZoneInfo(known[name])
+    if not known:
+        raise ValueError("this system has no time zones; install tzdata, or remove this key")
+    close = difflib.get_close_matches(name, known, n=1)
+    example = known[close[0]] if close else "Europe/Berlin"
+    raise ValueError(f'unknown; want a region and a city, such as "{example}"')
+
+
 class DeviceKeys(Section):
     """The keys that each camera may set for itself."""
 
@@ -37,6 +53,8 @@ class DeviceKeys(Section):
     source: Annotated[Source, PlainValidator(_source)] = LocalCamera("auto")
     camera: CameraConfig = CameraConfig()
     analysis: Analysis = Analysis()
+    quiet_hours: QuietHours = None
+    history: HistoryConfig = HistoryConfig()
 
 
 class ListedCamera(DeviceKeys):
@@ -50,6 +68,7 @@ class Config(DeviceKeys):
     bundle: PathSetting | None = None
     state_dir: PathSetting | None = None
     examples: PathSetting | None = None
+    timezone: Annotated[ZoneInfo | None, PlainValidator(_timezone)] = None
     mqtt: MqttConfig = MqttConfig()
     view: ViewConfig = ViewConfig()
     metrics: ServerConfig = ServerConfig()

@@ -15,25 +15,33 @@ from mien.analysis.bundle import Bundle
 from mien.analysis.pipeline import Pipeline
 from mien.capture.cameras import camera_feed
 from mien.capture.feed import Feed, FileFeed
-from mien.common.control import CommandQueue, DeviceStatus
+from mien.common.commands import CommandQueue
+from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
 from mien.common.outage import ThrottledLog
 from mien.common.text import counted
+from mien.history.database import Database
+from mien.history.store import History
 from mien.learning.follower import LessonFollower
 from mien.learning.lessons import Lessons, default_folder
 from mien.mqtt.connection import POLL_S
+from mien.mqtt.home_assistant import discovery
 from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
-from mien.mqtt.outbox import Outbox
+from mien.mqtt.outbox import Outboxes
 from mien.mqtt.publisher import Publisher
+from mien.runtime.adjustments import Adjustable, Adjustments
 from mien.runtime.alerts import AlertPrinter, AlertRecorder
 from mien.runtime.config import Config
+from mien.runtime.erasing import Eraser
 from mien.runtime.loop import Controls, Loop
 from mien.runtime.names import client_id
+from mien.runtime.recorder import Recorder
 from mien.runtime.reporters import reporters
 from mien.runtime.shared import Shared
 from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause, default_state_dir, locked
+from mien.runtime.today import Today
 
 if TYPE_CHECKING:
     from mien.web.cameras import Device
@@ -96,17 +104,14 @@ class DeviceRun:
     def run(self, shared: Shared, stop: threading.Event) -> None:
         """Until `stop` is set or a file ends. After a failure it may be called again."""
         with self._state_folder() as folder:
-            # Apart, so that a trial with no broker does not use up what a broker is still owed.
-            file_name = "outbox.json" if self._config.mqtt.broker else "printed.json"
-            outbox = Outbox(folder / file_name)
+            outboxes = Outboxes.of(folder, for_broker=bool(self._config.mqtt.broker))
             try:
-                controls = Controls(CommandQueue(), Pause(folder), stop)
-                self._run_loop(shared, folder, outbox, controls)
+                self._run_loop(shared, folder, outboxes, self._controls(folder, stop))
             except MienError as error:
-                if undelivered := self._undelivered(outbox):
+                if undelivered := self._undelivered(outboxes):
                     raise MienError(f"{error}; {undelivered}") from error
                 raise
-        if undelivered := self._undelivered(outbox):
+        if undelivered := self._undelivered(outboxes):
             if self.is_file:
                 raise MienError(undelivered)
             log.warning("%s", undelivered)
@@ -129,22 +134,37 @@ class DeviceRun:
             with tempfile.TemporaryDirectory(prefix="mien-") as temporary:
                 yield Path(temporary)
 
-    def _run_loop(self, shared: Shared, folder: Path, outbox: Outbox, controls: Controls) -> None:
+    def _controls(self, folder: Path, stop: threading.Event) -> Controls:
+        config = self._config
+        configured = Adjustable(**config.analysis.model_dump(), quiet_hours=config.quiet_hours)
+        adjustments = Adjustments(folder, configured, config.timezone)
+        return Controls(CommandQueue(), Pause(folder), adjustments, stop)
+
+    def _run_loop(
+        self, shared: Shared, folder: Path, outboxes: Outboxes, controls: Controls
+    ) -> None:
         mqtt = self._config.mqtt
         link = Link(mqtt, client_id(self.name, folder)) if mqtt.broker else None
+        history = self._open_history(folder)
+        today = Today(history, self._config.timezone)
         with ExitStack() as stack:
             page = None
             if shared.page:
-                page = stack.enter_context(shared.page.showing(self._on_page(controls.commands)))
+                on_page = self._on_page(controls.commands, history, today)
+                page = stack.enter_context(shared.page.showing(on_page))
             feed = stack.enter_context(closing(self._open_feed(controls.pause, page)))
 
-            sinks: list[Sink] = [AlertRecorder(outbox, self.name, live=feed.live)]
+            muted = controls.adjustments.muted
+            sinks: list[Sink] = [AlertRecorder(outboxes, self.name, muted, live=feed.live), today]
+            if history:
+                sinks.append(Recorder(history, muted))
             if link:
-                sinks += stack.enter_context(self._publishing(link, outbox, controls))
+                sinks += stack.enter_context(self._publishing(link, outboxes, controls, today))
             else:
-                sinks.append(AlertPrinter(outbox))
+                sinks.append(AlertPrinter(outboxes))
             if page:
                 sinks.append(page)
+            sinks.append(Eraser(folder, controls.commands, has_broker=bool(link)))
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
             sinks.append(_CrowdWarning())
             sinks += shared.supervisor.sinks_for(
@@ -153,11 +173,26 @@ class DeviceRun:
 
             Loop(feed, self._pipeline, sinks, controls).run()
 
-    def _on_page(self, commands: CommandQueue) -> "Device":
+    def _open_history(self, folder: Path) -> History | None:
+        if self._config.history.enabled:
+            return History(folder, self._config.history.keep_days)
+        if Database(folder).exists():
+            log.warning("%s holds an old history; `mien history --erase` removes it", folder)
+        return None
+
+    def _on_page(self, commands: CommandQueue, history: History | None, today: Today) -> "Device":
         from mien.web.cameras import Device  # which loads Flask
 
         raise_level = RAISE_LEVELS[self._config.analysis.sensitivity]
-        return Device(self.name, self._pipeline, self._lessons, commands, raise_level)
+        return Device(
+            self.name,
+            self._pipeline,
+            self._lessons,
+            commands,
+            raise_level,
+            history,
+            today.judged_share,
+        )
 
     def _open_feed(self, pause: Pause, page: "LiveState | None") -> Feed:
         def plays_again() -> bool:
@@ -179,18 +214,19 @@ class DeviceRun:
         return feed
 
     @contextmanager
-    def _publishing(self, link: Link, outbox: Outbox, controls: Controls) -> Iterator[list[Sink]]:
+    def _publishing(
+        self, link: Link, outboxes: Outboxes, controls: Controls, today: Today
+    ) -> Iterator[list[Sink]]:
         mqtt = self._config.mqtt
         if self._has_throwaway_name:  # which would only litter Home Assistant
             mqtt = mqtt.model_copy(update={"home_assistant": False})
-        inbox = Inbox(controls.commands)
-        publisher = Publisher(
-            self.name, outbox, inbox, home_assistant=mqtt.home_assistant, wake=link.wake
-        )
+        announcement = discovery(self.name, [], mqtt.commands) if mqtt.home_assistant else None
+        inbox = Inbox(controls.commands, mqtt.commands)
+        publisher = Publisher(self.name, outboxes, inbox, announcement=announcement, wake=link.wake)
         with closing(link):
             link.start(publisher)
             try:
-                yield reporters(publisher, mqtt, self._pipeline.bundle.sha256)
+                yield reporters(publisher, mqtt, self._pipeline.bundle.sha256, today.judged_share)
             finally:
                 self._wait_for_broker(publisher, controls.stop)
 
@@ -204,12 +240,12 @@ class DeviceRun:
             if stop.is_set() or time.monotonic() >= deadline_s:
                 return
 
-    def _undelivered(self, outbox: Outbox) -> str | None:
+    def _undelivered(self, outboxes: Outboxes) -> str | None:
         """Words on the events that the broker has not got, if there are any."""
         broker = self._config.mqtt.broker
-        if not (broker and outbox.waiting):
+        if not (broker and outboxes.waiting):
             return None
-        news = f"{counted(outbox.waiting, 'undelivered event')} for {broker}"
+        news = f"{counted(outboxes.waiting, 'undelivered event')} for {broker}"
         if folder := self.lasting_folder():
             return f"{news}; the next run sends what is kept in {folder}"
         return news

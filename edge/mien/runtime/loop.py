@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.pipeline import Pipeline
-from mien.analysis.records.events import Event
+from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.results import Result
 from mien.capture.feed import Feed, FeedEnded
 from mien.capture.frame import Frame
-from mien.common.control import BlindSpot, Command, CommandQueue, DeviceStatus, Mode
+from mien.common.commands import Command, CommandQueue, Request
+from mien.common.control import BlindSpot, DeviceStatus, Mode
 from mien.common.errors import MienError
+from mien.runtime.adjustments import Adjustments
 from mien.runtime.darkness import DarkWatch
 from mien.runtime.governor import Governor
 from mien.runtime.health import temperature_c
@@ -30,6 +32,7 @@ class Controls(NamedTuple):
 
     commands: CommandQueue
     pause: Pause
+    adjustments: Adjustments
     stop: threading.Event
 
 
@@ -62,9 +65,10 @@ class Loop:
             self._tell_status(replace(self._status(), is_last=True))
 
     def _turn(self) -> None:
-        if command := self._controls.commands.take():
-            self._obey(command)
+        if request := self._controls.commands.take():
+            self._answer(request)
         self._controls.pause.retry_saving()
+        self._controls.adjustments.keep_up()
         self._feed.ticks_only = not self._analyses_every_frame()
         if frame := self._feed.next_frame(LONGEST_TURN_S):
             self._analyse(frame)
@@ -109,20 +113,62 @@ class Loop:
         if self._feed.wedged and is_supervised():
             raise MienError("the camera's driver does not let go; only a restart can free it")
 
-    def _obey(self, command: Command) -> None:
-        match command:
-            case "recalibrate":
-                self._tell_events(self._pipeline.recalibrate())
-            case "pause" if not self._controls.pause.on:
-                self._controls.pause.switch(on=True)
-                self._tell_events(self._pipeline.recalibrate(cause="paused"))
-                self._last_frame_s = None
-                self._feed.pause()
-            case "resume" if self._controls.pause.on:
-                self._controls.pause.switch(on=False)
-                self._feed.resume()
+    def _answer(self, request: Request) -> None:
+        try:
+            confirmation = self._obey(request.command)
+        except MienError as error:
+            request.answer.set_exception(error)
+            return
         for sink in self._sinks:
-            sink.on_command(command)
+            sink.on_command(request.command)
+        self._tell_status(self._status())  # so that whoever asked finds it done
+        request.answer.set_result(confirmation)
+
+    def _obey(self, command: Command) -> str:
+        match command.name:
+            case "pause":
+                return self._pause()
+            case "resume":
+                return self._resume()
+            case "recalibrate":
+                self._forget_faces("restarted")
+                return "every face and baseline is forgotten"
+            case "erase":
+                return self._erase()
+            case "wrong" | "right" | "undo":
+                raise MienError(f"{command.name}: this device keeps no alert's features")
+            case _:
+                return self._controls.adjustments.obey(command)
+
+    def _pause(self) -> str:
+        if not self._controls.pause.on:
+            self._controls.pause.switch(on=True)
+            self._forget_faces("paused")
+            self._last_frame_s = None
+            self._feed.pause()
+        return "the device is paused"
+
+    def _resume(self) -> str:
+        if self._controls.pause.on:
+            self._controls.pause.switch(on=False)
+            self._feed.resume()
+        return "the device is not paused"
+
+    def _forget_faces(self, cause: Cause) -> None:
+        self._tell_events(self._pipeline.recalibrate(cause))
+
+    def _erase(self) -> str:
+        """Each sink erases what it can, even if another cannot."""
+        self._forget_faces("restarted")
+        faults = []
+        for sink in self._sinks:
+            try:
+                sink.on_erase()
+            except OSError as error:
+                faults.append(f"{error.filename}: {error.strerror}")
+        if faults:
+            raise MienError(f"erase: not all is erased ({faults[0]}); mend the disk, and try again")
+        return "the history is erased"
 
     def _mode(self) -> Mode:
         if self._controls.pause.on:
@@ -137,12 +183,18 @@ class Loop:
             mode=mode,
             blind_spot=self._blind_spot if mode == "running" else None,
             camera_fault=self._feed.fault,
-            disk_fault=self._controls.pause.fault,
+            disk_fault=self._disk_fault(),
             shed_cause=self._governor.cause,
             analysed_frames=self._analysed_frames,
             dropped_frames=self._feed.dropped,
             latency_sum_s=self._latency_sum_s,
+            controls=self._controls.adjustments.state(),
         )
+
+    def _disk_fault(self) -> str | None:
+        faults = [self._controls.pause.fault, self._controls.adjustments.fault]
+        faults += [sink.disk_fault() for sink in self._sinks]
+        return next(filter(None, faults), None)
 
     def _tell_events(self, events: Sequence[Event]) -> None:
         if events:

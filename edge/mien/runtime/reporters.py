@@ -1,34 +1,83 @@
-"""The sinks that build `state`, `summary`, `home` and `health`, and say when each is due."""
+"""The sinks that build `state`, `summary`, `home`, `controls` and `health` when each is due."""
 
 import math
 import time
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import NamedTuple, get_args
 
+from mien.analysis.records.events import Event
 from mien.analysis.records.observation import GRID_S
-from mien.analysis.records.results import Face, Result
+from mien.analysis.records.results import Result
+from mien.analysis.records.rule_events import RuleEvent
+from mien.analysis.room import worst_status
 from mien.capture.frame import Frame
 from mien.common.clock import JumpWatch, clock_synced, utc_now
-from mien.common.control import Command, DeviceStatus, ShedCause
+from mien.common.commands import Command
+from mien.common.control import ControlState, DeviceStatus, ShedCause
 from mien.mqtt.config import MqttConfig
 from mien.mqtt.home import Room, RoomWatch
-from mien.mqtt.payloads import Backlog, Health, Home, Obeyed, Summary
+from mien.mqtt.payloads import (
+    Backlog,
+    ControlsPayload,
+    Health,
+    Home,
+    Obeyed,
+    Summary,
+    SummaryCommand,
+)
 from mien.mqtt.publisher import Publisher
-from mien.mqtt.status import worst_status
 from mien.runtime.health import VERSIONS, FrameMeter, temperature_c
-from mien.runtime.sink import Sink
+from mien.runtime.sink import PeopleSink, Sink
 
 # The first `health` comes this soon, and so does one that tells of a new fault.
 PROMPT_HEALTH_S = 1.0
 
 
-def reporters(publisher: Publisher, config: MqttConfig, bundle_sha256: str) -> list[Sink]:
+def reporters(
+    publisher: Publisher,
+    config: MqttConfig,
+    bundle_sha256: str,
+    judged_today: Callable[[], float | None],
+) -> list[Sink]:
     health = HealthReporter(publisher, config.health_interval_s, bundle_sha256)
-    sinks: list[Sink] = [SummaryReporter(publisher), health]
+    sinks: list[Sink] = [
+        _Waker(publisher),
+        ControlsReporter(publisher),
+        SummaryReporter(publisher),
+        health,
+    ]
     if config.state:
         sinks.append(StateReporter(publisher, config.state_interval_s))
     if config.home_assistant:
-        sinks.append(HomeReporter(publisher, health))
+        sinks.append(HomeReporter(publisher, health, judged_today))
     return sinks
+
+
+class _Waker(Sink):
+    """Has the link look into the outboxes at once."""
+
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
+
+    def on_events(self, events: Sequence[Event]) -> None:
+        self._publisher.wake()
+
+    def on_rule_events(self, events: Sequence[RuleEvent]) -> None:
+        self._publisher.wake()
+
+
+class ControlsReporter(Sink):
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
+        self._reported: ControlState | None = None
+
+    def on_status(self, status: DeviceStatus) -> None:
+        if status.controls != self._reported:
+            self._reported = status.controls
+            controls = asdict(status.controls)
+            payload = ControlsPayload(device=self._publisher.device, time=utc_now(), **controls)
+            self._publisher.post("controls", payload.as_dict())
 
 
 class StateReporter(Sink):
@@ -51,34 +100,21 @@ class StateReporter(Sink):
         self._publisher.post("state", state)
 
 
-class _PeopleReporter(Sink):
-    """Keeps the people of the newest frame, for as long as that frame tells of the present."""
-
+class SummaryReporter(PeopleSink):
     def __init__(self, publisher: Publisher) -> None:
+        super().__init__()
         self._publisher = publisher
-        self._people: list[Face] = []
-
-    def on_frame(self, frame: Frame, result: Result) -> None:
-        self._people = [face for face in result.faces if face.is_person]
-
-    def _people_in_view(self, status: DeviceStatus) -> list[Face]:
-        if status.mode != "running" or status.is_last:
-            self._people = []
-        return self._people
-
-
-class SummaryReporter(_PeopleReporter):
-    def __init__(self, publisher: Publisher) -> None:
-        super().__init__(publisher)
         self._last_command: Obeyed | None = None
         self._reported: Summary | None = None
 
     def on_command(self, command: Command) -> None:
-        self._last_command = Obeyed(command=command, time=utc_now())
+        for name in get_args(SummaryCommand):
+            if name == command.name:
+                self._last_command = Obeyed(command=name, time=utc_now())
 
     def on_status(self, status: DeviceStatus) -> None:
         people = self._people_in_view(status)
-        outbox = self._publisher.outbox.view()
+        outbox = self._publisher.outboxes.alerts.view()
         summary = Summary(
             device=self._publisher.device,
             time=utc_now(),
@@ -139,7 +175,7 @@ class HealthReporter(Sink):
     def _faults(self, status: DeviceStatus) -> _Faults:
         return _Faults(
             camera=status.camera_fault,
-            disk=status.disk_fault or self._publisher.outbox.fault,
+            disk=status.disk_fault,
             shed_cause=status.shed_cause,
             name_clash=self._publisher.inbox.name_clash,
             clock_jump_s=self._clock.last_jump_s(),
@@ -147,9 +183,11 @@ class HealthReporter(Sink):
 
     def _health(self, status: DeviceStatus, faults: _Faults, now_s: float) -> Health:
         pace = self._meter.read(status, now_s)
-        outbox = self._publisher.outbox
+        outboxes = self._publisher.outboxes
         backlog = Backlog(
-            waiting=outbox.waiting, dropped=outbox.view().dropped, was_damaged=outbox.was_damaged
+            waiting=outboxes.waiting,
+            dropped=sum(outbox.view().dropped for outbox in outboxes),
+            was_damaged=any(outbox.was_damaged for outbox in outboxes),
         )
         return Health(
             device=self._publisher.device,
@@ -173,37 +211,31 @@ class HealthReporter(Sink):
         )
 
 
-class HomeReporter(_PeopleReporter):
-    def __init__(self, publisher: Publisher, health: HealthReporter) -> None:
-        super().__init__(publisher)
+class HomeReporter(PeopleSink):
+    def __init__(
+        self, publisher: Publisher, health: HealthReporter, judged_today: Callable[[], float | None]
+    ) -> None:
+        super().__init__()
+        self._publisher = publisher
         self._health = health
+        self._judged_today = judged_today
         self._watch = RoomWatch()
         self._reported: Room | None = None
+
+    def on_erase(self) -> None:
+        self._watch = RoomWatch()
 
     def on_status(self, status: DeviceStatus) -> None:
         now_s = time.monotonic()
         if health := self._health.latest:
             self._watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
-        alerting = bool(self._publisher.outbox.view().open)
+        self._watch.set_judged_today(self._judged_today())
+        alerting = bool(self._publisher.outboxes.alerts.view().open)
         people = self._people_in_view(status)
         room = self._watch.see(
             status.mode, people, now_s, alerting=alerting, blind_spot=status.blind_spot
         )
         if room != self._reported:
             self._reported = room
-            self._publisher.post("home", self._home(room).as_dict())
-
-    def _home(self, room: Room) -> Home:
-        return Home(
-            device=self._publisher.device,
-            time=utc_now(),
-            anxiety=room.anxiety,
-            presence=room.presence,
-            people=room.people,
-            score=room.score,
-            expression=room.expression,
-            paused=room.paused,
-            fault=room.fault,
-            fps=room.fps,
-            temperature_c=room.temperature_c,
-        )
+            home = Home(device=self._publisher.device, time=utc_now(), rules={}, **asdict(room))
+            self._publisher.post("home", home.as_dict())

@@ -4,7 +4,7 @@ import errno
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -18,6 +18,10 @@ log = logging.getLogger(__name__)
 RETRY_DISK_EVERY_S = 10.0
 # A worn card turns read-only. That is no reason to stop watching.
 _DISK_FAULTS = {errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EIO}
+
+
+class FolderInUseError(MienError):
+    """Another mien has locked the state folder."""
 
 
 def service_state_dir() -> Path | None:
@@ -41,7 +45,7 @@ def locked(folder: Path) -> Iterator[Path]:
             make_private_folder(folder)
             stack.enter_context(FileLock(folder / "lock", blocking=False))
         except Timeout as error:
-            raise MienError(
+            raise FolderInUseError(
                 f"{folder}: another mien is using this state folder; stop it, or use --state-dir"
             ) from error
         except OSError as error:
@@ -53,39 +57,56 @@ def locked(folder: Path) -> Iterator[Path]:
         yield folder
 
 
-class Pause:
-    """Whether the device is paused. It is kept as an empty file, which fits on a full disk."""
+class Saver:
+    """Calls `write`, and again now and then for as long as the disk refuses."""
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / "paused"
-        self.on = os.path.exists(self.path)
-        self._outage = Outage(str(self.path))
+    def __init__(self, subject: str, path: Path, write: Callable[[], None]) -> None:
+        self._subject = subject
+        self._write = write
+        self._outage = Outage(str(path))
         self._retry_at_s = 0.0
 
     @property
     def fault(self) -> str | None:
-        return f"the pause {self._outage.fault}" if self._outage.fault else None
+        return f"{self._subject} {self._outage.fault}" if self._outage.fault else None
 
-    def switch(self, *, on: bool) -> None:
-        self.on = on
-        self._save()
-
-    def retry_saving(self) -> None:
-        if self.fault and time.monotonic() >= self._retry_at_s:
-            self._save()
-
-    def _save(self) -> None:
+    def save(self) -> None:
         self._retry_at_s = time.monotonic() + RETRY_DISK_EVERY_S
         try:
-            if self.on != self.path.exists():
-                self._write()
+            self._write()
         except OSError as error:
             self._outage.failed(f"cannot be saved ({error.strerror}); a restart would undo it")
             return
         if self._outage.fault:
             self._outage.works("is saved")
 
+    def retry(self) -> None:
+        if self.fault and time.monotonic() >= self._retry_at_s:
+            self.save()
+
+
+class Pause:
+    """Whether the device is paused. It is kept as an empty file, which fits on a full disk."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / "paused"
+        self.on = os.path.exists(self.path)
+        self._saver = Saver("the pause", self.path, self._write)
+
+    @property
+    def fault(self) -> str | None:
+        return self._saver.fault
+
+    def switch(self, *, on: bool) -> None:
+        self.on = on
+        self._saver.save()
+
+    def retry_saving(self) -> None:
+        self._saver.retry()
+
     def _write(self) -> None:
+        if self.on == self.path.exists():
+            return
         if self.on:
             self.path.touch(PRIVATE)
         else:

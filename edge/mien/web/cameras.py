@@ -1,12 +1,13 @@
 """The cameras that one page shows. Each comes and goes with its own run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from mien.analysis.pipeline import Pipeline
-from mien.common.control import CommandQueue
+from mien.common.commands import CommandQueue
+from mien.history.store import History
 from mien.learning.lessons import Lessons
 from mien.web.live_state import LiveState
 
@@ -20,6 +21,8 @@ class Device:
     lessons: Lessons
     commands: CommandQueue
     raise_level: float
+    history: History | None
+    judged_today: Callable[[], float | None]
 
 
 class Camera(NamedTuple):

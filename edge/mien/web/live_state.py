@@ -18,9 +18,11 @@ from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.results import Face, Result
+from mien.analysis.records.rule_events import RuleEvent
 from mien.capture.frame import Frame
 from mien.common.arrays import Floats, Pixels
-from mien.common.control import Command, DeviceStatus
+from mien.common.commands import Command
+from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
 from mien.web.audience import Audience
 from mien.web.hints import hints
@@ -91,6 +93,9 @@ class LiveState:
     def wants_every_frame(self) -> bool:
         return self.audience.is_watching()
 
+    def disk_fault(self) -> None:
+        """It keeps nothing on the disk."""
+
     def on_frame(self, frame: Frame, result: Result) -> None:
         now_s = self._now_s()
         readings = self._pipeline.readings
@@ -107,6 +112,15 @@ class LiveState:
         with self._lock:
             for event in events:
                 self._note_event(event)
+
+    def on_rule_events(self, events: Sequence[RuleEvent]) -> None:
+        """The history shows them."""
+
+    def on_erase(self) -> None:
+        with self._lock:
+            self._timeline.clear()
+            self._features.clear()
+            self._alerts.clear()
 
     def on_command(self, command: Command) -> None:
         """Its effects show in the frames, the events and the status that follow."""

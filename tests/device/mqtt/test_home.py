@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.analysis.records.results import Anxiety, Expression, Face
-from mien.mqtt.home import JUDGED_FOR_S, LEVELS_EVERY_S, PRESENT_FOR_S, Room, RoomWatch
-from mien.mqtt.status import worst_status
+from mien.analysis.room import PRESENT_FOR_S, worst_status
+from mien.mqtt.home import JUDGED_FOR_S, LEVELS_EVERY_S, Room, RoomWatch
 
 BOX = (0, 0, 99, 99)
 UNJUDGED = {
@@ -41,7 +41,9 @@ def test_however_faces_flicker_the_room_changes_slowly(random):
 def test_with_several_people_the_highest_score_and_the_nearest_expression_count():
     people = [person(0.1, "happiness"), person(0.9, "fear")]
     room = RoomWatch().see("running", people, 0, alerting=True)
-    assert room == Room(anxiety=True, presence=True, people=2, score=90, expression="happiness")
+    assert room == Room(
+        anxiety=True, status="alert", presence=True, people=2, score=90, expression="happiness"
+    )
 
 
 def test_somebody_who_looks_away_is_present_but_not_known_to_be_calm():
@@ -49,14 +51,16 @@ def test_somebody_who_looks_away_is_present_but_not_known_to_be_calm():
     assert see(watch, [person(0.2)], 0).anxiety is False
     room = see(watch, [], PRESENT_FOR_S - 1)
     assert (room.presence, room.anxiety, room.score) == (True, None, None)
-    assert see(watch, [], PRESENT_FOR_S) == Room(anxiety=False, presence=False, people=0)
+    assert see(watch, [], PRESENT_FOR_S) == Room(
+        anxiety=False, status="nobody", presence=False, people=0
+    )
 
 
 @pytest.mark.parametrize("mode", ["paused", "no_camera"])
 def test_without_pictures_nothing_is_known(mode):
     watch = RoomWatch()
     see(watch, [person(0.2)], 0)
-    assert see(watch, [], 1, mode) == Room(paused=mode == "paused")
+    assert see(watch, [], 1, mode) == Room(status=mode, paused=mode == "paused")
 
 
 @pytest.mark.parametrize("face", UNJUDGED.values(), ids=UNJUDGED)

@@ -15,7 +15,7 @@ from mien.mqtt.schemas import schemas
 from support import MIEN, Listener, connected, listening, mien, wait_until
 from videos import encode
 
-RETAINED = ("status", "summary", "health", "home")
+RETAINED = ("status", "summary", "health", "home", "controls")
 
 
 class Story(NamedTuple):
@@ -55,7 +55,8 @@ def test_state_and_health_say_what_runs(told):
 
 
 def test_home_comes_before_online_and_follows_the_alert(told):
-    assert [m.topic for m in told.heard.messages[:2]] == ["mien/hall/home", "mien/hall/status"]
+    first = [message.topic.removeprefix("mien/hall/") for message in told.heard.messages[:3]]
+    assert first == ["home", "controls", "status"]
     is_on = [home["anxiety"] is True for home in told.heard.payloads("home")]
     assert [value for value, _ in groupby(is_on)] == [False, True, False]
 
@@ -67,7 +68,7 @@ def test_a_late_subscriber_learns_what_happened(told):
     assert [event["event"] for event in summary["events"]] == ["start", "end"]
 
 
-@pytest.mark.parametrize("name", ["alerts", "summary", "health", "home", "state"])
+@pytest.mark.parametrize("name", ["alerts", "summary", "health", "home", "state", "controls"])
 def test_each_payload_fits_its_schema(told, name):
     schema = schemas()[name]
     for payload in told.heard.payloads(name):

@@ -8,11 +8,12 @@ import pytest
 from mien.analysis.pipeline import Pipeline
 from mien.capture.feed import FileFeed
 from mien.capture.source import SAMPLE_CLIP
-from mien.common.control import CommandQueue
+from mien.common.commands import CommandQueue
 from mien.mqtt.config import MqttConfig
 from mien.mqtt.inbox import Inbox
-from mien.mqtt.outbox import Outbox
+from mien.mqtt.outbox import Outboxes
 from mien.mqtt.publisher import Publisher
+from mien.runtime.adjustments import Adjustable, Adjustments
 from mien.runtime.loop import Controls, Loop
 from mien.runtime.reporters import reporters
 from mien.runtime.sink import Sink
@@ -41,7 +42,8 @@ class Viewer(Sink):
 
 
 def play(clip, viewer, bundle, folder, more_sinks=()):
-    controls = Controls(CommandQueue(), Pause(folder), threading.Event())
+    adjustments = Adjustments(folder, Adjustable(), None)
+    controls = Controls(CommandQueue(), Pause(folder), adjustments, threading.Event())
     Loop(FileFeed(clip, fast=True), Pipeline(bundle), [viewer, *more_sinks], controls).run()
     return viewer
 
@@ -74,8 +76,9 @@ def test_alerts_are_the_same_whether_or_not_anybody_watches(bundle, tmp_path):
 )
 def test_only_a_short_state_interval_asks_for_every_frame(config, frames, face, bundle, tmp_path):
     clip = write_video(tmp_path / "second.mp4", [face] * 30, fps=30)
-    outbox = Outbox(tmp_path / "outbox.json")
+    outboxes = Outboxes.of(tmp_path, for_broker=True)
     inbox = Inbox(CommandQueue())
-    publisher = Publisher("hall", outbox, inbox, home_assistant=True, wake=lambda: None)
-    viewer = play(clip, Viewer(), bundle, tmp_path, reporters(publisher, config, bundle.sha256))
+    publisher = Publisher("hall", outboxes, inbox, announcement=None, wake=lambda: None)
+    sinks = reporters(publisher, config, bundle.sha256, lambda: None)
+    viewer = play(clip, Viewer(), bundle, tmp_path, sinks)
     assert len(viewer.times) == frames

@@ -5,149 +5,16 @@ import socket
 import threading
 import time
 import types
-from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
 
+from devices import END_OF_CALM, MID_ALERT, ends, send
 from mien.capture.freeze import FROZEN_AFTER_S
-from mien.capture.live import NEXT_PICTURE_WITHIN_S, WEDGED_AFTER_S, LiveFeed
-from mien.common.control import CommandQueue
-from mien.common.errors import MienError
-from mien.mqtt.config import MqttConfig
-from mien.mqtt.inbox import Inbox
-from mien.mqtt.link import Link
-from mien.mqtt.outbox import Outbox
-from mien.mqtt.publisher import Publisher
-from mien.runtime.alerts import AlertRecorder
-from mien.runtime.loop import Controls, Loop
-from mien.runtime.reporters import reporters
+from mien.capture.live import NEXT_PICTURE_WITHIN_S, WEDGED_AFTER_S
 from mien.runtime.sink import Sink
-from mien.runtime.state_dir import Pause
-from mien.runtime.supervisor import Condition, Supervisor
-from support import MIEN, PATIENCE_S, connected, listening, wait_until
-
-# Indices into the sample, which has four pictures a second.
-END_OF_CALM = 12 * 4
-MID_ALERT = 21 * 4
-
-
-class Camera(Sink):
-    """Shows what the test hands it, one picture a quarter second by its own clock, then blocks.
-
-    As a sink, it learns when the loop has taken a picture, so that none is ever dropped.
-    """
-
-    def __init__(self):
-        self.now_s = 0.0
-        self.is_open = False
-        self.openings = 0
-        self.pictures = []
-        self.idle_picture = None
-        self.unplugged = threading.Event()
-        self._taken = threading.Semaphore()
-
-    def on_frame(self, frame, result):
-        self._taken.release()
-
-    def __call__(self, demand):
-        self.is_open = True
-        self.openings += 1
-        try:
-            while not self.unplugged.is_set():
-                if self.pictures and self._taken.acquire(timeout=0.1):
-                    self.now_s += 0.25
-                    yield self.pictures.pop(0)
-                elif not self.pictures and self.idle_picture is not None:
-                    time.sleep(0.05)
-                    self.now_s += 0.001
-                    yield self.idle_picture
-                else:
-                    time.sleep(0.01)
-        finally:
-            self.is_open = False
-
-    def show(self, pictures):
-        self.pictures += pictures
-        wait_until(lambda: not self.pictures)
-
-
-@pytest.fixture
-def camera(monkeypatch):
-    camera = Camera()
-    monkeypatch.setattr(
-        "mien.capture.live.time", types.SimpleNamespace(monotonic=lambda: camera.now_s)
-    )
-    yield camera
-    camera.unplugged.set()
-
-
-@pytest.fixture
-def heard(broker):
-    with listening(broker) as heard:
-        yield heard
-
-
-class RunningDevice:
-    """The loop and its sinks, in a thread. `errors` has what ended it."""
-
-    def __init__(self, camera, pipeline, broker, folder, more_sinks):
-        config = MqttConfig(broker=broker, health_interval_s=0.5)
-        outbox = Outbox(folder / "outbox.json")
-        self.errors = []
-        self._controls = Controls(CommandQueue(), Pause(folder), threading.Event())
-        self._feed = LiveFeed("test", camera, paused=self._controls.pause.on)
-        inbox = Inbox(self._controls.commands)
-        self._link = Link(config, "mien-hall")
-        self._publisher = Publisher(
-            "hall", outbox, inbox, home_assistant=True, wake=self._link.wake
-        )
-        self._link.start(self._publisher)
-
-        sinks = [AlertRecorder(outbox, "hall", live=True), camera, *more_sinks]
-        sinks += reporters(self._publisher, config, pipeline.bundle.sha256)
-        sinks += Supervisor(["hall"]).sinks_for("hall", lambda: self._link.fault)
-        loop = Loop(self._feed, pipeline, sinks, self._controls)
-        self._thread = threading.Thread(target=self._run, args=[loop])
-        self._thread.start()
-
-    def _run(self, loop):
-        try:
-            loop.run()
-        except MienError as error:
-            self.errors.append(str(error))
-        self._publisher.finish()
-        self._publisher.finished.wait(PATIENCE_S)
-        self._link.close()
-
-    def close(self):
-        self._controls.stop.set()
-        self._thread.join()
-        self._feed.close()
-
-
-@pytest.fixture
-def device(camera, pipeline, broker, heard, tmp_path):
-    """Gives a function that starts a device, with any further sinks."""
-
-    def launch(*more_sinks):
-        heard.messages.clear()
-        running = RunningDevice(camera, pipeline, broker, tmp_path, more_sinks)
-        stack.enter_context(closing(running))
-        wait_until(lambda: heard.latest("summary"))
-        return running
-
-    with ExitStack() as stack:
-        yield launch
-
-
-def send(broker, payload, **options):
-    with connected(broker) as client:
-        client.publish("mien/hall/cmd", payload, qos=1, **options).wait_for_publish()
-
-
-def ends(heard):
-    return [event for event in heard.payloads("alerts") if event["event"] == "end"]
+from mien.runtime.supervisor import Condition
+from support import MIEN, PATIENCE_S, wait_until
 
 
 def test_a_hot_board_says_what_it_sheds_and_still_alerts(
@@ -272,12 +139,12 @@ def test_a_clock_jump_mid_alert_is_reported_and_changes_no_duration(
     assert heard.latest("health")["clock_jump_s"] == pytest.approx(jump_s, abs=5)
 
 
-def test_only_events_are_written_to_the_disk(device, camera, heard, sample, monkeypatch, tmp_path):
+def test_only_events_are_written_to_the_disk(device, camera, heard, sample, monkeypatch, state_dir):
     syncs = []
     monkeypatch.setattr(os, "fsync", syncs.append)
     device()
     camera.show(sample[:END_OF_CALM] * 3)
-    assert (syncs, [*tmp_path.iterdir()]) == ([], [])
+    assert (syncs, os.listdir(state_dir)) == ([], ["lock"])
     camera.show(sample[END_OF_CALM:])
     wait_until(lambda: ends(heard))
     assert 0 < len(syncs) <= 8  # the file and its folder, as each event comes and goes

@@ -21,7 +21,7 @@ EVERY_REQUEST = [
     ("GET", "/api/lessons"),
     ("POST", "/api/lessons?label=fear&track=1"),
     ("DELETE", "/api/lessons/absent"),
-    ("POST", "/api/commands/pause"),
+    ("POST", "/api/commands"),
     ("PUT", "/api/hidden-pages/a"),
     ("DELETE", "/api/hidden-pages/a"),
 ]
@@ -92,10 +92,10 @@ def test_a_damaged_token_file_is_replaced_and_an_unusable_one_stops_nothing(devi
 @pytest.mark.parametrize(
     ("method", "path", "body", "status"),
     [
-        ("POST", "/api/commands/reboot", None, 404),
+        ("POST", "/api/commands", "reboot", 409),
         ("POST", "/api/lessons?label=fear&track=1", None, 409),
         ("DELETE", "/api/lessons/absent", None, 409),
-        ("POST", "/api/commands/pause", "x" * 5000, 413),
+        ("POST", "/api/commands", "x" * 5000, 413),
     ],
 )
 def test_a_bad_request_is_refused(device, method, path, body, status):

@@ -28,10 +28,11 @@ export function setToken(newToken) {
   } catch {}
 }
 
-export async function ask(path, { method = "GET", withToken = token, keepalive = false } = {}) {
+export async function ask(path, { method = "GET", body, withToken = token, keepalive = false } = {}) {
   const fitForHeader = withToken.replace(/[^!-~]/g, "?");
   const answer = await fetch(`api/${path}`, {
     method,
+    body,
     keepalive,
     headers: { Authorization: `Bearer ${fitForHeader}`, "X-Requested-With": "mien" },
     signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -143,7 +143,7 @@ const controlsGuard = new PressGuard(byId("controls"));
 function sendCommand(name) {
   return controlsGuard.press(async () => {
     try {
-      await ask(`commands/${name}`, { method: "POST" });
+      await ask("commands", { method: "POST", body: name });
       setText(byId("command-note"), "");
     } catch (error) {
       setText(byId("command-note"), `${capitalized(name)} failed: ${wordsFor(error)}`);

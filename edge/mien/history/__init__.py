@@ -1,0 +1,1 @@
+"""What happened in front of a camera: its alerts, and a row for each minute. No pictures."""

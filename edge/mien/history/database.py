@@ -1,0 +1,187 @@
+"""The SQLite file. docs/history.md describes its tables.
+
+It is opened anew for each use, so that any thread may read it, and a backup may take its place.
+It has a rollback journal and no write-ahead log, which could not be opened on a full disk.
+"""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mien.common.errors import MienError
+from mien.common.files import PRIVATE, sync_folder
+from mien.history.records import MINUTE_S, Activity, Alert, combined
+
+FILE_NAME = "history.sqlite"
+FORMAT_VERSION = 1
+# The loop writes on its own thread, so it does not wait long for a program that holds the file.
+WRITER_WAITS_S = 0.1
+READER_WAITS_S = 3.0
+_SCHEMA = f"""
+    PRAGMA page_size = 1024;  -- a save writes each page that it touches twice
+    BEGIN;
+    CREATE TABLE minutes (
+        minute INTEGER PRIMARY KEY,
+        watched_s INTEGER NOT NULL,
+        present_s INTEGER NOT NULL,
+        judged_s INTEGER NOT NULL,
+        score_percent INTEGER,
+        expression TEXT,
+        cause TEXT,
+        cause_s INTEGER NOT NULL
+    );
+    CREATE TABLE alerts (
+        id TEXT NOT NULL UNIQUE,
+        start_s REAL NOT NULL,
+        track INTEGER NOT NULL,
+        rule TEXT,
+        score REAL,
+        reason TEXT,
+        signs TEXT NOT NULL,
+        muted INTEGER NOT NULL,
+        duration_s REAL,
+        cause TEXT
+    );
+    CREATE INDEX alerts_by_start ON alerts (start_s);
+    PRAGMA user_version = {FORMAT_VERSION};
+    COMMIT;
+"""
+_SELECT_MINUTES = f"""
+    SELECT minute * {MINUTE_S}, watched_s, present_s, judged_s, score_percent / 100.0,
+        expression, cause, cause_s
+    FROM minutes WHERE minute >= ? / {MINUTE_S}.0 AND minute < ? / {MINUTE_S}.0 ORDER BY minute
+"""
+_REPLACE_ALERT = """
+    REPLACE INTO alerts
+    VALUES (:id, :start_s, :track, :rule, :score, :reason, :signs, :muted, :duration_s, :cause)
+"""
+
+
+class UnusableError(MienError):
+    """The disk is full or read-only, another program holds the file, or a newer mien wrote it."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")
+        self.cause = cause
+
+
+class DamagedError(UnusableError):
+    """The file is no database, or no longer a whole one."""
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    def minutes(self, start_s: float, end_s: float) -> list[Activity]:
+        return [Activity(*row) for row in self._select(_SELECT_MINUTES, start_s, end_s)]
+
+    def alerts(self, start_s: float, end_s: float) -> list[Alert]:
+        query = "SELECT * FROM alerts WHERE start_s >= ? AND start_s < ? ORDER BY start_s"
+        return [_alert(row) for row in self._select(query, start_s, end_s)]
+
+    def save(
+        self, minutes: Sequence[Activity], alerts: Sequence[Alert], *, keep_from_s: float
+    ) -> None:
+        """All or nothing. A minute is added to its row, and an alert takes the place of its own."""
+        with self._writing() as connection:
+            connection.execute(f"DELETE FROM minutes WHERE minute < ? / {MINUTE_S}", [keep_from_s])
+            connection.execute("DELETE FROM alerts WHERE start_s < ?", [keep_from_s])
+            for minute in minutes:
+                _add_minute(connection, minute)
+            rows = [asdict(alert) | {"signs": json.dumps(alert.signs)} for alert in alerts]
+            connection.executemany(_REPLACE_ALERT, rows)
+
+    def end_open_alerts(self, cause: str) -> None:
+        with self._writing() as connection:
+            connection.execute("UPDATE alerts SET cause = ? WHERE cause IS NULL", [cause])
+
+    def set_aside(self) -> Path:
+        """Returns the damaged file's new name."""
+        aside = self.path.with_suffix(f".damaged-{time.time_ns()}")
+        with self._naming_faults():
+            self.path.replace(aside)
+        return aside
+
+    def erase(self) -> None:
+        """With its journal and damaged forerunners. It needs no room on the disk."""
+        for file in self.path.parent.glob(f"{self.path.stem}.*"):
+            if file.suffix.startswith((self.path.suffix, ".damaged-")):
+                file.unlink(missing_ok=True)
+        sync_folder(self.path.parent)
+
+    def _select(self, query: str, *values: float) -> list[sqlite3.Row]:
+        with self._naming_faults():
+            if not self.path.exists():
+                return []
+            with self._connection(READER_WAITS_S) as connection:
+                if self._is_blank(connection):
+                    return []
+                return connection.execute(query, values).fetchall()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._naming_faults():
+            if not self.path.exists():
+                self.path.touch(PRIVATE)  # SQLite would let others read it
+            with self._connection(WRITER_WAITS_S) as connection:
+                if self._is_blank(connection):
+                    connection.executescript(_SCHEMA)
+                connection.execute("PRAGMA secure_delete = ON")  # or old rows stay in free pages
+                with connection:
+                    yield connection
+
+    def _connection(self, wait_s: float) -> closing[sqlite3.Connection]:
+        connection = sqlite3.connect(self.path, timeout=wait_s)
+        connection.row_factory = sqlite3.Row
+        return closing(connection)
+
+    def _is_blank(self, connection: sqlite3.Connection) -> bool:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise UnusableError(self.path, "a newer mien wrote it; update mien, or erase it")
+        return bool(version == 0)
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnusableError(self.path, error.strerror or str(error)) from error
+        except sqlite3.OperationalError as error:
+            raise UnusableError(self.path, str(error)) from error
+        except sqlite3.DatabaseError as error:
+            raise DamagedError(self.path, f"it is damaged ({error})") from error
+
+
+def _add_minute(connection: sqlite3.Connection, minute: Activity) -> None:
+    """A minute has a row already after a restart within it, or if the clock was set back."""
+    earlier = connection.execute(_SELECT_MINUTES, [minute.start_s, minute.start_s + MINUTE_S])
+    whole = combined([*(Activity(*row) for row in earlier), minute], minute.start_s)
+    # Small whole numbers take one byte each.
+    row = [
+        int(whole.start_s // MINUTE_S),
+        round(whole.watched_s),
+        round(whole.present_s),
+        round(whole.judged_s),
+        None if whole.score is None else round(100 * whole.score),
+        whole.expression,
+        whole.cause,
+        round(whole.cause_s),
+    ]
+    connection.execute("REPLACE INTO minutes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def _alert(row: sqlite3.Row) -> Alert:
+    fields: dict[str, Any] = dict(row)
+    fields |= {"signs": json.loads(row["signs"]), "muted": bool(row["muted"])}
+    return Alert(**fields)

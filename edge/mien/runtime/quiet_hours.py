@@ -1,0 +1,53 @@
+"""The hours of each day in which alerts are held back, such as 22:00-07:00."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import PlainValidator
+
+from mien.common.strict_toml import as_text
+
+_REMEDY = 'want two times of day, such as "22:00-07:00"'
+_BETWEEN = re.compile(r"\s*(?:[-\N{EN DASH}\N{EM DASH}]|\bto\b)\s*")
+_TIME_OF_DAY = re.compile(r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d))?\s*(?P<half>am|pm)?")
+
+
+def _normal_form(value: object) -> str | None:
+    if value is None:
+        return None
+    text = as_text(value).strip().lower()
+    if text == "off":
+        return None
+    times = [_time_of_day(part) for part in _BETWEEN.split(text)]
+    if len(times) != 2:
+        raise ValueError(_REMEDY)
+    if times[0] == times[1]:
+        raise ValueError(f"they begin and end at the same time; {_REMEDY}")
+    return "-".join(times)
+
+
+def _time_of_day(text: str) -> str:
+    found = _TIME_OF_DAY.fullmatch(text)
+    if not found:
+        raise ValueError(_REMEDY)
+    hour = int(found["hour"])
+    minute = int(found["minute"] or 0)
+    latest = (12, 59) if found["half"] else (24, 0)
+    if (hour, minute) > latest:
+        raise ValueError(_REMEDY)
+    if found["half"]:
+        hour = hour % 12 + (12 if found["half"] == "pm" else 0)
+    return f"{hour % 24:02}:{minute:02}"
+
+
+# Once it is checked, it is None or has the form HH:MM-HH:MM.
+QuietHours = Annotated[str | None, PlainValidator(_normal_form)]
+
+
+def is_quiet(hours: str, now: datetime) -> bool:
+    start, end = hours.split("-")
+    time_of_day = f"{now:%H:%M}"
+    if start < end:
+        return start <= time_of_day < end
+    return time_of_day >= start or time_of_day < end

@@ -1,0 +1,1 @@
+from devices import camera, device, heard, state_dir, tell  # noqa: F401
