@@ -1,5 +1,6 @@
 """The config file, with the command line's options laid over it."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -39,6 +40,8 @@ _DEVICE_OVERRIDES = {
 def settings_from(options: Namespace) -> Config:
     file = getattr(options, "config", None)
     config = read_toml(file, Config) if file else Config()
+    if password := os.environ.get("MIEN_MQTT_PASSWORD"):
+        config = _overridden(config, _Override(str, "password", section="mqtt"), password)
     config = _with_options(config, options, _SHARED_OVERRIDES)
     if config.cameras:
         config = _narrowed(config, options)

@@ -27,7 +27,7 @@ def test_the_example_holds_every_key_and_the_defaults(tmp_path):
     filled = re.sub(r"^# (\w+ = )", r"\1", example, flags=re.MULTILINE)
     filled = filled.replace("# [[", "[[")
     everything = read(tmp_path, filled.replace('token = ""', f'token = "{"a" * 16}"'))
-    sections = ("camera", "analysis", "mqtt", "view", "metrics")
+    sections = ("camera", "analysis", "history", "mqtt", "view", "metrics")
     for section in (everything, *(getattr(everything, name) for name in sections)):
         assert section.model_fields_set == set(type(section).model_fields)
 
