@@ -12,6 +12,7 @@ from fleets import alert, encoded
 from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.mqtt.embedded_broker import embedded_broker, free_port
 from mien.mqtt.schemas import schemas
+from mien.mqtt.topics import discovery_topic
 from support import MIEN, Listener, connected, listening, mien, wait_until
 from videos import encode
 
@@ -62,7 +63,9 @@ def test_home_comes_before_online_and_follows_the_alert(told):
 
 
 def test_a_late_subscriber_learns_what_happened(told):
-    assert {m.topic for m in told.late.messages} == {f"mien/hall/{name}" for name in RETAINED}
+    # amqtt hands a new client the retained messages that any client has subscribed to.
+    topics = {message.topic for message in told.late.messages} - {discovery_topic("hall")}
+    assert topics == {f"mien/hall/{name}" for name in RETAINED}
     summary = told.late.latest("summary")
     assert (summary["open_alerts"], summary["people"]) == ([], 0)
     assert [event["event"] for event in summary["events"]] == ["start", "end"]
