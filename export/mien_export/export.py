@@ -19,9 +19,9 @@ from mien_export.evaluation.steps import StepMeter
 from mien_export.networks.history import History
 from mien_export.packing.agreement import enforce, measure_agreement
 from mien_export.packing.compress import calibrated, make_model
-from mien_export.packing.parts import final_networks, with_words
-from mien_export.packing.quantize import to_int8
+from mien_export.packing.parts import FinalNetwork, final_networks, quantized, with_words
 from mien_export.packing.trained import Record, Trained
+from mien_export.packing.treatments import Treatment, treatment_of
 from mien_export.recipes.recipe import Recipe
 from mien_export.report.model import Report, Studies
 from mien_export.report.page import render
@@ -40,7 +40,7 @@ class ForTheReport:
 
 def assemble(name: str, recipe: Recipe, trained: Trained, in_float: list[NetworkPart]) -> Bundle:
     record = trained.record
-    networks = [to_int8(network, trained.faces.calibration) for network in in_float]
+    networks = quantized(in_float, trained.faces.calibration, record.against_int8)
     features = Features(
         crop_format=record.crop_format,
         parts=with_words(networks, trained.vocabulary, recipe),
@@ -96,6 +96,16 @@ def _trainings(
     return histories, phases
 
 
+def _treatments(
+    networks: list[FinalNetwork], bundle: Bundle, record: Record
+) -> dict[str, Treatment]:
+    parts = [part for part in bundle.features.parts if isinstance(part, NetworkPart)]
+    return {
+        part.name: treatment_of(network, part, record.against_int8.get(part.name))
+        for network, part in zip(networks, parts, strict=True)
+    }
+
+
 def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForTheReport) -> Path:
     """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
     if extras.dataset and extras.dataset.labels != trained.record.labels:
@@ -107,8 +117,9 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
         )
     path = dist / f"{name}.mien"
 
-    log.info("cutting the zeroed channels out, quantizing to int8, and compressing the bank")
-    in_float = [network.in_float() for network in final_networks(recipe, trained.weights)]
+    log.info("converting the networks, and compressing the bank")
+    networks = final_networks(recipe, trained.weights)
+    in_float = [network.in_float() for network in networks]
     content = _as_bytes(assemble(name, recipe, trained, in_float))
     bundle = _read_back(content, path.name)
 
@@ -127,6 +138,7 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
         check_faces=len(trained.faces.check),
         budget=recipe.budget,
         agreement=agreement,
+        treatments=_treatments(networks, bundle, trained.record),
         histories=histories,
         phases=phases,
         swarm=trained.record.swarm,

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, model_validator
 
-from mien.capture.source import CAMERA_EXAMPLES
+from mien.capture.source import CAMERA_EXAMPLES, URL_EXAMPLES
 from mien.common.errors import MienError
 from mien.common.limits import MAX_CERTIFICATE_BYTES
 from mien.common.strict_toml import Section, read_toml, to_toml
@@ -99,8 +99,8 @@ class DeviceSettings(Config):
     def _suits_a_service(self) -> "DeviceSettings":
         if self.mqtt.broker is None:
             raise ValueError('mqtt.broker: missing; add broker = "mqtt://HOST" under [mqtt]')
-        if isinstance(self.source, Path):
-            raise ValueError(f"source: want {CAMERA_EXAMPLES} or an rtsp:// address")
+        if any(isinstance(device.source, Path) for device in self.devices()):
+            raise ValueError(f"source: want {CAMERA_EXAMPLES} or {URL_EXAMPLES}")
         for key in ("state_dir", "examples"):
             if getattr(self, key):
                 raise ValueError(f"{key}: the service has its own; remove this key")

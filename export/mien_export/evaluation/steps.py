@@ -20,8 +20,8 @@ from mien_export.evaluation.timing import mean_ms
 from mien_export.networks.build import load_network
 from mien_export.packing.compress import all_decisions, class_costs
 from mien_export.packing.embeddings import bank_examples, features_of, fused
-from mien_export.packing.parts import StoredNetwork, with_words
-from mien_export.packing.quantize import to_int8, to_tflite
+from mien_export.packing.parts import StoredNetwork, quantized, with_words
+from mien_export.packing.quantize import to_tflite
 from mien_export.packing.trained import Trained
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
@@ -77,7 +77,8 @@ class StepMeter:
         floats = self._float_stages(in_float)
         vocabulary = self.trained.vocabulary
         stages = {name: with_words(nets, vocabulary, self.recipe) for name, nets in floats.items()}
-        stages[INT8] = self.bundle.features.parts
+        if any(network.name not in self.trained.record.against_int8 for network in in_float):
+            stages[INT8] = self.bundle.features.parts
         times_ms = self._times_ms(stages)
         around_distillation = (PRUNED, DISTILLED) if DISTILLED in stages else ()
         steps = [
@@ -103,6 +104,8 @@ class StepMeter:
 
     def _history_of(self, network: NetworkRecipe, last: NetworkPart) -> dict[str, NetworkPart]:
         """One network after each step that it went through."""
+        if not network.can_learn:
+            return {PRUNED: last}
         weights = self.trained.weights[network.name]
         history = {}
         if network.control:
@@ -129,11 +132,11 @@ class StepMeter:
         )
 
     def _speedup_over(self, uncut: list[NetworkPart]) -> float:
-        """With both in int8."""
-        calibration = self.trained.faces.calibration
+        """With both quantized alike."""
+        spared = self.trained.record.against_int8
         times_ms = self._times_ms(
             {
-                "uncut": tuple(to_int8(network, calibration) for network in uncut),
+                "uncut": tuple(quantized(uncut, self.trained.faces.calibration, spared)),
                 "cut": self.bundle.features.parts[: len(uncut)],
             }
         )
@@ -156,13 +159,19 @@ class StepMeter:
                     under_conditions[condition] = self._exact_accuracy(parts, bank, faces)
         bank_values = len(self.trained.bank.labels) * len(self.trained.projection.mean)
         return Step(
-            name=name,
+            name=self._name_after_own_phases() if name == PRUNED else name,
             extractor_bytes=sum(_size_bytes(part) for part in parts),
             bank_bytes=_BYTES_IN_A_FLOAT * bank_values,
             extractor_ms=time_ms,
             accuracies=accuracies,
             under_conditions=under_conditions,
         )
+
+    def _name_after_own_phases(self) -> str:
+        networks = self.recipe.fused_networks
+        if any(network.is_pruned for network in networks):
+            return PRUNED
+        return "trained" if any(network.phases for network in networks) else "as given"
 
     def _exact_accuracy(self, parts: tuple[Part, ...], bank: Examples, faces: Faces) -> float:
         classifier = self.recipe.classifier

@@ -28,6 +28,7 @@ _DROPOUT_BEFORE_THE_CLASSIFIER = {
     "vgg_face": 0.0,
     "timm": 0.2,
     "own": 0.2,
+    "onnx": 0.2,
 }
 # The deviation of the classifier's first weights, where the paper gives one.
 _CLASSIFIER_STD = {"vgg13": 0.01, "vgg_face": 0.1}
@@ -92,6 +93,14 @@ def _own_body(recipe: NetworkRecipe, weights: Path | None) -> nn.Module:
     return model
 
 
+def _onnx_body(recipe: NetworkRecipe) -> nn.Module:
+    if sys.version_info < (3, 11):
+        raise MienError(f"network {recipe.name}: reading ONNX needs Python 3.11 or later")
+    from mien_export.networks.onnx_body import onnx_body
+
+    return onnx_body(recipe)
+
+
 def _body(recipe: NetworkRecipe, *, pretrained: bool) -> nn.Module:
     weights = recipe.weights if pretrained else None
     match recipe.architecture:
@@ -99,6 +108,10 @@ def _body(recipe: NetworkRecipe, *, pretrained: bool) -> nn.Module:
             return _timm_body(recipe, pretrained=pretrained)
         case "own":
             return _own_body(recipe, weights)
+        case "onnx":
+            return _onnx_body(recipe)
+        case "tflite":
+            raise MienError(f"network {recipe.name}: a tflite network can only be used as it is")
         case "vgg":
             body = vgg.compact_vgg(recipe.input, recipe.blocks or [], recipe.embedding or 0)
         case "vgg13":
@@ -114,9 +127,10 @@ def _body(recipe: NetworkRecipe, *, pretrained: bool) -> nn.Module:
 
 def build_network(recipe: NetworkRecipe, classes: int, *, pretrained: bool = False) -> Network:
     """Only a `pretrained` one reads the recipe's weights, or downloads timm's."""
-    dropout = _DROPOUT_BEFORE_THE_CLASSIFIER[recipe.architecture]
     try:
-        network = Network(_body(recipe, pretrained=pretrained), recipe.input, classes, dropout)
+        body = _body(recipe, pretrained=pretrained)
+        dropout = _DROPOUT_BEFORE_THE_CLASSIFIER[recipe.architecture]
+        network = Network(body, recipe.input, classes, dropout)
     except MienError:
         raise
     except Exception as error:  # the user's code, or a model hub, may raise anything

@@ -21,6 +21,16 @@ def computing_device() -> torch.device:
     return torch.device("cpu")
 
 
+class TracedBody(nn.Module):
+    """A body that holds shapes and axes in tensors, as ONNX does.
+
+    torch.export wants them as plain numbers, and gets them from a trace of one picture.
+    `embedding_tensor` is its output's name in the file that it came from.
+    """
+
+    embedding_tensor: str
+
+
 class Network(nn.Module):
     def __init__(self, body: nn.Module, view: View, classes: int, dropout: float) -> None:
         super().__init__()
@@ -34,6 +44,15 @@ class Network(nn.Module):
     @property
     def device(self) -> torch.device:
         return next(self.body.parameters()).device
+
+    @property
+    def size(self) -> int:
+        """The number of the body's weights."""
+        return sum(parameter.numel() for parameter in self.body.parameters())
+
+    @property
+    def embedding_tensor(self) -> str | None:
+        return self.body.embedding_tensor if isinstance(self.body, TracedBody) else None
 
     def example(self) -> Tensor:
         """A batch of one blank input."""

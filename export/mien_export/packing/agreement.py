@@ -1,4 +1,4 @@
-"""The check of a finished bundle against the float PyTorch networks with exact search."""
+"""The check of a finished bundle against the float networks with exact search."""
 
 import numpy as np
 from pydantic import BaseModel
@@ -7,16 +7,15 @@ from mien.analysis.bundle import Bundle
 from mien.analysis.expression.classifier import softmax
 from mien.common.arrays import Floats, Pixels, unit_length
 from mien.common.errors import MienError
-from mien_export.networks.network import Network
 from mien_export.packing.compress import all_decisions, exact_model
 from mien_export.packing.embeddings import dense, embed_all
-from mien_export.packing.parts import final_networks
+from mien_export.packing.parts import FinalNetwork, final_networks
 from mien_export.packing.trained import Trained
 from mien_export.recipes.recipe import Budget, Recipe
 
 
 class Agreement(BaseModel):
-    """With the float PyTorch networks and exact search, on the check faces.
+    """With the float networks and exact search, on the check faces.
 
     Overlap is the share of the scores that both give to the same labels. Counting equal top labels
     would be noisy: averaged faces lie on the borders between classes.
@@ -26,7 +25,7 @@ class Agreement(BaseModel):
     score_overlap: float
 
 
-def _float_embeddings(network: Network, crops: Pixels, *, with_mirror: bool) -> Floats:
+def _float_embeddings(network: FinalNetwork, crops: Pixels, *, with_mirror: bool) -> Floats:
     embeddings = network.embed_crops(crops)
     if with_mirror:
         embeddings += network.embed_crops(crops[:, :, ::-1])
@@ -39,7 +38,7 @@ def measure_agreement(bundle: Bundle, trained: Trained, recipe: Recipe) -> Agree
     mirror = features.with_mirror
     found = [dense(embed_all(part, crops, with_mirror=mirror)) for part in features.parts]
     wanted = [
-        _float_embeddings(network.load(), crops, with_mirror=mirror)
+        _float_embeddings(network, crops, with_mirror=mirror)
         for network in final_networks(recipe, trained.weights)
     ]
     wanted += found[len(wanted) :]  # the visual words have no other form

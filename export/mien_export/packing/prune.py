@@ -16,6 +16,10 @@ CHANNEL_GROUP = 16
 WIDE_LAYER_CHANNELS = 4 * CHANNEL_GROUP
 _WEIGHTED_LAYERS = (nn.Conv2d, nn.Linear)
 _NORMS = (nn.BatchNorm2d, nn.BatchNorm1d)
+_TRIAL_SPARSITY = 0.5
+# Of the embedding's length.
+_MAX_CUTTING_ERROR = 1e-3
+_FIXED_WIDTHS = "its channels cannot be cut, since some of its operators rely on their number"
 # For a parameter's name, which of its values are kept.
 Masks = dict[str, Tensor]
 
@@ -168,3 +172,22 @@ class Cut:
 
 def cut_channels(network: Network) -> Network:
     return Cut(network).slim
+
+
+def why_not_prunable(network: Network) -> str | None:
+    """Tries it out, on a copy."""
+    trial = copy.deepcopy(network).eval()
+    batch = torch.randn(trial.example().shape, generator=torch.Generator().manual_seed(0))
+    try:
+        masks = channel_masks(trial, _TRIAL_SPARSITY, [trial(batch).sum()])
+        with torch.no_grad():
+            for name, keep in masks.items():
+                trial.get_parameter(name).mul_(keep)
+            zeroed = trial.embed(batch)
+        slim = cut_channels(trial)
+        error = (slim.embed(batch) - zeroed).norm()
+    except Exception:  # the network's own code may raise anything at a width that it never had
+        return _FIXED_WIDTHS
+    if slim.size == trial.size:
+        return "it has no channels that can be cut"
+    return None if error <= _MAX_CUTTING_ERROR * zeroed.norm() else _FIXED_WIDTHS

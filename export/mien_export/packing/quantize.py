@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.fx.experimental.proxy_tensor import make_fx
 
 from mien.analysis.expression.features import NetworkPart
 from mien.analysis.imaging.crop import FER_PX
@@ -19,7 +20,8 @@ from mien.common.errors import MienError
 from mien.common.quiet import native_stderr_silenced
 from mien_export.common.messages import first_line_of
 from mien_export.datasets.faces import Faces
-from mien_export.networks.network import Network
+from mien_export.networks.network import Network, TracedBody
+from mien_export.networks.tflite_graph import SIGNATURE_INPUT
 
 # Averaged faces are committed, so larger ones are fewer.
 BYTES_OF_AVERAGED_FACES = 160 * FER_PX**2
@@ -40,16 +42,13 @@ class _Embedder(nn.Module):
 
 
 @contextlib.contextmanager
-def _converting(name: str) -> Iterator[None]:
+def _converting(name: str, fault: str, remedy: str = "") -> Iterator[None]:
     """The converters print a page of progress for a few seconds' work, and raise anything."""
     try:
         with contextlib.redirect_stdout(io.StringIO()), native_stderr_silenced():
             yield
     except Exception as error:
-        raise MienError(
-            f"network {name}: cannot be converted to int8 TFLite ({first_line_of(error)});"
-            " it must pass torch.export, with no branch on its input's values"
-        ) from error
+        raise MienError(f"network {name}: {fault} ({first_line_of(error)}){remedy}") from error
 
 
 def averaged_faces(faces: Faces, seed: int) -> Pixels:
@@ -69,19 +68,42 @@ def averaged_faces(faces: Faces, seed: int) -> Pixels:
     return np.array(averages, np.uint8)
 
 
+def _make_contiguous(network: Network) -> None:
+    """The converter takes a weight's values in the order of its memory, whatever its strides."""
+    for tensor in (*network.parameters(), *network.buffers()):
+        tensor.data = tensor.data.contiguous()
+
+
+def _traced(module: nn.Module, example: Tensor) -> nn.Module:
+    trace = make_fx(module, _error_on_data_dependent_ops=False)
+    with torch.no_grad():
+        traced: torch.fx.GraphModule = trace(example)
+    traced.graph.eliminate_dead_code()
+    traced.recompile()
+    return traced.eval()
+
+
 def to_tflite(name: str, network: Network) -> NetworkPart:
-    with _converting(name), tempfile.TemporaryDirectory() as folder:
+    remedy = "; it must pass torch.export, with no branch on its input's values"
+    with (
+        _converting(name, "TFLite cannot hold it", remedy),
+        tempfile.TemporaryDirectory() as folder,
+    ):
         import litert_torch  # takes seconds, and training can start without it
 
         example = torch.zeros(network.example().permute(0, 2, 3, 1).shape)
         path = Path(folder) / "float.tflite"
-        litert_torch.convert(_Embedder(network).eval(), (example,)).export(str(path))
+        _make_contiguous(network)
+        embedder: nn.Module = _Embedder(network).eval()
+        if isinstance(network.body, TracedBody):
+            embedder = _traced(embedder, example)
+        litert_torch.convert(embedder, (example,)).export(str(path))
         return NetworkPart(name, network.view, path.read_bytes())
 
 
 def to_int8(part: NetworkPart, calibration_crops: Pixels) -> NetworkPart:
     """Weights, activations, input and output all in int8."""
-    with _converting(part.name):
+    with _converting(part.name, "the quantizer cannot take it"):
         from ai_edge_quantizer import calibrator, quantizer, recipe
         from ai_edge_quantizer.utils import qsv_utils
 
@@ -92,8 +114,11 @@ def to_int8(part: NetworkPart, calibration_crops: Pixels) -> NetworkPart:
             qsv_update_func=qsv_utils.min_max_update,
         )
         run = ranging.get_signature_runner()
+        shape = run.get_input_details()[SIGNATURE_INPUT]["shape"]
         for crop in calibration_crops:
-            run(args_0=np.ascontiguousarray(part.view(crop)[None]))
+            run(**{SIGNATURE_INPUT: np.ascontiguousarray(part.view(crop)).reshape(shape)})
         converter = quantizer.Quantizer(bytearray(part.tflite), recipe.static_wi8_ai8())
         model = converter.quantize(ranging.get_calibration_results()).quantized_model
-        return replace(part, tflite=bytes(model))
+        quantized = replace(part, tflite=bytes(model))
+        quantized.start()(calibration_crops[0])  # LiteRT lacks some kernels that it may ask for
+        return quantized

@@ -78,7 +78,8 @@ def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], 
     terms = [recipe.data.terms or data_terms]
 
     for network in recipe.fused_networks:
-        distillation = used.networks[network.name].distillation
+        record = used.networks.get(network.name)
+        distillation = record.distillation if record else None
         provenance.append(_network_provenance(network, distillation, recipe.teachers))
     # A student inherits its teachers' terms.
     for network in recipe.fused_networks + recipe.teachers:

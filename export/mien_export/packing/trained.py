@@ -64,12 +64,16 @@ class NetworkRecord(BaseModel):
 
 
 class Record(BaseModel):
-    """`recipe` is a recipe's training identity, and `files` has a file's name for each role."""
+    """`recipe` is a recipe's training identity, and `files` has a file's name for each role.
+
+    `against_int8` has the reason for each network that the bank was embedded with as it is.
+    """
 
     recipe: dict[str, JsonValue]
     labels: tuple[str, ...]
     crop_format: CropFormat
     networks: dict[str, NetworkRecord]
+    against_int8: dict[str, str] = {}
     swarm: SwarmRecord | None = None
     provenance: list[str]
     terms: str

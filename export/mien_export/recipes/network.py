@@ -1,5 +1,6 @@
 """A network's part of a recipe. docs/recipes.md explains each key."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import (
@@ -15,8 +16,9 @@ from mien.analysis.imaging.crop import View
 from mien.common.errors import MienError
 from mien.common.strict_toml import PathSetting, Section
 from mien_export.common.cache import file_hash
+from mien_export.common.onnx_files import outside_weights
 
-Architecture = Literal["vgg", "vgg13", "vgg_f", "vgg_face", "timm", "own"]
+Architecture = Literal["vgg", "vgg13", "vgg_f", "vgg_face", "timm", "own", "onnx", "tflite"]
 Augmentation = Literal["flips", "camera", "room", "some_rooms"]
 _Block = Annotated[list[Annotated[int, Field(ge=1, le=2048)]], Field(min_length=1, max_length=8)]
 _NEEDED_KEYS: dict[Architecture, tuple[str, ...]] = {
@@ -26,7 +28,10 @@ _NEEDED_KEYS: dict[Architecture, tuple[str, ...]] = {
     "vgg_face": ("weights",),
     "timm": ("model",),
     "own": ("model", "input", "terms"),
+    "onnx": ("weights", "input", "terms"),
+    "tflite": ("weights", "input", "terms"),
 }
+_FILE_FORMATS = ("onnx", "tflite")
 
 
 def _share_or_scan(value: object) -> float | str:
@@ -87,6 +92,7 @@ class NetworkRecipe(Section):
     model_arguments: dict[str, JsonValue] = Field(default_factory=dict)
     stages: int = Field(default=4, ge=1, le=4)
     weights: PathSetting | None = None
+    embedding_tensor: str | None = None
     start_from: str | None = None
     start_distilled: bool = False
     credit: str | None = None
@@ -118,6 +124,47 @@ class NetworkRecipe(Section):
             raise ValueError(f"{self.name}: a control needs a dense phase to compare with")
         return self
 
+    @model_validator(mode="after")
+    def _suits_its_file(self) -> "NetworkRecipe":
+        file_format = self.weights.suffix.lower().lstrip(".") if self.weights else None
+        if file_format in _FILE_FORMATS and file_format != self.architecture:
+            raise ValueError(f'{self.name}: for that file, write architecture = "{file_format}"')
+        if self.architecture not in _FILE_FORMATS:
+            if self.embedding_tensor:
+                raise ValueError(f"{self.name}: embedding_tensor is for onnx and tflite networks")
+            return self
+        # A file does not say how its pixels were scaled, and a wrong guess would go unnoticed.
+        if self.input.mean is None and "standardize_by" not in self.input.model_fields_set:
+            raise ValueError(
+                f"{self.name}: give input.mean and input.std as the network was trained with them,"
+                " or input.standardize_by"
+            )
+        if not self.can_learn and (self.phases or self.start_from):
+            raise ValueError(
+                f"{self.name}: a tflite network cannot be trained or pruned; give it no phases and"
+                " no start_from, or give the network as ONNX"
+            )
+        return self
+
+    @property
+    def can_learn(self) -> bool:
+        return self.architecture != "tflite"
+
+    @property
+    def is_the_users(self) -> bool:
+        return self.architecture in ("own", *_FILE_FORMATS)
+
+    @property
+    def is_pruned(self) -> bool:
+        return any(phase.kind == "channels" for phase in self.phases)
+
+    @property
+    def network_file(self) -> Path:
+        """Of an onnx or tflite network."""
+        if self.weights is None or not self.weights.is_file():
+            raise MienError(f"{self.weights}: no such file; check networks.{self.name}.weights")
+        return self.weights
+
     @property
     def dsd_epochs(self) -> int:
         """The epochs up to the end of the last dense phase."""
@@ -148,4 +195,6 @@ class NetworkRecipe(Section):
             if not path.is_file():
                 raise MienError(f"{path}: no such file; check networks.{self.name}.{key}")
             identity[key] = file_hash(path)
+        if self.architecture == "onnx":
+            identity["outside_weights"] = [*map(file_hash, outside_weights(self.network_file))]
         return identity

@@ -36,6 +36,7 @@ class FeaturesRecipe(Section):
     parts: list[PartName] = Field(min_length=1, max_length=16)
     flips: Flips
     dimensions: int = Field(ge=EXPRESSION_DIMENSIONS, le=1024)
+    in_float: list[PartName] = Field(default_factory=list)
 
 
 class RavdessRecipe(Section):
@@ -97,9 +98,17 @@ class Recipe(Section):
         if len(set(parts)) < len(parts):
             raise ValueError(f"networks: {BOVW} and the controls' names are taken; use another")
         _check_names("features.parts", self.features.parts, parts)
+        _check_names("features.in_float", self.features.in_float, networks)
         if self.distillation:
             _check_names("distillation.teachers", self.distillation.teachers, networks)
             _check_names("distillation.students", list(self.distillation.students), networks)
+        return self
+
+    @model_validator(mode="after")
+    def _students_can_learn(self) -> "Recipe":
+        for name, student in self.students.items():
+            if not student.can_learn:
+                raise ValueError(f"distillation.students.{name}: a tflite network cannot learn")
         return self
 
     @model_validator(mode="after")
@@ -159,7 +168,7 @@ class Recipe(Section):
         return {
             "seed": self.seed,
             "data": self.data.model_dump(exclude={"path", "credit", "terms"}, exclude_none=True),
-            "features": self.features.model_dump(),
+            "features": self.features.model_dump(exclude_defaults=True),
             "networks": _identities(_without_repeats(_with_controls(self.fused_networks))),
             "distillation": self._distillation_identity(),
             "bovw": self.bovw.model_dump() if self.uses_bovw else None,

@@ -9,6 +9,7 @@ from mien_export.evaluation.tables import Column
 from mien_export.networks.history import History
 from mien_export.packing.agreement import Agreement
 from mien_export.packing.trained import SwarmRecord
+from mien_export.packing.treatments import Treatment
 from mien_export.recipes.recipe import Budget
 
 
@@ -30,6 +31,7 @@ class Report(Studies, Measurements):
     check_faces: int
     budget: Budget
     agreement: Agreement
+    treatments: dict[str, Treatment]
     histories: dict[str, History]
     phases: dict[str, list[tuple[str, int]]]
     swarm: SwarmRecord | None

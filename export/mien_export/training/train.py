@@ -16,6 +16,7 @@ from mien_export.datasets.faces import Dataset
 from mien_export.datasets.read import read_dataset
 from mien_export.packing.compress import calibrated, make_model
 from mien_export.packing.embeddings import bank_examples, features_of, fit_projection, projected
+from mien_export.packing.int8_trial import reasons_against_int8
 from mien_export.packing.parts import int8_networks, with_words
 from mien_export.packing.quantize import averaged_faces
 from mien_export.packing.terms import Ingredients, provenance_and_terms
@@ -29,6 +30,7 @@ from mien_export.training.footage.sources import Footage
 from mien_export.training.networks import distributed
 from mien_export.training.networks.learn import Learnt, learn_networks
 from mien_export.training.networks.start import origin_of
+from mien_export.training.users_networks import check_users_networks
 from mien_export.training.vocabulary import check_enough_faces, learn_vocabulary
 
 log = logging.getLogger(__name__)
@@ -62,6 +64,7 @@ def train(name: str, recipe: Recipe, data: Path | None, folder: Path, cache: Pat
         is_leader = distributed.rank() == 0
         if not is_leader:
             logging.disable(logging.WARNING)
+        check_users_networks(recipe)
         sources = _read_sources(recipe, data, cache)
         if is_leader and sources.footage:
             sources.footage.record(Recorder(sources.dataset.crop_format, cache))
@@ -92,13 +95,15 @@ def _after_the_networks(sources: _Sources, learnt: dict[str, Learnt], folder: Pa
         log.info("learning the visual words")
         vocabulary = learn_vocabulary(recipe.bovw, bank_faces.crops, recipe.seed, sources.cache)
 
-    log.info("embedding the bank with the pruned int8 networks")
     weights = {name: network.weights for name, network in learnt.items()}
-    networks = int8_networks(recipe, weights, faces.calibration)
+    against_int8 = reasons_against_int8(recipe, weights, faces, sources.dataset.validation.crops)
+    log.info("embedding the bank with the networks as the device runs them")
+    networks = int8_networks(recipe, weights, faces.calibration, against_int8)
     embedded = _embed(sources, with_words(networks, vocabulary, recipe))
     from_footage = _learn_from_footage(sources, embedded)
+    record = _record(sources, learnt, folder, from_footage)
     return Trained(
-        record=_record(sources, learnt, folder, from_footage),
+        record=record.model_copy(update={"against_int8": against_int8}),
         weights=weights,
         vocabulary=vocabulary,
         projection=embedded.features.projection,

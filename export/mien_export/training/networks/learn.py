@@ -72,7 +72,8 @@ def _learn_from_labels(run: _Run) -> dict[str, Learnt]:
     learnt = {}
     waiting = []
     # All are built first, so that a wrong file in the last shows before the first is trained.
-    for recipe in run.recipe.trained_networks:
+    recipes = [recipe for recipe in run.recipe.trained_networks if recipe.can_learn]
+    for recipe in recipes:
         origin = origin_of(recipe, run.folder)
         origin_key = origin.key if origin else None
         key = key_of(recipe.identity(), seed, run.dataset.fingerprint, origin_key)
@@ -85,7 +86,7 @@ def _learn_from_labels(run: _Run) -> dict[str, Learnt]:
             waiting.append((recipe, at_its_start(recipe, run.dataset.labels, origin, seed), key))
     for recipe, network, key in waiting:
         learnt[recipe.name] = _train(run, recipe, network, key)
-    return {recipe.name: learnt[recipe.name] for recipe in run.recipe.trained_networks}
+    return {recipe.name: learnt[recipe.name] for recipe in recipes}
 
 
 class _Distiller:
