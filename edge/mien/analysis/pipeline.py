@@ -6,7 +6,9 @@ from pathlib import Path
 
 from mien.analysis.bundle import Bundle, read_bundle
 from mien.analysis.expression.examples import Examples
+from mien.analysis.face.model_files import FaceModels
 from mien.analysis.face.reidentify import REMEMBER_S
+from mien.analysis.imaging.inference import Models
 from mien.analysis.judging import CAMERA_LOST_S, Judge
 from mien.analysis.observing.pictures import as_bgr
 from mien.analysis.observing.reading import FaceReader
@@ -25,7 +27,8 @@ class Pipeline:
     """The analysis of one camera or recording, on one thread. Times are seconds and only rise.
 
     A `step` observes a frame, and hands the numbers to the `judge`. Someone who has left keeps
-    their track if they are back within `remember_s`.
+    their track if they are back within `remember_s`. Pipelines that are given the same `models`
+    share their memory. A `detailed` one measures the eyes and runs every network in every frame.
     """
 
     def __init__(
@@ -34,13 +37,22 @@ class Pipeline:
         analysis: Analysis | None = None,
         *,
         remember_s: float = REMEMBER_S,
+        models: Models | None = None,
+        detailed: bool = False,
     ) -> None:
         self.bundle = bundle if isinstance(bundle, Bundle) else read_bundle(bundle)
         if not self.bundle.cascade:
             log.warning("this bundle has no cascade: it reads expression, and raises no alerts")
         analysis = analysis or Analysis()
-        self._observer = FaceObserver(self.bundle.features.crop_format, analysis, remember_s)
-        self._reader = FaceReader(self.bundle)
+        self.models = models or Models()
+        self._observer = FaceObserver(
+            self.bundle.features.crop_format,
+            analysis,
+            remember_s,
+            models=FaceModels(self.models, self.bundle.face_files),
+            detailed=detailed,
+        )
+        self._reader = FaceReader(self.bundle, every_part_always=detailed)
         self.judge = Judge(self.bundle.cascade, analysis.sensitivity)
         self._last_frame_s = -math.inf
 

@@ -97,4 +97,4 @@ def test_a_missing_face_model_names_the_remedy(tmp_path, monkeypatch, content):
     if content:
         (tmp_path / model_files.MESH).write_bytes(content)
     with pytest.raises(MienError, match=r"face_landmark\.tflite.*install mien again"):
-        model_files.load_face_model(model_files.MESH)
+        model_files.checked_path(model_files.MESH)

@@ -6,6 +6,7 @@ person. With the colours of hair and skin, that tells a few people apart before 
 far too weak to identify anybody.
 """
 
+import io
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -15,12 +16,12 @@ import cv2
 import numpy as np
 
 from mien.analysis.face.mesh import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, Mesh, face_size_px
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import Region
 from mien.analysis.imaging.sift import ORIENTATIONS, orientation_votes
 from mien.analysis.records.quality import Quality
 from mien.common.arrays import Floats, Pixels, unit_length
 
-# `mien_export.assets.appearance_model` makes it.
 MODEL_PATH = Path(__file__).with_name("appearance.npz")
 # Along each side of the flat face: the nodes that the mesh places, and the histograms.
 NODES = 11
@@ -93,8 +94,8 @@ class Appearance(NamedTuple):
 
 
 class AppearanceReader:
-    def __init__(self) -> None:
-        with np.load(MODEL_PATH) as model:
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
+        with np.load(io.BytesIO(models.files.appearance)) as model:
             self._node_weights = model["node_weights"]
             self._mean = model["mean"]
             self._nuisance = model["nuisance"].astype(np.float32)

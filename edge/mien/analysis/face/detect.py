@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from mien.analysis.face.mesh import MARGIN
-from mien.analysis.face.model_files import DETECTOR, load_face_model
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import Region, slope_rad
 from mien.common.arrays import Floats, Pixels
 
@@ -33,8 +33,8 @@ class Detection(NamedTuple):
 
 
 class Detector:
-    def __init__(self) -> None:
-        self.model = load_face_model(DETECTOR)
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
+        self.model = models.detector
 
     def __call__(self, frame: Pixels, view: Region) -> list[Detection]:
         """The surest first."""

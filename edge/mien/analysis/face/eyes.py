@@ -11,7 +11,7 @@ from mien.analysis.face.mesh import (
     RIGHT_EYE_OUTER,
     Mesh,
 )
-from mien.analysis.face.model_files import IRIS, load_face_model
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.pose import Placement
 from mien.analysis.imaging.region import Region, slope_rad
 from mien.common.arrays import Floats, Pixels
@@ -35,8 +35,8 @@ class Eyes(NamedTuple):
 
 
 class EyeReader:
-    def __init__(self) -> None:
-        self.model = load_face_model(IRIS)
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
+        self.model = models.eyes
 
     def __call__(self, frame: Pixels, mesh: Mesh, placement: Placement) -> Eyes:
         points = mesh.points

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from mien.analysis.face.mesh import face_size_px
-from mien.analysis.face.model_files import PALM, load_face_model
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import Region
 from mien.analysis.records.observation import tick_number
 from mien.common.arrays import Floats, Pixels
@@ -38,8 +38,8 @@ _ANCHORS_PX = np.vstack([_anchors_px(8, per_cell=2), _anchors_px(16, per_cell=6)
 
 
 class HandFinder:
-    def __init__(self) -> None:
-        self.model = load_face_model(PALM)
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
+        self.model = models.palm
 
     def __call__(self, frame: Pixels, face: Region) -> bool:
         """Whether a knuckle or a fingertip lies on or beside the face."""

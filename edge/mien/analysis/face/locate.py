@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from mien.analysis.face.detect import Detection, Detector
 from mien.analysis.face.mesh import Mesh, MeshFitter
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
 from mien.common.arrays import Pixels
 
@@ -27,9 +28,9 @@ CLOSE_UP_MISMATCH = 0.5
 class FaceLocator:
     """With `doubtful`, it also gives meshes of faces that are there, but whose points are wrong."""
 
-    def __init__(self, *, doubtful: bool) -> None:
-        self.detect = Detector()
-        self.fit_mesh = MeshFitter()
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS, *, doubtful: bool) -> None:
+        self.detect = Detector(models)
+        self.fit_mesh = MeshFitter(models)
         self._keeps_doubtful = doubtful
 
     def acquire(self, frame: Pixels, detection: Detection, *, persist: bool) -> Mesh | None:

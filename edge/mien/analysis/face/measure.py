@@ -1,7 +1,7 @@
 """What is measured on one face in one frame."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from mien.analysis.face.align import aligned_crop
 from mien.analysis.face.eyes import Eyes
 from mien.analysis.face.mesh import Mesh
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.pose import Placement, head_of
-from mien.analysis.face.quality import CROP_FORMAT, QualityMeter, RecentQuality
+from mien.analysis.face.quality import CROP_FORMAT, CropQuality, QualityMeter, RecentQuality
 from mien.analysis.face.states import state_lengths_m
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.head import Box, Head
@@ -38,10 +39,10 @@ class Measurement:
 class FaceMeasurer:
     """Measures faces against the average resting face."""
 
-    def __init__(self, crop_format: CropFormat) -> None:
+    def __init__(self, crop_format: CropFormat, models: FaceModels = BUILT_IN_MODELS) -> None:
         self._crop_format = crop_format
-        self.measure_quality = QualityMeter()
-        reference = json.loads(REFERENCE_PATH.read_text(encoding="utf-8"))
+        self.measure_quality = QualityMeter(models)
+        reference = json.loads(models.files.reference)
         self._rigid_m = np.array(reference["rigid_points_m"])
         self._resting_m = np.array(reference["resting_lengths_m"])
         self._ranges_m = np.array(reference["length_ranges_m"])
@@ -65,11 +66,24 @@ class FaceMeasurer:
         recent = recent or RecentQuality()
         quality = recent.quality
         if is_tick or quality is None:
-            is_suitable = crop.shape == CROP_FORMAT.shape
-            grey_crop = crop if is_suitable else aligned_crop(frame, mesh, CROP_FORMAT)
-            quality = recent.update(self.measure_quality(grey_crop), t)
+            quality = recent.update(self._quality_of(frame, mesh, crop), t)
         unreadable = _fault_of_place(box, head) or recent.fault
         return Measurement(box, placement, head, crop, quality, unreadable)
+
+    def with_fresh_quality(self, frame: Pixels, mesh: Mesh, face: Measurement) -> Measurement:
+        """Between ticks: this frame's own figures, with the findings of the last tick."""
+        measured = self._quality_of(frame, mesh, face.crop)
+        quality = replace(
+            face.quality,
+            brightness=measured.brightness,
+            blur_mm=measured.blur_mm,
+            noise_share=measured.noise_share,
+        )
+        return replace(face, quality=quality)
+
+    def _quality_of(self, frame: Pixels, mesh: Mesh, crop: Pixels) -> CropQuality:
+        is_suitable = crop.shape == CROP_FORMAT.shape
+        return self.measure_quality(crop if is_suitable else aligned_crop(frame, mesh, CROP_FORMAT))
 
     def states(self, mesh: Mesh, eyes: Eyes, placement: Placement) -> Floats:
         """One value for each of STATE_NAMES, from -1 to 1. The average resting face has 0."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from mien.analysis.face.model_files import MESH, load_face_model
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import Region, slope_rad
 from mien.common.arrays import Floats, Pixels
 
@@ -79,8 +79,8 @@ class Mesh:
 
 
 class MeshFitter:
-    def __init__(self) -> None:
-        self.model = load_face_model(MESH)
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
+        self.model = models.mesh
 
     def __call__(self, frame: Pixels, region: Region, min_presence: float = 0.0) -> Mesh | None:
         """The face in or near `region`, if there is one.

@@ -1,9 +1,11 @@
-"""Loads Google's face models, which the build hook packs beside this file."""
+"""The face models: Google's, which the build hook packs beside this file, and mien's own."""
 
 import hashlib
+from functools import cached_property
 from pathlib import Path
 
-from mien.analysis.imaging.inference import Model
+from mien.analysis.face.learnt import LearntFiles, built_in_files
+from mien.analysis.imaging.inference import Model, Models
 from mien.common.errors import MienError
 
 FOLDER = Path(__file__).with_name("models")
@@ -21,8 +23,46 @@ _SHA256 = {
 }
 
 
-def load_face_model(name: str) -> Model:
-    path = FOLDER / name
-    if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != _SHA256[name]:
+def checked_path(file_name: str) -> Path:
+    path = FOLDER / file_name
+    if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != _SHA256[file_name]:
         raise MienError(f"{path}: this face model is missing or damaged; install mien again")
-    return Model(path)
+    return path
+
+
+class FaceModels:
+    """Each is loaded into `models` when it is first asked for.
+
+    The `files` of a bundle take the place of the built-in ones.
+    """
+
+    def __init__(self, models: Models | None = None, files: LearntFiles | None = None) -> None:
+        self._models = models or Models()
+        self._files = files
+
+    @cached_property
+    def files(self) -> LearntFiles:
+        return self._files or built_in_files()
+
+    @cached_property
+    def detector(self) -> Model:
+        return self._models.load("detector", checked_path(DETECTOR))
+
+    @cached_property
+    def mesh(self) -> Model:
+        return self._models.load("mesh", checked_path(MESH))
+
+    @cached_property
+    def eyes(self) -> Model:
+        return self._models.load("eyes", checked_path(IRIS))
+
+    @cached_property
+    def palm(self) -> Model:
+        return self._models.load("palm", checked_path(PALM))
+
+    @cached_property
+    def quality(self) -> Model:
+        return self._models.load("quality", self.files.quality)
+
+
+BUILT_IN_MODELS = FaceModels()

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.crop import FER_PX, CropFormat, middle_of_face
-from mien.analysis.imaging.inference import Model
 from mien.analysis.records.quality import Quality, Unreadable
 from mien.common.arrays import Floats, Pixels, sigmoid
 
@@ -61,8 +61,8 @@ def network_input(crop: Pixels, level: float, contrast: float) -> Floats:
 
 
 class QualityMeter:
-    def __init__(self) -> None:
-        self.model = Model(MODEL_PATH.read_bytes())
+    def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
+        self.model = models.quality
 
     def __call__(self, crop: Pixels) -> CropQuality:
         """Takes an aligned crop in CROP_FORMAT."""

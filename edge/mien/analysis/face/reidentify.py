@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mien.analysis.face.appearance import Appearance
+from mien.analysis.records.results import Merger
 
 REMEMBER_S = 600.0
 MAX_ABSENT_PEOPLE = 32
@@ -48,6 +49,11 @@ class Gallery:
     def __init__(self) -> None:
         self.count = 0
         self._means: dict[int, Appearance] = {}
+
+    @property
+    def usual(self) -> Appearance:
+        """There is none until something has been added."""
+        return self._means[max(GALLERY_SPANS_TICKS)].normalized()
 
     def add(self, appearance: Appearance) -> None:
         self.count += 1
@@ -121,12 +127,16 @@ class Assignment:
 
 
 class Reidentifier:
-    """Knows the people in view, and those who were in the last `remember_s`."""
+    """Knows the people in view, and those who were in the last `remember_s`.
+
+    `merged` holds the newcomers who, in the last update, turned out to be somebody known.
+    """
 
     def __init__(self, remember_s: float = REMEMBER_S) -> None:
         self._remember_s = remember_s
         self._tracks = itertools.count(1)
         self.people: list[Person] = []
+        self.merged: list[Merger] = []
         self._assignments: Collection[Assignment] = ()
 
     def update(
@@ -138,6 +148,7 @@ class Reidentifier:
         at_once: bool,
     ) -> None:
         """One tick of every tracklet in view. `at_once` decides now, as a photo needs."""
+        self.merged = []
         self._assignments = [*samples, *missed]
         self._forget_the_long_absent(t)
         for assignment, sample in samples.items():
@@ -182,6 +193,7 @@ class Reidentifier:
             match = assignment.best_match(self._absent_since(person.arrived_at_s))
             if match:
                 self.people.remove(person)
+                self.merged.append(Merger(person.track, match.track))
                 self._assign(assignment, match, t)
 
     def _assign(self, assignment: Assignment, person: Person, t: float) -> None:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detection
 from mien.analysis.face.locate import FaceLocator
 from mien.analysis.face.mesh import Mesh, face_size_px
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.search import SearchPlan, SearchView
 from mien.analysis.imaging.region import Region
 from mien.analysis.imaging.stillness import Zone, zone_of
@@ -70,8 +71,9 @@ class Tracker:
         ignore: Sequence[Zone] = (),
         *,
         doubtful: bool = False,
+        models: FaceModels = BUILT_IN_MODELS,
     ) -> None:
-        self._locator = FaceLocator(doubtful=doubtful)
+        self._locator = FaceLocator(models, doubtful=doubtful)
         self._max_faces = max_faces
         self._min_face_px = max(min_face_px, 1)
         self._ignore = ignore
@@ -87,6 +89,11 @@ class Tracker:
         self._frame_t = -math.inf
         self._arrival_t = -math.inf
         self._no_room_t = -math.inf
+
+    def ignore_zones(self, zones: Sequence[Zone]) -> None:
+        """In place of the earlier ones. Every view is due again, since it may now show a face."""
+        self._ignore = zones
+        self._plan = SearchPlan(self._plan.size, self._frame_t)
 
     @property
     def is_crowded(self) -> bool:

@@ -55,6 +55,7 @@ def observed_face(
         states=states,
         gesture=seen.gesture,
         quality=seen.quality,
+        detail=seen.detail,
     )
     return ObservedFace(face, seen.unreadable, observation, seen.settled)
 

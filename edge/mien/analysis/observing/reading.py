@@ -49,7 +49,7 @@ class FaceReader:
         faces = tuple(self._read_face(seen, frame.t, sparing=sparing) for seen in frame.faces)
         for track in self._tracks.keys() - frame.remembered:
             del self._tracks[track]
-        return ObservedFrame(frame.t, frame.size, faces, frame.remembered)
+        return ObservedFrame(frame.t, frame.size, faces, frame.remembered, frame.merged)
 
     def read_crop(self, picture_bgr: Pixels) -> Face | None:
         """A picture that is one face and nothing else. A blank one has no face."""

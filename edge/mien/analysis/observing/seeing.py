@@ -5,28 +5,34 @@ first frame of each quarter of a second. So a scene gives the same ticks at any 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
 from mien.analysis.face.appearance import AppearanceReader, LatestAppearance
 from mien.analysis.face.body import BodyMotion
+from mien.analysis.face.detail import detail_of
 from mien.analysis.face.eyes import EyeReader, Eyes
 from mien.analysis.face.hands import HandFinder, HandWatch
 from mien.analysis.face.liveness import Liveness
 from mien.analysis.face.measure import FaceMeasurer, Measurement
 from mien.analysis.face.mesh import Mesh
+from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.quality import RecentQuality
 from mien.analysis.face.reidentify import (
     NO_SAMPLE,
     REMEMBER_S,
     AppearanceSample,
     Assignment,
+    Gallery,
     Person,
     Reidentifier,
 )
+from mien.analysis.face.states import state_lengths_m
 from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.crop import CropFormat
+from mien.analysis.imaging.stillness import Zone
 from mien.analysis.records.frames import SeenFace, SeenFrame
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S, Gesture
 from mien.analysis.records.quality import Unreadable
@@ -78,19 +84,27 @@ class _MeasuredFace(NamedTuple):
 class FaceObserver:
     """Follows the people in one recording, and measures their faces.
 
-    Someone who has left keeps their track if they are back within `remember_s`.
+    Someone who has left keeps their track if they are back within `remember_s`. With `detailed`,
+    the eyes and the quality are measured in every frame too, and each face has its detail.
     """
 
     def __init__(
-        self, crop_format: CropFormat, analysis: Analysis, remember_s: float = REMEMBER_S
+        self,
+        crop_format: CropFormat,
+        analysis: Analysis,
+        remember_s: float = REMEMBER_S,
+        *,
+        models: FaceModels = BUILT_IN_MODELS,
+        detailed: bool = False,
     ) -> None:
         self._tracker = Tracker(
-            analysis.max_faces, analysis.min_face_px, analysis.ignore, doubtful=True
+            analysis.max_faces, analysis.min_face_px, analysis.ignore, doubtful=True, models=models
         )
-        self._measurer = FaceMeasurer(crop_format)
-        self._read_appearance = AppearanceReader()
-        self._read_eyes = EyeReader()
-        self._find_hand = HandFinder()
+        self._measurer = FaceMeasurer(crop_format, models)
+        self._read_appearance = AppearanceReader(models)
+        self._read_eyes = EyeReader(models)
+        self._find_hand = HandFinder(models)
+        self._is_detailed = detailed
         self._remember_s = remember_s
         self._size = (0, 0)
         self.reset()
@@ -110,6 +124,17 @@ class FaceObserver:
         """Take everyone for absent, as after a gap in the frames."""
         self._tracklets: dict[int, _TrackletState] = {}
         self._tracker.reset()
+
+    def ignore_zones(self, zones: Sequence[Zone]) -> None:
+        """In place of the earlier ones, from the next frame on. Tracks outside them go on."""
+        self._tracker.ignore_zones(zones)
+
+    def gallery_of(self, track: int) -> Gallery | None:
+        """How the person of this track looks, if they are remembered and have been seen well."""
+        for person in self._reidentifier.people:
+            if person.track == track and person.gallery.count:
+                return person.gallery
+        return None
 
     @property
     def is_crowded(self) -> bool:
@@ -136,7 +161,8 @@ class FaceObserver:
             if measured.tracklet.assignment.shown_person
         ]
         remembered = frozenset(person.track for person in self._reidentifier.people)
-        return SeenFrame(t, size, tuple(faces), remembered)
+        merged = tuple(self._reidentifier.merged) if moment.is_tick else ()
+        return SeenFrame(t, size, tuple(faces), remembered, merged)
 
     def _measure_all(self, moment: _Moment, *, thorough: bool) -> list[_MeasuredFace]:
         portrait_count = sum(
@@ -161,6 +187,8 @@ class FaceObserver:
         face = self._measurer(
             moment.frame, mesh, tracklet.quality, moment.t, is_tick=moment.is_tick
         )
+        if self._is_detailed and not moment.is_tick:
+            face = self._measurer.with_fresh_quality(moment.frame, mesh, face)
         if mesh.is_doubtful:
             face = replace(face, unreadable=tracklet.quality.fault or _why_doubtful(face))
         return _MeasuredFace(tracklet, mesh, face)
@@ -217,6 +245,7 @@ class FaceObserver:
         unreadable: Unreadable | None = face.unreadable
         gesture = Gesture(tracklet.hand.at_face, tracklet.body.restless)
         states = None
+        detail = None
         steady_head = None
         if tracklet.liveness.is_still_image:
             unreadable = "still_image"
@@ -224,9 +253,12 @@ class FaceObserver:
         if unreadable:
             tracklet.eyes = None
         else:
-            if moment.is_tick or tracklet.eyes is None:
+            if moment.is_tick or self._is_detailed or tracklet.eyes is None:
                 tracklet.eyes = self._read_eyes(moment.frame, mesh, face.placement)
             states = self._measurer.states(mesh, tracklet.eyes, face.placement)
+            if self._is_detailed:
+                lengths_m = state_lengths_m(mesh, tracklet.eyes, face.placement)
+                detail = detail_of(mesh, face, lengths_m)
         is_trusted = not (unreadable or tracklet.assignment.in_doubt)
         if is_trusted and moment.is_tick:
             steady_head = tracklet.body.steadied(face.head)
@@ -241,6 +273,7 @@ class FaceObserver:
             states=states,
             steady_head=steady_head,
             settled=is_trusted and tracklet.liveness.has_moved,
+            detail=detail,
         )
 
 

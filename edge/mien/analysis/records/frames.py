@@ -7,10 +7,11 @@ An `ObservedFrame` has no pixels left in it, and is all that the judge is given.
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mien.analysis.records.detail import FaceDetail
 from mien.analysis.records.head import Box, Head
 from mien.analysis.records.observation import Gesture, Observation
 from mien.analysis.records.quality import Quality, Unreadable
-from mien.analysis.records.results import Face
+from mien.analysis.records.results import Face, Merger
 from mien.common.arrays import Floats, Pixels
 
 
@@ -32,6 +33,7 @@ class SeenFace:
     states: Floats | None
     steady_head: Floats | None
     settled: bool
+    detail: FaceDetail | None = None
 
     @property
     def can_be_judged(self) -> bool:
@@ -47,6 +49,7 @@ class SeenFrame:
     size: tuple[int, int]
     faces: tuple[SeenFace, ...]
     remembered: frozenset[int]
+    merged: tuple[Merger, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,7 @@ class ObservedFrame:
     size: tuple[int, int]
     faces: tuple[ObservedFace, ...]
     remembered: frozenset[int]
+    merged: tuple[Merger, ...] = ()
 
 
 class Reading(NamedTuple):

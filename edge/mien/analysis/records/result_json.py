@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 from mien.analysis.records.observation import Obstruction
 from mien.analysis.records.quality import Unreadable
@@ -31,6 +31,18 @@ class QualityJson(TypedDict):
     noise_share: float
 
 
+class GazeJson(TypedDict):
+    yaw: float
+    pitch: float
+
+
+class LengthsJson(TypedDict):
+    eye_opening_mm: float | None
+    lip_gap_mm: float | None
+    lip_thickness_mm: float | None
+    lip_width_mm: float | None
+
+
 class AnxietyJson(TypedDict):
     status: Status
     score: float | None
@@ -40,7 +52,10 @@ class AnxietyJson(TypedDict):
 
 
 class FaceJson(TypedDict):
-    """What was not measured is null. `box` is x, y, width and height in pixels."""
+    """What was not measured is null. `box` is x, y, width and height in pixels.
+
+    `gaze` and `lengths` are given only for files, and for a face that can be read.
+    """
 
     track: int
     box: list[int]
@@ -50,6 +65,8 @@ class FaceJson(TypedDict):
     gesture: GestureJson | None
     quality: QualityJson | None
     anxiety: AnxietyJson | None
+    gaze: NotRequired[GazeJson | None]
+    lengths: NotRequired[LengthsJson]
 
 
 class Measured(TypedDict):

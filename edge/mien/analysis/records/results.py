@@ -1,7 +1,9 @@
 """What mien says about a frame, and its JSON form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from mien.analysis.records.detail import EyeDetail, FaceDetail
 from mien.analysis.records.events import Event
 from mien.analysis.records.head import Box, Head
 from mien.analysis.records.observation import Gesture
@@ -12,7 +14,9 @@ from mien.analysis.records.result_json import (
     Code,
     ExpressionJson,
     FaceJson,
+    GazeJson,
     GestureJson,
+    LengthsJson,
     Measured,
     QualityJson,
     Status,
@@ -57,7 +61,10 @@ class Anxiety:
 
 @dataclass(frozen=True)
 class Face:
-    """What was not measured is None, and so is each of the `states` that is hidden."""
+    """What was not measured is None, and so is each of the `states` that is hidden.
+
+    Only a `detailed` pipeline gives the `detail`.
+    """
 
     track: int
     box: Box
@@ -67,13 +74,14 @@ class Face:
     anxiety: Anxiety | None = None
     gesture: Gesture | None = None
     quality: Quality | None = None
+    detail: FaceDetail | None = field(default=None, compare=False, repr=False)
 
     @property
     def is_person(self) -> bool:
         return self.anxiety is None or self.anxiety.code != PORTRAIT
 
     def as_dict(self) -> FaceJson:
-        return {
+        face: FaceJson = {
             "track": self.track,
             "box": list(self.box),
             "expression": self.expression.as_dict() if self.expression else None,
@@ -83,16 +91,32 @@ class Face:
             "quality": _quality_dict(self.quality) if self.quality else None,
             "anxiety": self.anxiety.as_dict() if self.anxiety else None,
         }
+        if self.detail:
+            face["gaze"] = _gaze_dict(self.detail.eyes) if self.detail.eyes else None
+            face["lengths"] = _lengths_dict(self.detail)
+        return face
+
+
+class Merger(NamedTuple):
+    """A `newcomer`'s track has turned out to show somebody `known`, whose track goes on."""
+
+    newcomer: int
+    known: int
 
 
 @dataclass(frozen=True)
 class Result:
-    """`size` is (width, height); `faces` come largest first; `events` happened on this frame."""
+    """`size` is (width, height); `faces` come largest first; `events` happened on this frame.
+
+    So did the mergers. The `settled` tracks are not in doubt, and have shown life.
+    """
 
     t: float
     size: tuple[int, int]
     faces: tuple[Face, ...]
     events: tuple[Event, ...] = ()
+    merged: tuple[Merger, ...] = ()
+    settled: frozenset[int] = frozenset()
 
     def measured(self) -> Measured:
         faces = [face.as_dict() for face in self.faces]
@@ -121,6 +145,20 @@ def _states_dict(states: dict[str, float | None]) -> dict[str, float | None]:
 
 def _gesture_dict(gesture: Gesture) -> GestureJson:
     return {"hand_at_face": gesture.hand_at_face, "restless": _rounded(gesture.restless, 2)}
+
+
+def _gaze_dict(eyes: EyeDetail) -> GazeJson:
+    return {"yaw": round(eyes.gaze_yaw_deg, 1), "pitch": round(eyes.gaze_pitch_deg, 1)}
+
+
+def _lengths_dict(detail: FaceDetail) -> LengthsJson:
+    eyes, lips = detail.eyes, detail.lips
+    return {
+        "eye_opening_mm": round(eyes.opening_mm, 2) if eyes else None,
+        "lip_gap_mm": round(lips.gap_mm, 2) if lips else None,
+        "lip_thickness_mm": round(lips.thickness_mm, 2) if lips else None,
+        "lip_width_mm": round(lips.width_mm, 2) if lips else None,
+    }
 
 
 def _quality_dict(quality: Quality) -> QualityJson:

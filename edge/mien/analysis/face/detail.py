@@ -1,0 +1,65 @@
+"""The eyes and lips in millimetres and degrees, from the lengths that the states are made of."""
+
+import math
+
+import numpy as np
+
+from mien.analysis.face.measure import Measurement
+from mien.analysis.face.mesh import Mesh
+from mien.analysis.records.detail import EyeDetail, FaceDetail, LipDetail
+from mien.analysis.records.head import Head
+from mien.analysis.records.observation import STATE_NAMES
+from mien.common.arrays import Floats
+
+MM_PER_M = 1000.0
+# From the point that an adult's eye turns about to its pupil.
+EYE_RADIUS_MM = 10.5
+# The eye's corners lie this far before that point, and this far below it. Both were fitted to
+# everyday photos, in most of which people look at the camera.
+CORNERS_AHEAD_MM = 5.0
+CORNERS_BELOW_MM = 1.5
+# Of the rectangle around them, the share that a pair of lips fills: as an ellipse does.
+LIPS_FILL = math.pi / 4
+
+
+def detail_of(mesh: Mesh, face: Measurement, lengths_m: Floats) -> FaceDetail:
+    """`lengths_m` has one length for each of STATE_NAMES."""
+    lengths_mm = dict(zip(STATE_NAMES, (MM_PER_M * lengths_m).tolist(), strict=True))
+    head, placement = face.head, face.placement
+    camera_px = placement.centre_px - placement.px_per_m * np.array([head.x, head.y, head.z])
+    return FaceDetail(
+        eyes=None if face.quality.eyes_hidden else _eyes(lengths_mm, head),
+        lips=None if face.quality.mouth_hidden else _lips(lengths_mm),
+        landmarks_px=mesh.points,
+        camera_px=camera_px,
+        mm_per_px=MM_PER_M / placement.px_per_m,
+    )
+
+
+def _eyes(lengths_mm: dict[str, float], head: Head) -> EyeDetail:
+    yaw_deg = _gaze_deg(lengths_mm["gaze_side"], head.yaw)
+    pitch_deg = _gaze_deg(lengths_mm["gaze_up"] - CORNERS_BELOW_MM, head.pitch)
+    return EyeDetail(
+        opening_mm=max(lengths_mm["eye_open"], 0.0),
+        gaze_yaw_deg=yaw_deg,
+        gaze_pitch_deg=pitch_deg,
+        eye_yaw_deg=yaw_deg - head.yaw,
+        eye_pitch_deg=pitch_deg - head.pitch,
+    )
+
+
+def _gaze_deg(pupil_from_corners_mm: float, head_deg: float) -> float:
+    """Along one axis. The corners turn with the head, about the same point as the pupil."""
+    pupil_mm = pupil_from_corners_mm + CORNERS_AHEAD_MM * math.sin(math.radians(head_deg))
+    return math.degrees(math.asin(min(max(pupil_mm / EYE_RADIUS_MM, -1.0), 1.0)))
+
+
+def _lips(lengths_mm: dict[str, float]) -> LipDetail:
+    thickness_mm = max(lengths_mm["lip_pout"], 0.0)
+    width_mm = lengths_mm["lip_stretch"]
+    return LipDetail(
+        gap_mm=max(lengths_mm["lip_open"], 0.0),
+        thickness_mm=thickness_mm,
+        width_mm=width_mm,
+        area_mm2=LIPS_FILL * thickness_mm * width_mm,
+    )

@@ -1,0 +1,87 @@
+"""A LiteRT delegate that the user names, and what really runs a model's operators."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ai_edge_litert.interpreter import Interpreter, load_delegate
+from pydantic import Field
+
+from mien.common.errors import MienError
+from mien.common.strict_toml import Section
+
+XNNPACK = "XNNPACK"
+PLAIN_KERNELS = "LiteRT's own kernels"
+# These unpack weights, once.
+_PREPARING = {"DEQUANTIZE", "DENSIFY"}
+_DELEGATED = "DELEGATE"
+
+_Node = dict[str, Any]
+
+
+class Delegate(Section):
+    """`library` is a path, or a name that the system's loader finds. It defines the `options`."""
+
+    library: str = Field(min_length=1)
+    options: dict[str, str | int] = Field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return Path(self.library).name
+
+    def load(self) -> object:
+        """A delegate serves one model, so each call makes another."""
+        try:
+            return load_delegate(self.library, self.options)
+        except OSError as error:
+            raise self.failure(f"cannot be loaded ({error})") from error
+        except AttributeError as error:
+            raise self.failure("is no LiteRT delegate") from error
+        except ValueError as error:
+            own_words = str(error).partition("\n")[2].strip() or "it gives no reason"
+            raise self.failure(f"does not start ({own_words})") from error
+
+    def failure(self, what: str) -> MienError:
+        return MienError(
+            f"delegate.library: {self.library} {what}; mend [delegate], or remove it to use the CPU"
+        )
+
+
+def nodes_of(interpreter: Interpreter) -> list[_Node]:
+    """A model's operators, then one node for each piece of it that a delegate has taken."""
+    nodes: list[_Node] = interpreter._get_ops_details()  # LiteRT has no public call for this
+    return nodes
+
+
+def describe_backends(nodes: list[_Node], delegate: Delegate | None, delegate_pieces: int) -> str:
+    """Such as "XNNPACK", or "libnpu.so (80 operators), XNNPACK (18 operators)".
+
+    The first `delegate_pieces` pieces are the `delegate`'s, and XNNPACK has the others.
+    """
+    operators = [node for node in nodes if node["op_name"] not in {_DELEGATED, *_PREPARING}]
+    pieces = [node for node in nodes if node["op_name"] == _DELEGATED]
+    counts: Counter[str] = Counter()
+    for number, piece in enumerate(pieces):
+        backend = delegate.name if delegate and number < delegate_pieces else XNNPACK
+        counts[backend] += _operators_in(piece, operators)
+    counts[PLAIN_KERNELS] = len(operators) - counts.total()
+    used = +counts
+    if len(used) == 1:
+        return next(iter(used))
+    return ", ".join(f"{backend} ({count} operators)" for backend, count in used.items())
+
+
+def count_pieces(nodes: list[_Node]) -> int:
+    return sum(node["op_name"] == _DELEGATED for node in nodes)
+
+
+def _operators_in(piece: _Node, operators: list[_Node]) -> int:
+    """Those between its inputs and its outputs. Operators come in the order in which they run."""
+    given = set(piece["inputs"])
+    needed = set(piece["outputs"])
+    count = 0
+    for operator in reversed(operators):
+        if needed.intersection(operator["outputs"]):
+            needed |= set(operator["inputs"]) - given
+            count += 1
+    return count

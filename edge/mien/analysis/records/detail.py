@@ -1,0 +1,54 @@
+"""Finer measures of a face, each taken in its own frame and none smoothed. Studies need them.
+
+Lengths are scaled as if the face were an average adult's.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mien.common.arrays import Floats
+
+
+class EyeDetail(NamedTuple):
+    """Both eyes' mean. The gaze is against the line to the camera, with the signs of `Head`.
+
+    The last two are the eyes' own share of it: the gaze less the head's angle.
+    """
+
+    opening_mm: float
+    gaze_yaw_deg: float
+    gaze_pitch_deg: float
+    eye_yaw_deg: float
+    eye_pitch_deg: float
+
+
+class LipDetail(NamedTuple):
+    """`thickness_mm` is that of both lips' visible red, without the gap between them.
+
+    A smile makes lips thin but wide, and keeps their `area_mm2`. Pressing them takes it away.
+    """
+
+    gap_mm: float
+    thickness_mm: float
+    width_mm: float
+    area_mm2: float
+
+
+@dataclass(frozen=True, eq=False)
+class FaceDetail:
+    """A part that is hidden is None.
+
+    `landmarks_px` is (468, 3) in the frame's pixels, with a depth that grows away from the camera.
+    `camera_px` is where the camera would be among them.
+    """
+
+    eyes: EyeDetail | None
+    lips: LipDetail | None
+    landmarks_px: Floats
+    camera_px: Floats
+    mm_per_px: float
+
+    @property
+    def landmarks_mm(self) -> Floats:
+        """(468, 3), along the axes of the head's x, y and z, from the camera."""
+        return (self.landmarks_px - self.camera_px) * self.mm_per_px
