@@ -26,6 +26,7 @@ COMMANDS = {
     "demo": "play the built-in sample through an embedded broker",
     "analyze": "images and videos to JSON Lines, CSV or reports",
     "learn": "teach mien an expression from your own faces",
+    "history": "print, export or erase what a device has recorded",
     "watch": "show the devices and alerts on a broker",
     "forget": "remove what a device has left on a broker",
     "doctor": "check camera, bundle, broker, clock and board",

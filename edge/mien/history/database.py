@@ -57,6 +57,12 @@ _SELECT_MINUTES = f"""
         expression, cause, cause_s
     FROM minutes WHERE minute >= ? / {MINUTE_S}.0 AND minute < ? / {MINUTE_S}.0 ORDER BY minute
 """
+_SELECT_FIRST_TIME = f"""
+    SELECT min(time_s) FROM (
+        SELECT min(minute) * {MINUTE_S} AS time_s FROM minutes WHERE minute >= ? / {MINUTE_S}.0
+        UNION ALL SELECT min(start_s) FROM alerts WHERE start_s >= ?
+    )
+"""
 _REPLACE_ALERT = """
     REPLACE INTO alerts
     VALUES (:id, :start_s, :track, :rule, :score, :reason, :signs, :muted, :duration_s, :cause)
@@ -88,6 +94,11 @@ class Database:
     def alerts(self, start_s: float, end_s: float) -> list[Alert]:
         query = "SELECT * FROM alerts WHERE start_s >= ? AND start_s < ? ORDER BY start_s"
         return [_alert(row) for row in self._select(query, start_s, end_s)]
+
+    def first_time_s(self, from_s: float) -> float | None:
+        """That of the first minute or alert since `from_s`."""
+        rows = self._select(_SELECT_FIRST_TIME, from_s, from_s)
+        return rows[0][0] if rows else None
 
     def save(
         self, minutes: Sequence[Activity], alerts: Sequence[Alert], *, keep_from_s: float

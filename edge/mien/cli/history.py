@@ -1,0 +1,117 @@
+"""`mien history`: print, export or erase what a device has recorded."""
+
+import csv
+import logging
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from datetime import timedelta
+from pathlib import Path
+
+from mien.cli.options import add_broker, add_config, path
+from mien.cli.owner import as_owner_of
+from mien.cli.settings import settings_from
+from mien.common.clock import local_now, midnight_s
+from mien.common.errors import MienError
+from mien.common.text import counted
+from mien.deploy import layout
+from mien.history import report
+from mien.history.config import MAX_KEEP_DAYS
+from mien.history.database import Database
+from mien.history.days import days
+from mien.mqtt.forget import forget_past
+from mien.runtime.config import Config
+from mien.runtime.erasing import erase_unused_folder, have_device_erase
+from mien.runtime.state_dir import FolderInUseError, default_state_dir, locked
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config(parser)
+    parser.add_argument("--device", metavar="NAME", help="the name that it runs under")
+    parser.add_argument("--state-dir", type=path, metavar="FOLDER", help="as given to `mien run`")
+    parser.add_argument("--days", type=_days, metavar="N", help="only the last N; 1 is today")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--csv", choices=["alerts", "minutes"], help="write this table instead")
+    action.add_argument("--erase", action="store_true", help="erase all of it, also on the broker")
+    add_broker(parser)
+
+
+def _days(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_KEEP_DAYS):
+        raise ArgumentTypeError(f"want 1 to {MAX_KEEP_DAYS}")
+    return int(text)
+
+
+def main(options: Namespace) -> int:
+    if options.erase and options.days:
+        raise MienError("--erase erases every day; leave --days out")
+    config = _device_config(options)
+    folder = _state_folder(config)
+    if options.erase:
+        _erase(config, folder)
+    else:
+        _show(config, folder, options)
+    return 0
+
+
+def _device_config(options: Namespace) -> Config:
+    if layout.UNIT.exists() and not (options.config or options.state_dir):
+        if not os.access(layout.SETTINGS, os.R_OK):
+            raise MienError("the history is the service's, so use `sudo mien history`")
+        options.config = layout.CONFIG
+        options.state_dir = layout.STATE
+    return settings_from(options).only_device()
+
+
+def _state_folder(config: Config) -> Path:
+    folder = config.state_dir or default_state_dir(config.name)
+    if folder.is_dir():
+        return folder
+    remedy = "give --config, --device or --state-dir as for `mien run`"
+    if others := sorted(lock.parent.name for lock in folder.parent.glob("*/lock")):
+        remedy += f"; beside it are {', '.join(others)}"
+    raise MienError(f"{folder}: no mien has run there; {remedy}")
+
+
+def _show(config: Config, folder: Path, options: Namespace) -> None:
+    zone = config.timezone
+    from_s = 0.0
+    if options.days:
+        from_s = midnight_s(local_now(zone) - timedelta(days=options.days - 1), zone)
+    database = Database(folder)
+    if database.first_time_s(from_s) is None:
+        cause = "" if config.history.enabled else ", as history.enabled is false"
+        log.info("%s holds no history of that time%s", folder, cause)
+
+    found = days(database, from_s, zone)
+    verdicts: dict[str, str] = {}
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    match options.csv:
+        case "minutes":
+            table.writerows(report.minute_rows(found, zone))
+        case "alerts":
+            table.writerows(report.alert_rows(found, zone, verdicts))
+        case _:
+            for line in report.lines(found, zone, verdicts):
+                print(line)
+
+
+def _erase(config: Config, folder: Path) -> None:
+    with as_owner_of(folder):
+        try:
+            with locked(folder):
+                owed = erase_unused_folder(folder)
+        except FolderInUseError:
+            have_device_erase(folder)
+            log.info("the device that runs in %s has erased its history", folder)
+            return
+    log.info("the history in %s is erased", folder)
+    if owed:
+        log.warning("%s stay until the next run has sent them", counted(owed, "undelivered event"))
+    if config.mqtt.broker:
+        forget_past(config.mqtt, config.name)
+        log.info("%s holds no more events of %s", config.mqtt.broker, config.name)
+    else:
+        log.warning("if it used a broker, add --broker or --config: that keeps the last events")
