@@ -16,7 +16,7 @@ class Day(NamedTuple):
 
 
 def days(database: Database, from_s: float, zone: tzinfo | None) -> Iterator[Day]:
-    """Those that hold anything. The file is not held between them, so a slow reader stops nobody."""
+    """Those with any rows. The file is free between them, so a slow reader stops nobody."""
     while (first_s := database.first_time_s(from_s)) is not None:
         day = local_time(first_s, zone).date()
         end_s = midnight_s(day + timedelta(days=1), zone)
