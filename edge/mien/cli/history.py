@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,10 +22,13 @@ from mien.history.database import Database
 from mien.history.days import days
 from mien.mqtt.forget import forget_past
 from mien.runtime.config import Config
-from mien.runtime.erasing import erase_unused_folder, have_device_erase
-from mien.runtime.state_dir import FolderInUseError, default_state_dir, locked
+from mien.runtime.erasing import erase_unused_folder
+from mien.runtime.requests import FileRequest
+from mien.runtime.state_dir import default_state_dir, is_in_use, locked
 
 log = logging.getLogger(__name__)
+SAVE_WITHIN_S = 3.0
+ERASE_WITHIN_S = 20.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,6 +84,7 @@ def _show(config: Config, folder: Path, options: Namespace) -> None:
     from_s = 0.0
     if options.days:
         from_s = midnight_s(local_now(zone) - timedelta(days=options.days - 1), zone)
+    _have_newest_saved(config, folder)
     database = Database(folder)
     if database.first_time_s(from_s) is None:
         cause = "" if config.history.enabled else ", as history.enabled is false"
@@ -98,15 +103,21 @@ def _show(config: Config, folder: Path, options: Namespace) -> None:
                 print(line)
 
 
+def _have_newest_saved(config: Config, folder: Path) -> None:
+    # A folder that cannot be written, such as a backup or a worn card, can still be read.
+    with suppress(OSError), as_owner_of(folder):
+        is_recording = config.history.enabled and is_in_use(folder)
+        if is_recording and not FileRequest(folder, "save").ask(SAVE_WITHIN_S):
+            log.warning("the running device does not answer, so its last minutes are missing")
+
+
 def _erase(config: Config, folder: Path) -> None:
     with as_owner_of(folder):
-        try:
-            with locked(folder):
-                owed = erase_unused_folder(folder)
-        except FolderInUseError:
-            have_device_erase(folder)
-            log.info("the device that runs in %s has erased its history", folder)
+        if is_in_use(folder):
+            _have_device_erase(folder)
             return
+        with locked(folder):
+            owed = erase_unused_folder(folder)
     log.info("the history in %s is erased", folder)
     if owed:
         log.warning("%s stay until the next run has sent them", counted(owed, "undelivered event"))
@@ -115,3 +126,9 @@ def _erase(config: Config, folder: Path) -> None:
         log.info("%s holds no more events of %s", config.mqtt.broker, config.name)
     else:
         log.warning("if it used a broker, add --broker or --config: that keeps the last events")
+
+
+def _have_device_erase(folder: Path) -> None:
+    if not FileRequest(folder, "erase").ask(ERASE_WITHIN_S):
+        raise MienError(f"{folder}: the device that runs there has not erased it; see its log")
+    log.info("the device that runs in %s has erased its history", folder)

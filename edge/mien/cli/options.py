@@ -68,3 +68,9 @@ def add_playing(parser: ArgumentParser) -> None:
         metavar="[HOST:]PORT",
         help="serve the live page (default: 127.0.0.1:8765)",
     )
+
+
+def add_lsl(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--lsl", action="store_const", const=True, help="offer Lab Streaming Layer outlets"
+    )

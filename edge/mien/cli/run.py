@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mien.cli.options import add_device_settings, add_examples, add_playing
+from mien.cli.options import add_device_settings, add_examples, add_lsl, add_playing
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
 from mien.runtime.process import run_devices
@@ -12,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_device_settings(parser)
     add_examples(parser)
     add_playing(parser)
+    add_lsl(parser)
 
 
 def main(options: Namespace) -> int:

@@ -27,6 +27,7 @@ _SHARED_OVERRIDES = {
     "bundle": _Override(Path, "bundle"),
     "state_dir": _Override(Path, "state_dir"),
     "examples": _Override(Path, "examples"),
+    "lsl": _Override(bool, "lsl"),
     "broker": _Override(parse_broker, "broker", section="mqtt"),
     "view": _Override(parse_listener, "address", section="view"),
     "metrics": _Override(parse_listener, "address", section="metrics"),

@@ -26,14 +26,15 @@ READER_WAITS_S = 3.0
 _SCHEMA = f"""
     PRAGMA page_size = 1024;  -- a save writes each page that it touches twice
     BEGIN;
-    CREATE TABLE minutes (
+    CREATE TABLE words (id INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE);
+    CREATE TABLE minutes (  -- small whole numbers, which take one byte each
         minute INTEGER PRIMARY KEY,
         watched_s INTEGER NOT NULL,
         present_s INTEGER NOT NULL,
         judged_s INTEGER NOT NULL,
         score_percent INTEGER,
-        expression TEXT,
-        cause TEXT,
+        expression INTEGER REFERENCES words,
+        cause INTEGER REFERENCES words,
         cause_s INTEGER NOT NULL
     );
     CREATE TABLE alerts (
@@ -54,8 +55,12 @@ _SCHEMA = f"""
 """
 _SELECT_MINUTES = f"""
     SELECT minute * {MINUTE_S}, watched_s, present_s, judged_s, score_percent / 100.0,
-        expression, cause, cause_s
-    FROM minutes WHERE minute >= ? / {MINUTE_S}.0 AND minute < ? / {MINUTE_S}.0 ORDER BY minute
+        expressions.word, causes.word, cause_s
+    FROM minutes
+    LEFT JOIN words AS expressions ON expressions.id = expression
+    LEFT JOIN words AS causes ON causes.id = cause
+    WHERE minute >= ? / {MINUTE_S}.0 AND minute < ? / {MINUTE_S}.0
+    ORDER BY minute
 """
 _SELECT_FIRST_TIME = f"""
     SELECT min(time_s) FROM (
@@ -178,18 +183,24 @@ def _add_minute(connection: sqlite3.Connection, minute: Activity) -> None:
     """A minute has a row already after a restart within it, or if the clock was set back."""
     earlier = connection.execute(_SELECT_MINUTES, [minute.start_s, minute.start_s + MINUTE_S])
     whole = combined([*(Activity(*row) for row in earlier), minute], minute.start_s)
-    # Small whole numbers take one byte each.
     row = [
         int(whole.start_s // MINUTE_S),
         round(whole.watched_s),
         round(whole.present_s),
         round(whole.judged_s),
         None if whole.score is None else round(100 * whole.score),
-        whole.expression,
-        whole.cause,
+        _word_id(connection, whole.expression),
+        _word_id(connection, whole.cause),
         round(whole.cause_s),
     ]
     connection.execute("REPLACE INTO minutes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def _word_id(connection: sqlite3.Connection, word: str | None) -> int | None:
+    if word is None:
+        return None
+    connection.execute("INSERT OR IGNORE INTO words (word) VALUES (?)", [word])
+    return int(connection.execute("SELECT id FROM words WHERE word = ?", [word]).fetchone()[0])
 
 
 def _alert(row: sqlite3.Row) -> Alert:

@@ -89,7 +89,7 @@ class History:
             self._save([], keep_from_s=0)
 
     def save_everything(self) -> None:
-        """At the end of a run."""
+        """At the end of a run, or for another process to read."""
         with self._lock:
             self._close_minute()
             if self._save(self._minutes, keep_from_s=0):

@@ -69,6 +69,7 @@ class Config(DeviceKeys):
     state_dir: PathSetting | None = None
     examples: PathSetting | None = None
     timezone: Annotated[ZoneInfo | None, PlainValidator(_timezone)] = None
+    lsl: bool = False
     mqtt: MqttConfig = MqttConfig()
     view: ViewConfig = ViewConfig()
     metrics: ServerConfig = ServerConfig()

@@ -44,6 +44,7 @@ from mien.runtime.state_dir import Pause, default_state_dir, locked
 from mien.runtime.today import Today
 
 if TYPE_CHECKING:
+    from mien.runtime.lsl import LslOutlets
     from mien.web.cameras import Device
     from mien.web.live_state import LiveState
 
@@ -73,6 +74,12 @@ class _CrowdWarning(Sink):
             self._log.warn("somebody in view is not watched; raise analysis.max_faces")
 
 
+def _lsl_outlets() -> "type[LslOutlets]":
+    from mien.runtime.lsl import LslOutlets  # which needs an extra
+
+    return LslOutlets
+
+
 class DeviceRun:
     """One camera or file of `mien run`.
 
@@ -98,6 +105,7 @@ class DeviceRun:
         self.name = config.name
         if self._has_throwaway_name:
             self.name += f"-file-{secrets.token_hex(2)}"
+        self._lsl = _lsl_outlets() if config.lsl else None
         self._pipeline = Pipeline(bundle, config.analysis)
         self._lessons = Lessons(config.examples or default_folder(), bundle)
 
@@ -157,13 +165,15 @@ class DeviceRun:
             muted = controls.adjustments.muted
             sinks: list[Sink] = [AlertRecorder(outboxes, self.name, muted, live=feed.live), today]
             if history:
-                sinks.append(Recorder(history, muted))
+                sinks.append(Recorder(history, folder, muted))
             if link:
                 sinks += stack.enter_context(self._publishing(link, outboxes, controls, today))
             else:
                 sinks.append(AlertPrinter(outboxes))
             if page:
                 sinks.append(page)
+            if self._lsl:
+                sinks.append(self._lsl(self.name, self._pipeline.bundle, feed.now_s))
             sinks.append(Eraser(folder, controls.commands, has_broker=bool(link)))
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
             sinks.append(_CrowdWarning())

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from mien.analysis.records.events import Event
 from mien.analysis.records.rule_events import RuleEvent
@@ -11,9 +12,11 @@ from mien.common.control import DeviceStatus, Muted
 from mien.history.records import Alert
 from mien.history.store import History
 from mien.runtime.moments import MomentSink
+from mien.runtime.requests import FileRequest
 from mien.runtime.state_dir import RETRY_DISK_EVERY_S
 
-SAVE_EVERY_S = 600.0
+# Each save costs the card some 30 KB, however little it holds.
+SAVE_EVERY_S = 1200.0
 
 
 class _StartingClock:
@@ -41,10 +44,11 @@ class _StartingClock:
 
 
 class Recorder(MomentSink):
-    def __init__(self, history: History, muted: Callable[[], Muted | None]) -> None:
+    def __init__(self, history: History, folder: Path, muted: Callable[[], Muted | None]) -> None:
         super().__init__()
         self._history = history
         self._muted = muted
+        self._request = FileRequest(folder, "save")
         self._saved_at_s = time.monotonic()
         self._clock = _StartingClock()
         # Those that are open, and until the clock has settled, those that have ended too.
@@ -73,6 +77,9 @@ class Recorder(MomentSink):
         wait_s = RETRY_DISK_EVERY_S if self._history.fault else SAVE_EVERY_S
         if status.is_last:
             self._history.save_everything()
+        elif self._request.is_new():
+            self._history.save_everything()
+            self._request.confirm()
         elif time.monotonic() - self._saved_at_s >= wait_s:
             self._save()
 

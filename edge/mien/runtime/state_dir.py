@@ -16,12 +16,10 @@ from mien.common.outage import Outage
 
 log = logging.getLogger(__name__)
 RETRY_DISK_EVERY_S = 10.0
+# `is_in_use` holds the lock for a moment.
+_LOCK_WAIT_S = 0.5
 # A worn card turns read-only. That is no reason to stop watching.
 _DISK_FAULTS = {errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EIO}
-
-
-class FolderInUseError(MienError):
-    """Another mien has locked the state folder."""
 
 
 def service_state_dir() -> Path | None:
@@ -43,9 +41,9 @@ def locked(folder: Path) -> Iterator[Path]:
     with ExitStack() as stack:
         try:
             make_private_folder(folder)
-            stack.enter_context(FileLock(folder / "lock", blocking=False))
+            stack.enter_context(FileLock(folder / "lock", timeout=_LOCK_WAIT_S))
         except Timeout as error:
-            raise FolderInUseError(
+            raise MienError(
                 f"{folder}: another mien is using this state folder; stop it, or use --state-dir"
             ) from error
         except OSError as error:
@@ -55,6 +53,14 @@ def locked(folder: Path) -> Iterator[Path]:
                 ) from error
             log.warning("%s cannot be locked (%s); mien goes on", folder, error.strerror)
         yield folder
+
+
+def is_in_use(folder: Path) -> bool:
+    try:
+        with FileLock(folder / "lock", blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 class Saver:
