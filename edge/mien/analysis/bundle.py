@@ -50,6 +50,7 @@ FACE_MEMBERS = {
     "reference": "face/reference.json",
     "quality": "face/quality.tflite",
     "appearance": "face/appearance.npz",
+    "eyes": "face/eyes.tflite",
 }
 
 

@@ -12,12 +12,15 @@ from mien.analysis.records.observation import STATE_NAMES
 from mien.common.arrays import Floats
 
 MM_PER_M = 1000.0
-# From the point that an adult's eye turns about to its pupil.
-EYE_RADIUS_MM = 10.5
-# The eye's corners lie this far before that point, and this far below it. Both were fitted to
-# everyday photos, in most of which people look at the camera.
-CORNERS_AHEAD_MM = 5.0
-CORNERS_BELOW_MM = 1.5
+# How far the pupil moves from the middle of the eye's corners, by the sine of the head's angle,
+# while someone looks at the camera; and how far above that middle it lies. These were fitted to
+# everyday photos. Corners follow an eye up and down, so that it seems to move little that way.
+SIDEWAYS_SHIFT_MM = 6.3
+UPWARD_SHIFT_MM = 0.7
+PUPIL_ABOVE_MM = 1.65
+# An adult's pupil is about 10.5 mm from the point that the eye turns about, and so this far before
+# the corners.
+PUPIL_AHEAD_MM = 10.5 - SIDEWAYS_SHIFT_MM
 # Of the rectangle around them, the share that a pair of lips fills: as an ellipse does.
 LIPS_FILL = math.pi / 4
 
@@ -37,8 +40,8 @@ def detail_of(mesh: Mesh, face: Measurement, lengths_m: Floats) -> FaceDetail:
 
 
 def _eyes(lengths_mm: dict[str, float], head: Head) -> EyeDetail:
-    yaw_deg = _gaze_deg(lengths_mm["gaze_side"], head.yaw)
-    pitch_deg = _gaze_deg(lengths_mm["gaze_up"] - CORNERS_BELOW_MM, head.pitch)
+    yaw_deg = _gaze_deg(lengths_mm["gaze_side"], head.yaw, SIDEWAYS_SHIFT_MM)
+    pitch_deg = _gaze_deg(lengths_mm["gaze_up"] - PUPIL_ABOVE_MM, head.pitch, UPWARD_SHIFT_MM)
     return EyeDetail(
         opening_mm=max(lengths_mm["eye_open"], 0.0),
         gaze_yaw_deg=yaw_deg,
@@ -48,10 +51,11 @@ def _eyes(lengths_mm: dict[str, float], head: Head) -> EyeDetail:
     )
 
 
-def _gaze_deg(pupil_from_corners_mm: float, head_deg: float) -> float:
+def _gaze_deg(pupil_from_corners_mm: float, head_deg: float, shift_mm: float) -> float:
     """Along one axis. The corners turn with the head, about the same point as the pupil."""
-    pupil_mm = pupil_from_corners_mm + CORNERS_AHEAD_MM * math.sin(math.radians(head_deg))
-    return math.degrees(math.asin(min(max(pupil_mm / EYE_RADIUS_MM, -1.0), 1.0)))
+    pupil_mm = pupil_from_corners_mm + shift_mm * math.sin(math.radians(head_deg))
+    sine = pupil_mm / (shift_mm + PUPIL_AHEAD_MM)
+    return math.degrees(math.asin(min(max(sine, -1.0), 1.0)))
 
 
 def _lips(lengths_mm: dict[str, float]) -> LipDetail:

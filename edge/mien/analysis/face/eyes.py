@@ -1,5 +1,9 @@
-"""Reads eyelids and gaze with the iris model, since the mesh alone barely sees a blink."""
+"""Reads eyelids and gaze with a small network, since the mesh alone barely sees a blink.
 
+`mien_export.assets.eye_model` distils it from Google's iris model.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,17 +17,14 @@ from mien.analysis.face.mesh import (
 )
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.pose import Placement
-from mien.analysis.imaging.region import Region, slope_rad
-from mien.common.arrays import Floats, Pixels
+from mien.analysis.imaging.region import Region
+from mien.common.arrays import Pixels
 
-INPUT_PX = 64
-# The model's patch, in widths of the eye.
-MARGIN = 2.3
-# Points of the contour that the model gives.
-_OUTER_CORNER = 0
-_INNER_CORNER = 8
-_LOWER_LID = slice(3, 6)
-_UPPER_LID = slice(11, 14)
+INPUT_PX = 32
+# The network's patch, in widths of the eye.
+MARGIN = 1.6
+MAX_OVERSAMPLING = 3
+_CORNERS = np.array([LEFT_EYE_OUTER, LEFT_EYE_INNER, RIGHT_EYE_INNER, RIGHT_EYE_OUTER])
 
 
 class Eyes(NamedTuple):
@@ -34,26 +35,35 @@ class Eyes(NamedTuple):
     iris_up_m: float
 
 
+def eye_regions(mesh: Mesh) -> tuple[Region, Region]:
+    """The left eye's, and the right eye's as a mirror shows it: the network knows left ones only."""
+    corners = mesh.points.take(_CORNERS, axis=0).tolist()
+    return _between(*corners[:2], mirrored=False), _between(*corners[2:], mirrored=True)
+
+
+def _between(left: list[float], right: list[float], *, mirrored: bool) -> Region:
+    x = (left[0] + right[0]) / 2
+    y = (left[1] + right[1]) / 2
+    angle_rad = math.atan2(right[1] - left[1], right[0] - left[0])
+    return Region(x, y, MARGIN * math.dist(left, right), angle_rad, mirrored=mirrored)
+
+
 class EyeReader:
+    """Its network gives each eye's opening, and how far outward and up the iris lies from the
+    middle of the corners, all in widths of the eye.
+    """
+
     def __init__(self, models: FaceModels = BUILT_IN_MODELS) -> None:
         self.model = models.eyes
 
     def __call__(self, frame: Pixels, mesh: Mesh, placement: Placement) -> Eyes:
-        points = mesh.points
-        left = self._read(frame, points[LEFT_EYE_OUTER], points[LEFT_EYE_INNER], mirrored=False)
-        # The model knows the left eye only.
-        right = self._read(frame, points[RIGHT_EYE_INNER], points[RIGHT_EYE_OUTER], mirrored=True)
-        return Eyes(*((left + right) / (2 * placement.px_per_m)))
-
-    def _read(self, frame: Pixels, left: Floats, right: Floats, *, mirrored: bool) -> Floats:
-        """The values of `Eyes` in pixels, for the one eye between two corners."""
-        x, y, _ = (left + right) / 2
-        side = MARGIN * float(np.linalg.norm(right - left))
-        region = Region(x, y, side, slope_rad(left, right), mirrored=mirrored)
-        contour, iris = self.model.on_picture(region.cut(frame, INPUT_PX, max_oversampling=2))
-        contour = contour.reshape(-1, 3)
-        opening = (contour[_LOWER_LID, 1] - contour[_UPPER_LID, 1]).sum() / 3
-        eye_centre = (contour[_OUTER_CORNER] + contour[_INNER_CORNER]) / 2
-        outward, up, _ = eye_centre - iris[:3]
-        leftward = -outward if mirrored else outward
-        return np.asarray(np.array([opening, leftward, up]) * (side / INPUT_PX))
+        regions = eye_regions(mesh)
+        patches = [region.cut_grey(frame, INPUT_PX, MAX_OVERSAMPLING) for region in regions]
+        (answers,) = self.model(np.concatenate(patches))
+        left_open, left_outward, left_up, right_open, right_outward, right_up = answers.tolist()
+        left_m, right_m = (region.side / MARGIN / placement.px_per_m for region in regions)
+        return Eyes(
+            opening_m=(left_m * left_open + right_m * right_open) / 2,
+            iris_left_m=(left_m * left_outward - right_m * right_outward) / 2,
+            iris_up_m=(left_m * left_up + right_m * right_up) / 2,
+        )

@@ -7,6 +7,7 @@ from mien.common.errors import MienError
 
 REFERENCE_PATH = Path(__file__).with_name("reference.json")
 QUALITY_PATH = Path(__file__).with_name("quality.tflite")
+EYES_PATH = Path(__file__).with_name("eyes.tflite")
 APPEARANCE_PATH = Path(__file__).with_name("appearance.npz")
 
 
@@ -17,6 +18,7 @@ class LearntFiles:
     reference: bytes
     quality: bytes
     appearance: bytes
+    eyes: bytes
 
 
 def built_in_files() -> LearntFiles:
@@ -25,6 +27,7 @@ def built_in_files() -> LearntFiles:
             reference=REFERENCE_PATH.read_bytes(),
             quality=QUALITY_PATH.read_bytes(),
             appearance=APPEARANCE_PATH.read_bytes(),
+            eyes=EYES_PATH.read_bytes(),
         )
     except FileNotFoundError as error:
         raise MienError(

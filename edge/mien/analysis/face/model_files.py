@@ -54,7 +54,7 @@ class FaceModels:
 
     @cached_property
     def eyes(self) -> Model:
-        return self._models.load("eyes", checked_path(IRIS))
+        return self._models.load("eyes", self.files.eyes)
 
     @cached_property
     def palm(self) -> Model:

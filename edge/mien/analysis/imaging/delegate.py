@@ -12,8 +12,8 @@ from mien.common.strict_toml import Section
 
 XNNPACK = "XNNPACK"
 PLAIN_KERNELS = "LiteRT's own kernels"
-# These unpack weights, once.
-_PREPARING = {"DEQUANTIZE", "DENSIFY"}
+# Most of these unpack weights, once, so they are not counted.
+_CONVERTING = {"DEQUANTIZE", "DENSIFY"}
 _DELEGATED = "DELEGATE"
 
 _Node = dict[str, Any]
@@ -58,13 +58,13 @@ def describe_backends(nodes: list[_Node], delegate: Delegate | None, delegate_pi
 
     The first `delegate_pieces` pieces are the `delegate`'s, and XNNPACK has the others.
     """
-    operators = [node for node in nodes if node["op_name"] not in {_DELEGATED, *_PREPARING}]
+    operators = [node for node in nodes if node["op_name"] != _DELEGATED]
     pieces = [node for node in nodes if node["op_name"] == _DELEGATED]
     counts: Counter[str] = Counter()
     for number, piece in enumerate(pieces):
         backend = delegate.name if delegate and number < delegate_pieces else XNNPACK
-        counts[backend] += _operators_in(piece, operators)
-    counts[PLAIN_KERNELS] = len(operators) - counts.total()
+        counts[backend] += _count_working(_operators_in(piece, operators))
+    counts[PLAIN_KERNELS] = _count_working(operators) - counts.total()
     used = +counts
     if len(used) == 1:
         return next(iter(used))
@@ -75,13 +75,17 @@ def count_pieces(nodes: list[_Node]) -> int:
     return sum(node["op_name"] == _DELEGATED for node in nodes)
 
 
-def _operators_in(piece: _Node, operators: list[_Node]) -> int:
+def _count_working(operators: list[_Node]) -> int:
+    return sum(operator["op_name"] not in _CONVERTING for operator in operators)
+
+
+def _operators_in(piece: _Node, operators: list[_Node]) -> list[_Node]:
     """Those between its inputs and its outputs. Operators come in the order in which they run."""
     given = set(piece["inputs"])
     needed = set(piece["outputs"])
-    count = 0
+    inside = []
     for operator in reversed(operators):
         if needed.intersection(operator["outputs"]):
             needed |= set(operator["inputs"]) - given
-            count += 1
-    return count
+            inside.append(operator)
+    return inside

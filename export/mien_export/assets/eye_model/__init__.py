@@ -1,0 +1,1 @@
+"""Trains the eye network, by distilling the iris model. No labels are needed."""

@@ -1,0 +1,33 @@
+"""From pictures of faces to the eye network's TFLite file."""
+
+import math
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import litert_torch
+import torch
+
+from mien.analysis.face.eyes import INPUT_PX
+from mien.analysis.face.mesh import Mesh
+from mien.common.arrays import Pixels
+from mien_export.assets.eye_model.network import train_network
+from mien_export.assets.eye_model.teacher import lessons_from
+
+STEPS = 30_000
+# An eye that is open less than this, in its widths, is rare, and blinks depend on it.
+NEARLY_SHUT = 0.15
+NEARLY_SHUT_WEIGHT = 3.0
+
+
+def make_eye_model(faces: Iterable[tuple[Pixels, Mesh]], *, steps_share: float = 1.0) -> bytes:
+    """Each face is a BGR picture and its mesh. The model takes both eyes at once, in float."""
+    lessons = lessons_from(faces)
+    openings = torch.from_numpy(lessons.answers[:, 0])
+    weights = torch.where(openings < NEARLY_SHUT, NEARLY_SHUT_WEIGHT, 1.0)
+    network = train_network(lessons, weights, math.ceil(steps_share * STEPS))
+    both_eyes = torch.zeros(2, INPUT_PX, INPUT_PX)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "eyes.tflite"
+        litert_torch.convert(network, (both_eyes,)).export(str(path))
+        return path.read_bytes()
