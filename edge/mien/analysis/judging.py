@@ -9,11 +9,11 @@ from dataclasses import replace
 
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.anxiety.monitor import Monitor
-from mien.analysis.anxiety.policy import Sensitivity
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.frames import ObservedFace, ObservedFrame
 from mien.analysis.records.results import Anxiety, Face, Result
 from mien.common.arrays import Floats
+from mien.common.control import Sensitivity
 
 CAMERA_LOST_S = 5.0
 
@@ -36,6 +36,8 @@ class Judge:
     def step(self, frame: ObservedFrame) -> Result:
         events = self.advance_to(frame.t)
         self._last_frame_s = frame.t
+        for newcomer, known in frame.merged:
+            events += self._merge(newcomer, known)
 
         faces = []
         for observed in frame.faces:
@@ -47,7 +49,8 @@ class Judge:
             events += self._monitors.pop(track).policy.end("left", frame.t)
 
         faces.sort(key=_area_px, reverse=True)
-        return Result(frame.t, frame.size, tuple(faces), tuple(events))
+        settled = frozenset(observed.face.track for observed in frame.faces if observed.settled)
+        return Result(frame.t, frame.size, tuple(faces), tuple(events), frame.merged, settled)
 
     def replay(self, frames: Iterable[ObservedFrame]) -> Iterator[Result]:
         return map(self.step, frames)
@@ -71,6 +74,25 @@ class Judge:
         self._last_frame_s = -math.inf
         return events
 
+    def set_sensitivity(self, sensitivity: Sensitivity) -> None:
+        """From the next window on. An alert that is open goes on."""
+        self._sensitivity = sensitivity
+        for monitor in self._monitors.values():
+            monitor.policy.sensitivity = sensitivity
+
+    def _merge(self, newcomer: int, known: int) -> list[Event]:
+        """The newcomer's evidence and alert go on, under the known track and with its baseline."""
+        if newcomer not in self._monitors:
+            return []
+        earlier = self._monitors.get(known)
+        monitor = self._monitors.pop(newcomer)
+        monitor.policy.move_to(known)
+        self._monitors[known] = monitor
+        if earlier is None:
+            return []
+        monitor.take_baseline_of(earlier)
+        return earlier.policy.end("left", self._now_s)
+
     def _observe(self, observed: ObservedFace, t: float) -> list[Event]:
         if self._cascade is None or observed.unreadable:
             return []
@@ -87,9 +109,10 @@ class Judge:
             return Anxiety("unknown", code=observed.unreadable)
         if self._cascade is None:
             return None
-        if not observed.settled:
+        monitor = self._monitors[observed.face.track]
+        if not (observed.settled or monitor.policy.open):
             return Anxiety("calibrating")
-        return self._monitors[observed.face.track].anxiety_at(t)
+        return monitor.anxiety_at(t)
 
     def _end_all(self, cause: Cause) -> list[Event]:
         events = []

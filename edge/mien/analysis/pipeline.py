@@ -108,6 +108,11 @@ class Pipeline:
         self._lose_sight_after_a_gap(t)
         return self.judge.advance_to(t)
 
+    def adjust(self, analysis: Analysis) -> None:
+        """Take up its `sensitivity` and `ignore`. Tracks, baselines and open alerts go on."""
+        self.judge.set_sensitivity(analysis.sensitivity)
+        self._observer.ignore_zones(analysis.ignore)
+
     def recalibrate(self, cause: Cause = "restarted") -> list[Event]:
         """End every open alert, and forget every face. Their track numbers are not used again."""
         self._observer.forget()

@@ -2,15 +2,22 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 
-from mien.analysis.anxiety.policy import Sensitivity
+from mien.common.control import Sensitivity
 from mien.common.errors import MienError
 from mien.common.key_errors import explain_key_error
 from mien.common.limits import MAX_FACES
 from mien.common.strict_toml import IN_ANY_CASE, Section
 
-_Share = Annotated[float, Field(ge=0, le=1)]
+
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise ValueError("want shares of the picture, from 0 to 1, not pixels or percent")
+    return value
+
+
+_Share = Annotated[float, AfterValidator(_share)]
 
 
 class Analysis(Section):

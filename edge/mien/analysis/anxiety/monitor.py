@@ -2,13 +2,14 @@
 
 from mien.analysis.anxiety.baseline import Baseline
 from mien.analysis.anxiety.cascade import Cascade
-from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy, Sensitivity
+from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy
 from mien.analysis.anxiety.scoring import WindowScore, score_window
 from mien.analysis.anxiety.windows import SlidingWindow, Window
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import Observation, Obstruction
 from mien.analysis.records.results import Anxiety
 from mien.common.arrays import Floats
+from mien.common.control import Sensitivity
 
 
 class Monitor:
@@ -53,6 +54,10 @@ class Monitor:
             self._obstruction = observation.obstruction
             self._last_score = None
         return events
+
+    def take_baseline_of(self, earlier: "Monitor") -> None:
+        """For a newcomer who has turned out to be the person whom `earlier` watched."""
+        self._baseline = earlier._baseline
 
     def _judge(self, window: Window) -> list[Event]:
         scored = score_window(self._cascade, window, self._baseline.reference_for(window))

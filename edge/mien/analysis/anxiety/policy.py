@@ -3,12 +3,11 @@
 import math
 import uuid
 from dataclasses import replace
-from typing import Literal
 
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S
+from mien.common.control import Sensitivity
 
-Sensitivity = Literal["low", "normal", "high"]
 RAISE_LEVELS: dict[Sensitivity, float] = {"low": 0.85, "normal": 0.73, "high": 0.58}
 RAISE_HOLD_S = 2.0
 CLEAR_LEVEL = 0.35
@@ -51,7 +50,7 @@ class AlertPolicy:
 
     def __init__(self, track: int, sensitivity: Sensitivity = "normal") -> None:
         self._track = track
-        self._raise_level = RAISE_LEVELS[sensitivity]
+        self.sensitivity = sensitivity
         self._smoothed = _SmoothedScore()
         self._scored_at_s = 0.0
         self._held_since_s: float | None = None
@@ -77,8 +76,14 @@ class AlertPolicy:
             self.open = replace(self.open, score=max(self.open.score, self.level))
             is_over = self._has_held(self.level < CLEAR_LEVEL, CLEAR_HOLD_S, t)
             return self.end("calmed", t) if is_over else []
-        is_high = self._smoothed.evidence >= self._raise_level and not self._waits_for_calm
-        return self._start(reason, t) if self._has_held(is_high, RAISE_HOLD_S, t) else []
+        is_high = self._smoothed.evidence >= RAISE_LEVELS[self.sensitivity]
+        may_start = is_high and not self._waits_for_calm
+        return self._start(reason, t) if self._has_held(may_start, RAISE_HOLD_S, t) else []
+
+    def move_to(self, track: int) -> None:
+        self._track = track
+        if self.open:
+            self.open = replace(self.open, track=track)
 
     def expire(self, t: float, *, in_view: bool = True) -> list[Event]:
         """End an alert that has gone too long without a score, or has gone on too long."""

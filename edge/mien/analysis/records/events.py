@@ -1,6 +1,6 @@
 """The start and the end of an alert."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Cause = Literal[
@@ -10,7 +10,10 @@ Cause = Literal[
 
 @dataclass(frozen=True)
 class Event:
-    """A start, or its end, which shares its `id` and has the alert's highest `score`."""
+    """A start, or its end, which shares its `id` and has the alert's highest `score`.
+
+    `signs` has each of the `reason`'s signs, with its share of the effect.
+    """
 
     id: str
     event: Literal["start", "end"]
@@ -20,3 +23,4 @@ class Event:
     t: float
     duration_s: float | None = None
     cause: Cause | None = None
+    signs: dict[str, float] = field(default_factory=dict, compare=False)

@@ -5,6 +5,9 @@ from typing import Literal
 
 from mien.analysis.records.events import Cause
 
+# A rule has `ended` when it simply no longer holds.
+RuleCause = Literal["ended", Cause]
+
 
 @dataclass(frozen=True)
 class RuleEvent:
@@ -16,4 +19,4 @@ class RuleEvent:
     track: int
     t: float
     duration_s: float | None = None
-    cause: Cause | None = None
+    cause: RuleCause | None = None
