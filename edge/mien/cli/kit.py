@@ -4,9 +4,12 @@ import logging
 from argparse import ArgumentParser, Namespace
 
 from mien.cli.options import path
+from mien.common.errors import MienError
 from mien.common.files import PUBLIC, write_if_changed
 from mien.deploy.bundle_file import checked_bundle
-from mien.deploy.host.kit import build_kit
+from mien.deploy.host.kit import Files, build_kit
+from mien.deploy.host.own_wheel import own_wheel, package_files
+from mien.deploy.host.standalone import standalone
 from mien.deploy.host.wheelhouse import NUMPY_BY_PYTHON
 
 log = logging.getLogger(__name__)
@@ -17,11 +20,31 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--python", action="append", choices=NUMPY_BY_PYTHON, help="(default: all)")
     parser.add_argument("--machine", default="aarch64", choices=["aarch64", "x86_64"])
     parser.add_argument("--bundle", type=path, metavar="FILE", help="install this one with it")
+    parser.add_argument(
+        "--standalone",
+        action="store_true",
+        help="put that bundle in place of every file that is under non-commercial terms",
+    )
+    parser.add_argument(
+        "--wheel", type=path, metavar="FOLDER", help="write mien's wheel there, and no kit"
+    )
 
 
 def main(options: Namespace) -> int:
+    if options.standalone and not options.bundle:
+        raise MienError("--standalone: name your own bundle with --bundle")
+    if options.wheel and options.bundle and not options.standalone:
+        raise MienError("--wheel: a wheel holds your bundle only with --standalone")
     bundle = checked_bundle(options.bundle) if options.bundle else None
-    kit = build_kit(options.python or NUMPY_BY_PYTHON, options.machine, bundle)
-    write_if_changed(options.out, kit, PUBLIC)
-    log.info("wrote %s, %d MB", options.out, len(kit) >> 20)
+    package: Files = package_files()
+    if bundle and options.standalone:
+        package = standalone(package, bundle)
+    if options.wheel:
+        name, content = own_wheel(package)
+        out = options.wheel / name
+    else:
+        content = build_kit(options.python or NUMPY_BY_PYTHON, options.machine, bundle, package)
+        out = options.out
+    write_if_changed(out, content, PUBLIC)
+    log.info("wrote %s, %d MB", out, len(content) >> 20)
     return 0

@@ -36,6 +36,7 @@ COMMANDS = {
     "kit": "make the offline installer for running boards",
     "update": "on a device: install a bundle, a kit or settings",
     "uninstall": "on a device: remove mien and its service",
+    "terms": "list what mien, a bundle or a kit holds, and under what terms",
     "schemas": "write the JSON Schema of each payload",
     "bench": "time each stage on one core of this device",
 }

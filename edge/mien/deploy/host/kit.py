@@ -18,15 +18,17 @@ Files = Mapping[str, bytes]
 _MAIN = b"from mien.deploy.board.bootstrap import main\n\nmain()\n"
 
 
-def build_kit(pythons: Iterable[str], machine: str, bundle: bytes | None = None) -> bytes:
-    """A kit of the mien that is running. pip fetches the libraries."""
+def build_kit(
+    pythons: Iterable[str], machine: str, bundle: bytes | None = None, package: Files | None = None
+) -> bytes:
+    """A kit of the `package`, or else of the mien that is running. pip fetches the libraries."""
     wheels_by_python = {}
     with tempfile.TemporaryDirectory(prefix="mien-") as folder:
         for python in pythons:
             log.info("fetching the %s wheels for Python %s", machine, python)
             paths = download_wheels(python, machine, Path(folder, python))
             wheels_by_python[python] = {path.name: path.read_bytes() for path in paths}
-    return pack_kit(package_files(), wheels_by_python, machine, bundle)
+    return pack_kit(package or package_files(), wheels_by_python, machine, bundle)
 
 
 def pack_kit(

@@ -6,16 +6,20 @@ import io
 import stat
 import zipfile
 from collections.abc import Mapping
+from email import message_from_bytes
 from importlib.metadata import distribution
 from pathlib import Path
 
 import mien
 from mien.deploy.layout import firmware_bytes, firmware_folder
 
+# In a wheel, this folder's name has the version in it too.
+INFO = "mien.dist-info/"
+METADATA = f"{INFO}METADATA"
 _PACKAGE = Path(mien.__file__).parent
 # By kind, so that a filled-in device file in a checkout's firmware_config/ stays behind.
 _FIRMWARE_PATTERNS = ("*.service", "*.sh", "*.example.toml")
-_METADATA = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE", "licenses/NOTICE.md")
+_INFO_FILES = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE", "licenses/NOTICE.md")
 _ZIP_MADE_ON_UNIX = 3
 
 
@@ -29,19 +33,23 @@ def package_files() -> dict[str, bytes]:
     for pattern in _FIRMWARE_PATTERNS:
         for path in firmware_folder().glob(pattern):
             files[f"mien/deploy/firmware_config/{path.name}"] = firmware_bytes(path.name)
-    return dict(sorted(files.items()))
+    installed = distribution("mien")
+    info = {f"{INFO}{name}": (installed.read_text(name) or "").encode() for name in _INFO_FILES}
+    return dict(sorted(files.items())) | info
+
+
+def version_of(files: Mapping[str, bytes]) -> str:
+    return str(message_from_bytes(files[METADATA])["Version"])
 
 
 def own_wheel(files: Mapping[str, bytes]) -> tuple[str, bytes]:
     """The name and the content of a wheel that holds the package's `files`."""
-    installed = distribution("mien")
-    info_folder = f"mien-{mien.__version__}.dist-info"
-    members = dict(files)
-    for name in _METADATA:
-        members[f"{info_folder}/{name}"] = (installed.read_text(name) or "").encode()
+    stem = f"mien-{version_of(files)}"
+    info_folder = f"{stem}.dist-info/"
+    members = {name.replace(INFO, info_folder): content for name, content in files.items()}
     record = "".join(_record_line(name, content) for name, content in members.items())
-    members[f"{info_folder}/RECORD"] = f"{record}{info_folder}/RECORD,,\n".encode()
-    return f"mien-{mien.__version__}-py3-none-any.whl", zipped(members)
+    members[f"{info_folder}RECORD"] = f"{record}{info_folder}RECORD,,\n".encode()
+    return f"{stem}-py3-none-any.whl", zipped(members)
 
 
 def _record_line(name: str, content: bytes) -> str:

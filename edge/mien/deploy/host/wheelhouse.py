@@ -4,9 +4,10 @@ import shutil
 import sys
 import zipfile
 from collections.abc import Iterable
-from email import message_from_bytes
+from email import message_from_string
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import BinaryIO
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
@@ -59,11 +60,15 @@ def _for_the_board(lines: Iterable[str], python: str, machine: str) -> dict[str,
     return needed
 
 
-def _requirements_of(wheel: Path) -> list[str]:
+def metadata_of(wheel: Path | BinaryIO) -> str:
     with zipfile.ZipFile(wheel) as archive:
         found = [name for name in archive.namelist() if name.endswith(".dist-info/METADATA")]
         own_metadata = min(found, key=len)  # a wheel may hold those of vendored packages too
-        return message_from_bytes(archive.read(own_metadata)).get_all("Requires-Dist", [])
+        return archive.read(own_metadata).decode(errors="replace")
+
+
+def _requirements_of(wheel: Path) -> list[str]:
+    return message_from_string(metadata_of(wheel)).get_all("Requires-Dist", [])
 
 
 def _platform_tags(machine: str) -> list[str]:

@@ -1,0 +1,35 @@
+"""A bundle's terms, from its manifest alone, so that a bundle of any age can be read."""
+
+import io
+import zipfile
+
+from pydantic import BaseModel
+
+from mien.deploy.host.terms.items import Item, Use, forbids_commerce
+
+SAMPLE_MEMBER = "sample.mp4"
+_FACE_FOLDER = "face/"
+
+
+class BundleTerms(BaseModel):
+    name: str
+    provenance: list[str]
+    terms: str
+    sha256: dict[str, str]
+
+    @classmethod
+    def read(cls, bundle: bytes) -> "BundleTerms":
+        with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
+            return cls.model_validate_json(archive.read("manifest.json"))
+
+    @property
+    def has_face_models(self) -> bool:
+        return any(member.startswith(_FACE_FOLDER) for member in self.sha256)
+
+    @property
+    def forbidding_lines(self) -> list[str]:
+        return [line for line in self.terms.splitlines() if forbids_commerce(line)]
+
+    def as_item(self, name: str) -> Item:
+        use: Use = "non-commercial" if self.forbidding_lines else "open"
+        return Item(name, use, [*self.provenance, *self.terms.splitlines()])
