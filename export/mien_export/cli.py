@@ -4,12 +4,13 @@ import json
 import logging
 import os
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from mien.analysis.bundle import read_bundle
 from mien.cli.terminal import log_to_stderr
 from mien.common.errors import MienError
-from mien_export.datasets.read import read_dataset
+from mien_export.datasets.read import data_root, read_dataset
 from mien_export.packing.trained import SHIPPED, read_trained
 from mien_export.recipes.recipe import Recipe, read_recipe
 
@@ -23,13 +24,18 @@ def _data(options: Namespace) -> Path:
 
 
 def _train(options: Namespace, name: str, recipe: Recipe) -> None:
+    from mien_export.assets.own.files import learn_own_files
     from mien_export.training.train import train
 
     folders = (options.trained, *options.trained.absolute().parents)
     nearest = next(folder for folder in folders if folder.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):  # find out now, not after hours
         raise MienError(f"{options.trained}: cannot be written to; give another TRAINED=")
-    train(name, recipe, options.data, options.trained, options.cache)
+    own_files = None
+    if recipe.face_models:
+        root = recipe.face_models.path or data_root(recipe.data, options.data)
+        own_files = partial(learn_own_files, recipe.face_models, root, options.cache)
+    train(name, recipe, options.data, options.trained, options.cache, own_files)
 
 
 def _export(options: Namespace, name: str, recipe: Recipe) -> None:

@@ -3,7 +3,7 @@
 import io
 import logging
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +56,10 @@ def assemble(name: str, recipe: Recipe, trained: Trained, in_float: list[Network
         terms=record.terms,
         figures={"validation_faces": len(logits), "validation_accuracy": round(accuracy, 4)},
     )
-    return Bundle(description, features, classifier, trained.camera, trained.cascade)
+    bundle = Bundle(description, features, classifier, trained.camera, trained.cascade)
+    if trained.own_files is None:
+        return bundle
+    return replace(bundle, face_files=trained.own_files.face, sample=trained.own_files.sample)
 
 
 def _as_bytes(bundle: Bundle) -> bytes:

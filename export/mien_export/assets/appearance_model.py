@@ -4,6 +4,7 @@ Run as `python -m mien_export.assets.appearance_model DATA_FOLDER`, in about two
 from RAVDESS and from FairFace's odd-numbered photos, in made-up rooms. No bundle depends on it.
 """
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,13 +13,15 @@ import cv2
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from mien.analysis.face.appearance import HALVES, MODEL_PATH, NODES, edges_of
+from mien.analysis.face.appearance import HALVES, NODES, edges_of
+from mien.analysis.face.learnt import APPEARANCE_PATH
 from mien.analysis.face.mesh import Mesh
 from mien.analysis.face.track import Tracker
 from mien.capture.files import read_frames
 from mien.common.arrays import Arrays, Floats, Pixels
+from mien_export.assets.actors import training_clips
 from mien_export.datasets.fairface import read_fairface, with_border
-from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip, read_ravdess
+from mien_export.datasets.ravdess import Clip
 from mien_export.datasets.rooms import Room, random_room
 
 FRAMES_AN_ACTOR = 300
@@ -65,12 +68,12 @@ def _actors_frames(clips: list[Clip], rng: np.random.Generator) -> Iterator[list
         yield [frames[index] for index in rng.permutation(len(frames))[:FRAMES_AN_ACTOR]]
 
 
-def _training_photos(data: Path) -> Iterator[list[Pixels]]:
+def _training_photos(data: Path) -> Iterator[Pixels]:
     paths = sorted(photo.path for photo in read_fairface(data) if photo.is_for_training)
     for path in paths:
         framed = with_border(path)
         small = cv2.resize(framed, (PHOTO_PX, PHOTO_PX), interpolation=cv2.INTER_AREA)
-        yield [np.asarray(small, np.uint8)] * ROOMS_A_PHOTO
+        yield np.asarray(small, np.uint8)
 
 
 def _edges_by_person(
@@ -119,15 +122,28 @@ def fit_whitening(actors: list[Floats], photos: list[Floats]) -> Arrays:
     return {"mean": np.mean(means, axis=0), "nuisance": np.array(nuisance, np.float16)}
 
 
-def make_model(data: Path) -> Arrays:
-    rng = np.random.default_rng(0)
-    clips = [clip for clip in read_ravdess(data / "ravdess") if clip.actor not in HELD_OUT_ACTORS]
-    at_rest = (next(read_frames(c.path)).pixels_bgr for c in clips if c.emotion == "neutral")
+def fit_appearance(
+    at_rest: Iterable[Pixels],
+    filmed: Iterable[list[Pixels]],
+    photos: Iterable[Pixels],
+    rng: np.random.Generator,
+) -> bytes:
+    """The file's content. `filmed` has several pictures of each person, and `photos` has one."""
     node_weights = _node_weights(at_rest, Tracker(max_faces=1))
-    actors = _edges_by_person(_actors_frames(clips, rng), node_weights, rng)
-    photos = _edges_by_person(_training_photos(data), node_weights, rng)
-    return {"node_weights": node_weights, **fit_whitening(actors, photos)}
+    actors = _edges_by_person(filmed, node_weights, rng)
+    in_rooms = _edges_by_person(([photo] * ROOMS_A_PHOTO for photo in photos), node_weights, rng)
+    model = {"node_weights": node_weights, **fit_whitening(actors, in_rooms)}
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, allow_pickle=False, **model)
+    return buffer.getvalue()
+
+
+def _built_in_model(data: Path) -> bytes:
+    rng = np.random.default_rng(0)
+    clips = training_clips(data / "ravdess")
+    at_rest = (next(read_frames(c.path)).pixels_bgr for c in clips if c.emotion == "neutral")
+    return fit_appearance(at_rest, _actors_frames(clips, rng), _training_photos(data), rng)
 
 
 if __name__ == "__main__":
-    np.savez_compressed(MODEL_PATH, allow_pickle=False, **make_model(Path(sys.argv[1])))
+    APPEARANCE_PATH.write_bytes(_built_in_model(Path(sys.argv[1])))

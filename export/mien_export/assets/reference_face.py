@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from mien.analysis.face.eyes import EyeReader
-from mien.analysis.face.measure import REFERENCE_PATH
+from mien.analysis.face.learnt import REFERENCE_PATH
 from mien.analysis.face.mesh import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, Mesh, MeshFitter
 from mien.analysis.face.pose import RIGID_PAIRS, RIGID_POINTS, Placement
 from mien.analysis.face.states import state_lengths_m
@@ -34,37 +34,42 @@ DIGITS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class _Face:
+class Face:
     pixels_bgr: Pixels
     mesh: Mesh
     is_resting: bool
 
 
-def make_reference(ravdess: Path) -> dict[str, Floats]:
+def _actors_faces(ravdess: Path) -> list[Face]:
     clips = [
         clip
         for index, clip in enumerate(training_clips(ravdess))
         if clip.emotion == "neutral" or index % CLIP_STEP == 0
     ]
-    faces = list(_faces_in(clips))
+    return list(_faces_in(clips))
+
+
+def fit_reference(faces: list[Face], read_eyes: EyeReader) -> bytes:
+    """The file's content."""
     rigid_m = _average_rigid_points_m([face.mesh for face in faces if face.is_resting])
-    lengths_m = _state_lengths_m(faces, rigid_m)
+    lengths_m = _state_lengths_m(faces, rigid_m, read_eyes)
     resting_m = np.median(lengths_m[[face.is_resting for face in faces]], axis=0)
     resting_m[STATE_NAMES.index("gaze_side")] = 0.0  # by symmetry
     deviations_m = np.sqrt(np.square(lengths_m - resting_m).mean(axis=0))
-    return {
+    reference = {
         "rigid_points_m": rigid_m,
         "resting_lengths_m": resting_m,
         "length_ranges_m": RANGE_DEVIATIONS * deviations_m,
     }
+    return _as_json(reference)
 
 
-def _faces_in(clips: list[Clip]) -> Iterator[_Face]:
+def _faces_in(clips: list[Clip]) -> Iterator[Face]:
     fit_mesh = MeshFitter()
     for clip in clips:
         for frame, mesh in meshes_in(clip, fit_mesh):
             is_resting = clip.emotion == "neutral" and frame.t < RESTING_S
-            yield _Face(frame.pixels_bgr, mesh, is_resting)
+            yield Face(frame.pixels_bgr, mesh, is_resting)
 
 
 def _average_rigid_points_m(meshes: list[Mesh]) -> Floats:
@@ -80,8 +85,7 @@ def _average_rigid_points_m(meshes: list[Mesh]) -> Floats:
     return symmetric_m.reshape(-1, 3)
 
 
-def _state_lengths_m(faces: list[_Face], rigid_m: Floats) -> Floats:
-    read_eyes = EyeReader()
+def _state_lengths_m(faces: list[Face], rigid_m: Floats, read_eyes: EyeReader) -> Floats:
     rows = []
     for face in faces:
         placement = Placement.fit(face.mesh.points, rigid_m)
@@ -90,14 +94,14 @@ def _state_lengths_m(faces: list[_Face], rigid_m: Floats) -> Floats:
     return np.array(rows)
 
 
-def write_reference(reference: dict[str, Floats]) -> None:
+def _as_json(reference: dict[str, Floats]) -> bytes:
     """One line for each array."""
     lines = [
         f'  "{name}": {json.dumps(array.round(DIGITS).tolist())}'
         for name, array in reference.items()
     ]
-    REFERENCE_PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
 if __name__ == "__main__":
-    write_reference(make_reference(Path(sys.argv[1])))
+    REFERENCE_PATH.write_bytes(fit_reference(_actors_faces(Path(sys.argv[1])), EyeReader()))

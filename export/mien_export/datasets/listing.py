@@ -101,7 +101,7 @@ def are_crops(files: Sequence[Listed]) -> bool:
     return sum(votes) > len(votes) / 2
 
 
-def _spaced_frames(path: Path) -> Iterator[Frame]:
+def spaced_frames(path: Path) -> Iterator[Frame]:
     due_s = 0.0
     for frame in read_frames(path):
         if frame.t >= due_s - TIMESTAMP_ROUNDING_S:
@@ -150,12 +150,12 @@ class Loader:
 
     def _found(self, file: Listed, tracker: Tracker) -> Iterator[Pixels]:
         tracker.reset()
-        for frame in _spaced_frames(file.path):
+        for frame in spaced_frames(file.path):
             for mesh in tracker.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo).values():
                 yield aligned_crop(frame.pixels_bgr, mesh, self.crop_format)
 
     def _whole(self, file: Listed) -> Iterator[Pixels]:
-        for frame in _spaced_frames(file.path):
+        for frame in spaced_frames(file.path):
             picture = file.box.cut_from(frame.pixels_bgr) if file.box else frame.pixels_bgr
             if picture.size:
                 yield whole_crop(picture, self.crop_format)

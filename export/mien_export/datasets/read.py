@@ -25,7 +25,7 @@ _FOLDER_IN_DATA = {
 }
 
 
-def _root(recipe: DataRecipe, data: Path | None) -> Path:
+def data_root(recipe: DataRecipe, data: Path | None) -> Path:
     """The recipe's own path, or else DATA; or in that, the folder named after the data set."""
     root = recipe.path or data
     if root is None:
@@ -104,7 +104,7 @@ def _check_enough_faces(dataset: Dataset, root: Path) -> None:
 
 def read_dataset(recipe: DataRecipe, data: Path | None, crop_format: CropFormat) -> Dataset:
     """Crops have the format asked for, except FER's, which come in one only."""
-    root = _root(recipe, data)
+    root = data_root(recipe, data)
     match recipe.kind:
         case "folder":
             dataset = _read_own_folder(recipe, root, crop_format)

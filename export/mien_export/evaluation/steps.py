@@ -93,14 +93,14 @@ class StepMeter:
         )
 
     def _float_stages(self, in_float: list[NetworkPart]) -> dict[str, list[NetworkPart]]:
-        """The networks after each step that changed any of them."""
+        """The networks after each step that changed any of them. Visual words alone have one."""
         networks = zip(self.recipe.fused_networks, in_float, strict=True)
         histories = [self._history_of(network, last) for network, last in networks]
         stages = {}
         for name in _FLOAT_STEPS:
             if any(name in history for history in histories):
                 stages[name] = [_standing_for(name, history) for history in histories]
-        return stages
+        return stages or {PRUNED: []}
 
     def _history_of(self, network: NetworkRecipe, last: NetworkPart) -> dict[str, NetworkPart]:
         """One network after each step that it went through."""

@@ -68,9 +68,9 @@ def averaged_faces(faces: Faces, seed: int) -> Pixels:
     return np.array(averages, np.uint8)
 
 
-def _make_contiguous(network: Network) -> None:
-    """The converter takes a weight's values in the order of its memory, whatever its strides."""
-    for tensor in (*network.parameters(), *network.buffers()):
+def _make_contiguous(module: nn.Module) -> None:
+    """The converter may take a weight's values in the order of its memory, whatever its strides."""
+    for tensor in (*module.parameters(), *module.buffers()):
         tensor.data = tensor.data.contiguous()
 
 
@@ -83,7 +83,7 @@ def _traced(module: nn.Module, example: Tensor) -> nn.Module:
     return traced.eval()
 
 
-def to_tflite(name: str, network: Network) -> NetworkPart:
+def module_as_tflite(name: str, module: nn.Module, example: Tensor) -> bytes:
     remedy = "; it must pass torch.export, with no branch on its input's values"
     with (
         _converting(name, "TFLite cannot hold it", remedy),
@@ -91,14 +91,18 @@ def to_tflite(name: str, network: Network) -> NetworkPart:
     ):
         import litert_torch  # takes seconds, and training can start without it
 
-        example = torch.zeros(network.example().permute(0, 2, 3, 1).shape)
+        _make_contiguous(module)
         path = Path(folder) / "float.tflite"
-        _make_contiguous(network)
-        embedder: nn.Module = _Embedder(network).eval()
-        if isinstance(network.body, TracedBody):
-            embedder = _traced(embedder, example)
-        litert_torch.convert(embedder, (example,)).export(str(path))
-        return NetworkPart(name, network.view, path.read_bytes())
+        litert_torch.convert(module, (example,)).export(str(path))
+        return path.read_bytes()
+
+
+def to_tflite(name: str, network: Network) -> NetworkPart:
+    example = torch.zeros(network.example().permute(0, 2, 3, 1).shape)
+    embedder: nn.Module = _Embedder(network).eval()
+    if isinstance(network.body, TracedBody):
+        embedder = _traced(embedder, example)
+    return NetworkPart(name, network.view, module_as_tflite(name, embedder, example))
 
 
 def to_int8(part: NetworkPart, calibration_crops: Pixels) -> NetworkPart:

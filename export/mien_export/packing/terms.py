@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mien_export.packing.trained import DistillationRecord, NetworkRecord, Record
+from mien_export.recipes.face_models import FaceModelsRecipe
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
 
@@ -65,6 +66,12 @@ def _network_terms(network: NetworkRecipe) -> list[str]:
     return []
 
 
+def _face_models_provenance(recipe: FaceModelsRecipe) -> str:
+    own_folder, _ = _OWN_PHOTOS
+    source = own_folder if recipe.path else "the bank's data"
+    return f"Face models and sample: from {recipe.credit or source}."
+
+
 def _as_sentences(texts: list[str]) -> str:
     """One on each line, and none twice."""
     lines = (line.rstrip(".") + "." for text in texts for line in text.splitlines())
@@ -91,6 +98,10 @@ def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], 
         terms.append(photos_terms)
     # No network ever sees RAVDESS, so its terms do not pass on with one.
     terms += [origin.terms.replace(f"\n{_RAVDESS_TERMS}", "") for origin in used.origins]
+
+    if recipe.face_models:
+        provenance.append(_face_models_provenance(recipe.face_models))
+        terms.append(recipe.face_models.terms or "")
 
     if used.actors:
         clips = f"RAVDESS (Livingstone and Russo, 2018), actors {', '.join(map(str, used.actors))}"

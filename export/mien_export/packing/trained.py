@@ -21,6 +21,7 @@ from mien.analysis.expression.bank import WholeBank
 from mien.analysis.expression.bovw import Vocabulary
 from mien.analysis.expression.camera import CameraCorrection
 from mien.analysis.expression.features import Projection
+from mien.analysis.face.learnt import LearntFiles
 from mien.analysis.face.model_files import FACE_MODELS_VERSION
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.observation import FEATURES_VERSION
@@ -107,6 +108,24 @@ class AveragedFaces:
 
 
 @dataclass(frozen=True, eq=False)
+class OwnFiles:
+    """The face models and the sample clip that were learnt from a user's faces."""
+
+    face: LearntFiles
+    sample: bytes
+
+    def as_arrays(self) -> Arrays:
+        contents = vars(self.face) | {"sample": self.sample}
+        return {name: np.frombuffer(content, np.uint8) for name, content in contents.items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "OwnFiles":
+        contents = {name: array.tobytes() for name, array in arrays.items()}
+        sample = contents.pop("sample")
+        return cls(LearntFiles(**contents), sample)
+
+
+@dataclass(frozen=True, eq=False)
 class Trained:
     record: Record
     weights: dict[str, Weights]
@@ -117,6 +136,7 @@ class Trained:
     camera: CameraCorrection | None
     cascade: Cascade | None
     faces: AveragedFaces
+    own_files: OwnFiles | None = None
 
 
 def _digest(content: bytes) -> str:
@@ -150,6 +170,8 @@ def _arrays_by_role(trained: Trained) -> dict[str, Arrays]:
     for role, part in vars(trained).items():
         if isinstance(part, WholeBank):
             roles[role] = _in_whole_steps(part)
+        elif isinstance(part, OwnFiles):
+            roles[role] = part.as_arrays()
         elif part is not None and role not in ("record", "weights"):
             roles[role] = arrays_of(part)
     for network, weights in trained.weights.items():
@@ -209,7 +231,8 @@ def read_weights(folder: Path, record: Record, network: str) -> Weights:
 
 def _differing_sections(record: Record, recipe: Recipe) -> list[str]:
     wanted = recipe.training_identity()
-    differing = [key for key, trained in record.recipe.items() if wanted.get(key) != trained]
+    sections = {"face_models": None} | record.recipe
+    differing = [key for key, trained in sections.items() if wanted.get(key) != trained]
     if record.is_from_the_first_release:
         # The values that its recipe inherits there have changed since, through no act of the user.
         return [key for key in differing if key not in ("camera", "cascade")]
@@ -241,6 +264,7 @@ def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
         return part(kind, role) if role in record.files else None
 
     cascade_arrays = _arrays(folder, record, "cascade")
+    own_arrays = _arrays(folder, record, "own_files")
     return Trained(
         record=record,
         weights={network: read_weights(folder, record, network) for network in record.networks},
@@ -251,4 +275,5 @@ def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
         camera=optional(CameraCorrection, "camera"),
         cascade=cascade_from(cascade_arrays) if cascade_arrays else None,
         faces=part(AveragedFaces, "faces"),
+        own_files=OwnFiles.from_arrays(own_arrays) if own_arrays else None,
     )

@@ -14,6 +14,7 @@ from mien.common.strict_toml import PathSetting, Section, read_toml
 from mien_export.recipes.cascade import CameraRecipe, CascadeRecipe
 from mien_export.recipes.data import DataRecipe
 from mien_export.recipes.distillation import DistillationRecipe
+from mien_export.recipes.face_models import FaceModelsRecipe
 from mien_export.recipes.network import NetworkRecipe, PartName
 
 RECIPES = Path(__file__).parents[2] / "recipes"
@@ -76,6 +77,7 @@ class Recipe(Section):
     distillation: DistillationRecipe | None = None
     bovw: BovwRecipe
     features: FeaturesRecipe
+    face_models: FaceModelsRecipe | None = None
     ravdess: RavdessRecipe = RavdessRecipe()
     camera: CameraRecipe
     cascade: CascadeRecipe
@@ -109,6 +111,16 @@ class Recipe(Section):
         for name, student in self.students.items():
             if not student.can_learn:
                 raise ValueError(f"distillation.students.{name}: a tflite network cannot learn")
+        return self
+
+    @model_validator(mode="after")
+    def _face_models_have_faces(self) -> "Recipe":
+        if self.face_models and self.ravdess.use:
+            raise ValueError(
+                "face_models: set ravdess.use = false, and learn the alerts with `make cascade`"
+            )
+        if self.face_models and not self.face_models.path and self.data.kind != "folder":
+            raise ValueError("face_models.path: missing; name a folder of photos or clips")
         return self
 
     @model_validator(mode="after")
@@ -172,9 +184,15 @@ class Recipe(Section):
             "networks": _identities(_without_repeats(_with_controls(self.fused_networks))),
             "distillation": self._distillation_identity(),
             "bovw": self.bovw.model_dump() if self.uses_bovw else None,
+            "face_models": self._face_models_identity(),
             "camera": self._for_the_clips(self.camera),
             "cascade": self._for_the_clips(self.cascade),
         }
+
+    def _face_models_identity(self) -> JsonValue:
+        if self.face_models is None:
+            return None
+        return self.face_models.model_dump(exclude={"path", "credit", "terms"})
 
     def _for_the_clips(self, section: Section) -> JsonValue:
         """A key at its default is left out, so that a new key does not outdate a training."""

@@ -1,7 +1,8 @@
 """`make train`: from the data sets to export/trained."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,14 @@ from mien_export.packing.int8_trial import reasons_against_int8
 from mien_export.packing.parts import int8_networks, with_words
 from mien_export.packing.quantize import averaged_faces
 from mien_export.packing.terms import Ingredients, provenance_and_terms
-from mien_export.packing.trained import AveragedFaces, Record, SwarmRecord, Trained, write_trained
+from mien_export.packing.trained import (
+    AveragedFaces,
+    OwnFiles,
+    Record,
+    SwarmRecord,
+    Trained,
+    write_trained,
+)
 from mien_export.recipes.recipe import BOVW, Recipe
 from mien_export.training.camera import covers_the_clips, fit_correction, read_clips
 from mien_export.training.cascade.acted import acted_episodes
@@ -58,7 +66,14 @@ class _FromFootage(NamedTuple):
     swarm: SwarmRecord | None = None
 
 
-def train(name: str, recipe: Recipe, data: Path | None, folder: Path, cache: Path) -> None:
+def train(
+    name: str,
+    recipe: Recipe,
+    data: Path | None,
+    folder: Path,
+    cache: Path,
+    learn_own_files: Callable[[], OwnFiles] | None = None,
+) -> None:
     """Under torchrun every process trains the networks, and the first does the rest alone."""
     with distributed.joined():
         is_leader = distributed.rank() == 0
@@ -68,9 +83,11 @@ def train(name: str, recipe: Recipe, data: Path | None, folder: Path, cache: Pat
         sources = _read_sources(recipe, data, cache)
         if is_leader and sources.footage:
             sources.footage.record(Recorder(sources.dataset.crop_format, cache))
+        own_files = learn_own_files() if is_leader and learn_own_files else None
         learnt = learn_networks(recipe, sources.dataset, folder, cache, data)
     if is_leader:
-        write_trained(_after_the_networks(sources, learnt, folder), name, folder)
+        trained = _after_the_networks(sources, learnt, folder)
+        write_trained(replace(trained, own_files=own_files), name, folder)
         log.info("wrote %s; `make export` turns it into a bundle", folder / f"{name}.json")
 
 

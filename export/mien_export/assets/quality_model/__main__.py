@@ -7,21 +7,15 @@ import math
 import sys
 from pathlib import Path
 
-import litert_torch
 import numpy as np
-import torch
 
-from mien.analysis.face.quality import MODEL_PATH
-from mien.analysis.imaging.crop import FER_PX
-from mien.common.arrays import Floats
+from mien.analysis.face.learnt import QUALITY_PATH
 from mien.common.strict_toml import Section, read_toml
-from mien_export.assets.quality_model.network import QualityNetwork, train_network
+from mien_export.assets.quality_model.fit import fit_quality
 from mien_export.assets.quality_model.patches import Patches, read_patches
-from mien_export.assets.quality_model.samples import Hidden, SampleMaker
+from mien_export.assets.quality_model.samples import Hidden
 
 LABELS_PATH = Path(__file__).with_name("covered.toml")
-SAMPLES = 200_000
-EPOCHS = 3
 # How many times as often as a bare face from FER these are drawn. Real covers are few and teach
 # most; FairFace has the skin tones and the everyday light that FER lacks.
 REAL_COVER_WEIGHT = 4
@@ -61,25 +55,11 @@ def _weight(name: str, hidden: Hidden) -> int:
     return FAIRFACE_WEIGHT if name.startswith("fairface/") else 1
 
 
-def make_samples(patches: Patches, count: int) -> tuple[Floats, Floats]:
-    """The network's inputs, and its right outputs."""
-    rng = np.random.default_rng(0)
+def _built_in_model(patches: Patches) -> bytes:
     hidden = _hidden_in(patches)
     weights = np.array([_weight(*face) for face in zip(patches.names, hidden, strict=True)])
-    make_sample = SampleMaker(rng)
-    inputs = np.empty((count, FER_PX, FER_PX), np.float16)
-    targets = np.empty((count, 4), np.float32)
-    for row, face in enumerate(rng.choice(len(weights), count, p=weights / weights.sum())):
-        inputs[row], targets[row] = make_sample(patches.grey[face], hidden[face])
-    return inputs, targets
-
-
-def write_model(network: QualityNetwork) -> None:
-    """In float: it is so small, and runs so seldom, that int8 would save nothing worth having."""
-    example = torch.zeros(1, FER_PX, FER_PX)
-    litert_torch.convert(network, (example,)).export(str(MODEL_PATH))
+    return fit_quality(patches.grey, hidden, weights)
 
 
 if __name__ == "__main__":
-    samples = make_samples(read_patches(Path(sys.argv[1]), Path(".cache")), SAMPLES)
-    write_model(train_network(*samples, EPOCHS))
+    QUALITY_PATH.write_bytes(_built_in_model(read_patches(Path(sys.argv[1]), Path(".cache"))))

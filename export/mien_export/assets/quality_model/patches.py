@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from mien.analysis.face.align import MAX_OVERSAMPLING, crop_region
-from mien.analysis.face.mesh import MeshFitter
+from mien.analysis.face.mesh import Mesh, MeshFitter
 from mien.analysis.face.pose import angles_rad
 from mien.analysis.imaging.crop import FER_PX
 from mien.analysis.imaging.region import Region
@@ -90,6 +90,10 @@ def _aligned(pictures: Iterable[_Picture]) -> Iterator[tuple[str, Pixels]]:
         yaw_rad, _, _ = angles_rad(mesh.points)
         if abs(np.degrees(yaw_rad)) > MAX_YAW_DEG:
             continue
-        crop = crop_region(mesh)
-        patch = replace(crop, side=crop.side * PATCH_PX / FER_PX)
-        yield picture.name, patch.cut_grey(picture.pixels_bgr, PATCH_PX, MAX_OVERSAMPLING)
+        yield picture.name, patch_of(picture.pixels_bgr, mesh)
+
+
+def patch_of(pixels_bgr: Pixels, mesh: Mesh) -> Pixels:
+    crop = crop_region(mesh)
+    patch = replace(crop, side=crop.side * PATCH_PX / FER_PX)
+    return patch.cut_grey(pixels_bgr, PATCH_PX, MAX_OVERSAMPLING)
