@@ -2,6 +2,7 @@
 
 import importlib.machinery
 import os
+import time
 import types
 from dataclasses import dataclass
 
@@ -19,6 +20,9 @@ BLUE = np.full((4, 4, 3), (255, 0, 0), np.uint8)
 class Demand:
     ticks_only: bool = False
     wanted: bool = True
+
+    def now_s(self):
+        return time.monotonic()
 
     def wants_picture(self):
         return self.wanted

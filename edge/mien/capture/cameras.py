@@ -27,6 +27,7 @@ _ROTATIONS = {
     180: cv2.ROTATE_180,
     270: cv2.ROTATE_90_COUNTERCLOCKWISE,
 }
+ROTATIONS_DEG = tuple(_ROTATIONS)
 _FLIP_CODES = {"horizontal": 1, "vertical": 0}
 
 
@@ -58,9 +59,14 @@ def upright_pictures(driver: Driver, config: CameraConfig, demand: Demand) -> Pi
             yield None if pixels is None else _upright(pixels, config)
 
 
+def rotated(pixels: Pixels, clockwise_deg: int) -> Pixels:
+    if not clockwise_deg:
+        return pixels
+    return np.asarray(cv2.rotate(pixels, _ROTATIONS[clockwise_deg]), dtype=np.uint8)
+
+
 def _upright(pixels: Pixels, config: CameraConfig) -> Pixels:
-    if config.rotate:
-        pixels = np.asarray(cv2.rotate(pixels, _ROTATIONS[config.rotate]), dtype=np.uint8)
+    pixels = rotated(pixels, config.rotate)
     if config.flip != "none":
         pixels = np.asarray(cv2.flip(pixels, _FLIP_CODES[config.flip]), dtype=np.uint8)
     return pixels

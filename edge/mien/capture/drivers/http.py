@@ -1,6 +1,6 @@
 """A network camera that speaks HTTP: an MJPEG stream, or a snapshot that is asked for repeatedly.
 
-Its answer tells which of the two it is.
+A snapshot is read as a stream that ends after one picture.
 """
 
 import ssl
@@ -19,6 +19,8 @@ from mien.capture.source import NetworkCamera
 # Longer than other cameras get: a small one on weak Wi-Fi stalls for seconds, and then goes on.
 PICTURE_WITHIN_S = 5.0
 _READ_BYTES = 1 << 17
+# These are named at once: their bytes would now and then look like a JPEG's markers.
+_VIDEO_TYPES = ("video/mp4", "video/mp2t", "video/x-flv", "video/webm", "video/x-matroska")
 _NO_JPEG = "sends no JPEG; give the address of its MJPEG stream or its snapshot, or use rtsp://"
 
 
@@ -39,14 +41,7 @@ class HttpCamera:
         while True:
             asked_s = demand.now_s()
             with session.get() as response:
-                kind = response.headers.get_content_type()
-                if kind.startswith("multipart/"):
-                    yield from _stream(response, decoder, demand)
-                    return
-                if kind.startswith("video/"):  # which may hold a JPEG's markers by chance
-                    raise CameraError(_NO_JPEG)
-                jpeg = _snapshot(response)
-            yield decoder.to_bgr(jpeg) if demand.wants_picture() else None
+                yield from _pictures_in(response, decoder, demand)
             time.sleep(max(self._next_request_s(asked_s, demand) - demand.now_s(), 0))
 
     def _next_request_s(self, asked_s: float, demand: Demand) -> float:
@@ -56,28 +51,25 @@ class HttpCamera:
         return max(soonest_s, (tick_number(asked_s) + 1) * GRID_S)
 
 
-def _stream(response: HTTPResponse, decoder: JpegDecoder, demand: Demand) -> Pictures:
+def _pictures_in(response: HTTPResponse, decoder: JpegDecoder, demand: Demand) -> Pictures:
     """At most half of the time goes to decoding, so that no backlog of old frames can grow."""
+    if response.headers.get_content_type() in _VIDEO_TYPES:
+        raise CameraError(_NO_JPEG)
     body = _Body(response)
+    has_picture = False
     rested_s = demand.now_s()
     for jpeg in jpegs_in(body):
+        has_picture = True
         began_s = demand.now_s()
         pixels = None
         if demand.wants_picture() and began_s >= rested_s:
             pixels = decoder.to_bgr(jpeg)
-            rested_s = 2 * demand.now_s() - began_s
+            decoded_s = demand.now_s()
+            rested_s = decoded_s + (decoded_s - began_s)
         yield pixels
         body.expect_picture()
-
-
-def _snapshot(response: HTTPResponse) -> bytes:
-    # To the end, so that the connection can be used again.
-    newest = None
-    for jpeg in jpegs_in(_Body(response)):
-        newest = jpeg
-    if newest is None:
+    if not has_picture:
         raise CameraError(_NO_JPEG)
-    return newest
 
 
 class _Body:

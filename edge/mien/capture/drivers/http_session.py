@@ -3,13 +3,12 @@
 It follows no redirect and uses no proxy, so the password and the pictures go nowhere else.
 """
 
-import base64
 import string
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPResponse, HTTPSConnection, responses
 from urllib.parse import quote, urlsplit
-from urllib.request import HTTPDigestAuthHandler, Request, parse_http_list, parse_keqv_list
 
+from mien.capture.drivers.http_login import HttpLogin
 from mien.capture.drivers.interface import CameraError
 from mien.capture.source import NetworkCamera
 
@@ -25,7 +24,7 @@ class HttpSession:
         self._target = quote(target, safe=string.punctuation, errors="surrogateescape")
         connection_class = HTTPSConnection if camera.address.scheme == "https" else HTTPConnection
         self._connection = connection_class(parts.hostname, self._address.port, timeout=timeout_s)
-        self._login = _Login(camera, self._target)
+        self._login = HttpLogin(camera.address)
 
     def get(self) -> HTTPResponse:
         """The caller closes the answer, or reads it to its end."""
@@ -48,8 +47,9 @@ class HttpSession:
 
     def _ask(self) -> HTTPResponse:
         was_open = self._connection.sock is not None
+        headers = _HEADERS | self._login.headers(self._target)
         try:
-            self._connection.request("GET", self._target, headers=_HEADERS | self._login.headers())
+            self._connection.request("GET", self._target, headers=headers)
             return self._connection.getresponse()
         except ConnectionError:
             if not was_open:
@@ -57,43 +57,6 @@ class HttpSession:
         # A server may close a connection between two requests, and need not say so.
         self._connection.close()
         return self._ask()
-
-
-class _Login:
-    """Nothing is sent until the camera has asked, and then in the way that it asked."""
-
-    def __init__(self, camera: NetworkCamera, target: str) -> None:
-        self._username = camera.address.username or ""
-        self._password = camera.address.password or ""
-        self._request = Request(f"{camera.address}{target}")
-        self._is_asked = False
-        self._digest = HTTPDigestAuthHandler()
-        self._challenge: dict[str, str] | None = None
-
-    def answer(self, challenges: list[str]) -> None:
-        """Digest, if the camera offers it: Basic gives the password to whoever listens."""
-        digests = [
-            parse_keqv_list(parse_http_list(fields))
-            for scheme, _, fields in (challenge.partition(" ") for challenge in challenges)
-            if scheme.lower() == "digest"
-        ]
-        with_md5 = [digest for digest in digests if digest.get("algorithm", "MD5").upper() == "MD5"]
-        if digests and not with_md5:
-            raise CameraError("wants a kind of login that mien lacks; let it take Digest with MD5")
-        self._is_asked = True
-        if with_md5:
-            self._challenge = with_md5[0] | {"algorithm": "MD5"}
-            realm = self._challenge.get("realm", "")
-            self._digest.add_password(realm, self._request.full_url, self._username, self._password)
-
-    def headers(self) -> dict[str, str]:
-        if not self._is_asked:
-            return {}
-        if self._challenge:
-            proof = self._digest.get_authorization(self._request, self._challenge)
-            return {"Authorization": f"Digest {proof}"}
-        login = base64.b64encode(f"{self._username}:{self._password}".encode())
-        return {"Authorization": f"Basic {login.decode()}"}
 
 
 def _why_refused(status: int) -> str:
