@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from mien.analysis.imaging.delegate import Delegate
 from mien.analysis.settings import Analysis
 from mien.capture.config import CameraConfig
 from mien.capture.source import LocalCamera, Source, parse_source
@@ -70,6 +71,7 @@ class Config(DeviceKeys):
     examples: PathSetting | None = None
     timezone: Annotated[ZoneInfo | None, PlainValidator(_timezone)] = None
     lsl: bool = False
+    delegate: Delegate | None = None
     mqtt: MqttConfig = MqttConfig()
     view: ViewConfig = ViewConfig()
     metrics: ServerConfig = ServerConfig()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from mien.analysis.anxiety.policy import RAISE_LEVELS
 from mien.analysis.bundle import Bundle
+from mien.analysis.imaging.inference import Models
 from mien.analysis.pipeline import Pipeline
 from mien.capture.cameras import camera_feed
 from mien.capture.feed import Feed, FileFeed
@@ -90,6 +91,7 @@ class DeviceRun:
         self,
         config: Config,
         bundle: Bundle,
+        models: Models,
         *,
         fast: bool = False,
         replay_while_watched: bool = False,
@@ -106,7 +108,7 @@ class DeviceRun:
         if self._has_throwaway_name:
             self.name += f"-file-{secrets.token_hex(2)}"
         self._lsl = _lsl_outlets() if config.lsl else None
-        self._pipeline = Pipeline(bundle, config.analysis)
+        self._pipeline = Pipeline(bundle, config.analysis, models=models)
         self._lessons = Lessons(config.examples or default_folder(), bundle)
 
     def run(self, shared: Shared, stop: threading.Event) -> None:

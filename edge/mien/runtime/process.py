@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 
 from mien.analysis.bundle import read_bundle
+from mien.analysis.imaging.inference import Models
 from mien.common.errors import MienError
 from mien.common.outage import Outage
 from mien.runtime.config import Config
@@ -21,8 +22,9 @@ def run_devices(
 ) -> None:
     """Until `stop` is set, or every source is a file that has ended. `DeviceRun` has the flags."""
     bundle = read_bundle(config.bundle)
+    models = Models(config.delegate)
     devices = [
-        DeviceRun(device, bundle, fast=fast, replay_while_watched=replay_while_watched)
+        DeviceRun(device, bundle, models, fast=fast, replay_while_watched=replay_while_watched)
         for device in config.devices()
     ]
     first, *others = devices

@@ -25,7 +25,7 @@ def test_the_example_holds_every_key_and_the_defaults(tmp_path):
     example = (ROOT / "firmware_config/mien.example.toml").read_text()
     assert read(tmp_path, example) == Config()
     filled = re.sub(r"^# (\w+ = )", r"\1", example, flags=re.MULTILINE)
-    filled = filled.replace("# [[", "[[")
+    filled = re.sub(r"^# (\[\S+\])$", r"\1", filled, flags=re.MULTILINE)
     everything = read(tmp_path, filled.replace('token = ""', f'token = "{"a" * 16}"'))
     sections = ("camera", "analysis", "history", "mqtt", "view", "metrics")
     for section in (everything, *(getattr(everything, name) for name in sections)):
