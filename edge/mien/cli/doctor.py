@@ -2,8 +2,11 @@
 
 import logging
 import os
-from argparse import ArgumentParser, Namespace
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from mien.cli.options import add_device_settings
 from mien.cli.settings import settings_from
@@ -11,63 +14,110 @@ from mien.common.address import without_credentials
 from mien.common.errors import MienError
 from mien.common.text import printable
 from mien.deploy import layout
-from mien.deploy.board import doctor, service
+from mien.deploy.board import aiming, doctor, service
 from mien.deploy.board.self_test import self_test
 from mien.runtime.config import Config
-from mien.runtime.names import default_device_name
 from mien.runtime.state_dir import Pause, default_state_dir
 from mien.runtime.supervisor import Condition
 
-Check = Callable[[], str]
+log = logging.getLogger(__name__)
+DEFAULT_LOOK_S = 5
+LONGEST_LOOK_S = 600
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_device_settings(parser)
+    parser.add_argument(
+        "--seconds",
+        type=_seconds,
+        default=DEFAULT_LOOK_S,
+        help=f"how long to look for a face, or 0 not to (default: {DEFAULT_LOOK_S})",
+    )
+
+
+def _seconds(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= LONGEST_LOOK_S):
+        raise ArgumentTypeError(f"want a whole number from 0 to {LONGEST_LOOK_S}")
+    return int(text)
+
+
+class _Report:
+    def __init__(self) -> None:
+        self.has_fault = False
+
+    def check(self, name: str, check: Callable[[], str]) -> bool:
+        """Prints the check's lines, and returns whether it passed."""
+        try:
+            words = check()
+        except (MienError, OSError) as error:
+            self.has_fault = True
+            _print_lines("FAULT", name, str(error))
+            return False
+        _print_lines("ok", name, words)
+        return True
 
 
 def main(options: Namespace) -> int:
     logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the checks say the same
-    if options.config is None and layout.UNIT.exists():
-        checks = _checks_of_the_service(options)
-    else:
-        checks = _checks(settings_from(options), camera_holder=None)
-    passed = [_report(name, check) for name, check in checks.items()]
-    return 0 if all(passed) else 1
+    is_about_service = options.config is None and layout.UNIT.exists()
+    config = _service_settings(options) if is_about_service else settings_from(options)
+    is_camera_the_services = is_about_service and options.source is None
+    holder = service.condition() if is_camera_the_services else None
+
+    report = _Report()
+    if is_about_service:
+        report.check("service", doctor.check_service)
+    devices = config.devices()
+    for device in devices:
+        label = f"{device.name}: " if len(devices) > 1 else ""
+        _check_sight(report, device, holder, options.seconds, label)
+    report.check("bundle", lambda: f"{self_test(config.bundle)}, passes the self-test")
+    report.check("broker", lambda: doctor.check_broker(config.mqtt, [d.name for d in devices]))
+    report.check("clock", doctor.check_clock)
+    report.check("disk", lambda: doctor.check_disk(_state_dir(devices[0])))
+    report.check("throttling", doctor.check_throttling)
+    return int(report.has_fault)
 
 
-def _checks_of_the_service(options: Namespace) -> dict[str, Check]:
+def _service_settings(options: Namespace) -> Config:
     if not os.access(layout.SETTINGS, os.R_OK):
         raise MienError(f"{layout.CONFIG} holds passwords, so use `sudo mien doctor`")
     options.config = layout.CONFIG
     options.bundle = options.bundle or layout.CURRENT_BUNDLE
     options.state_dir = options.state_dir or layout.STATE
-    camera_holder = service.condition() if options.source is None else None
-    return {"service": doctor.check_service, **_checks(settings_from(options), camera_holder)}
+    return settings_from(options)
 
 
-def _checks(config: Config, camera_holder: Condition | None) -> dict[str, Check]:
-    device = config.device or default_device_name()
-    state_dir = config.state_dir or default_state_dir(device)
-    return {
-        "camera": lambda: doctor.check_camera(config, camera_holder, paused=Pause(state_dir).on),
-        "bundle": lambda: f"{self_test(config.bundle)}, passes the self-test",
-        "broker": lambda: doctor.check_broker(config.mqtt, device),
-        "clock": doctor.check_clock,
-        "disk": lambda: doctor.check_disk(state_dir),
-        "throttling": doctor.check_throttling,
-    }
+def _check_sight(
+    report: _Report, device: Config, holder: Condition | None, look_s: int, label: str
+) -> None:
+    is_paused = Pause(_state_dir(device)).on
+    check_camera = partial(doctor.check_camera, device, holder, paused=is_paused)
+    gives_pictures = report.check("camera", partial(_labelled, label, check_camera))
+    if not (gives_pictures and look_s) or is_paused:
+        return
+    if holder:
+        check_face = partial(doctor.check_face_of_service, device)
+    else:
+        check_face = partial(aiming.check_face, device, look_s)
+        if sys.stderr.isatty():
+            log.info("looking for %d s; be where people will be, and look where they will", look_s)
+    report.check("face", partial(_labelled, label, check_face))
 
 
-def _report(name: str, check: Check) -> bool:
-    """Prints the check's line, and returns whether it passed."""
+def _labelled(label: str, check: Callable[[], str]) -> str:
     try:
-        words = check()
-    except (MienError, OSError) as error:
-        _print_line("FAULT", name, str(error))
-        return False
-    _print_line("ok", name, words)
-    return True
+        return label + check()
+    except MienError as error:
+        raise MienError(f"{label}{error}") from error
 
 
-def _print_line(verdict: str, name: str, words: str) -> None:
-    print(f"{verdict:5}  {name:10}  {printable(without_credentials(words))}", flush=True)
+def _state_dir(device: Config) -> Path:
+    return device.state_dir or default_state_dir(device.name)
+
+
+def _print_lines(verdict: str, name: str, words: str) -> None:
+    heading = f"{verdict:5}  {name:10}"
+    for line in without_credentials(words).split("\n"):
+        print(f"{heading}  {printable(line)}", flush=True)
+        heading = " " * len(heading)

@@ -4,26 +4,29 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from mien.capture.cameras import camera_feed
-from mien.capture.files import read_frames
-from mien.capture.frame import Frame
-from mien.capture.live import FIRST_PICTURE_WITHIN_S
+from pydantic import ValidationError
+
 from mien.common.clock import clock_synced, utc_now
 from mien.common.errors import MienError
 from mien.deploy.board import service
+from mien.deploy.board.aiming import frames_of
 from mien.deploy.programs import run
 from mien.mqtt.config import MqttConfig
-from mien.mqtt.conversation import check_round_trip
+from mien.mqtt.conversation import check_round_trip, conversation
+from mien.mqtt.payloads import Home
+from mien.mqtt.topics import topic
 from mien.runtime.config import Config
 from mien.runtime.health import temperature_c
 from mien.runtime.supervisor import CAMERA_PAUSED, Condition
+from mien.web.hints import HINTS_BY_CODE
 
 MIN_FREE_BYTES = 100 << 20
 HOT_C = 80.0
-_POLL_S = 0.05
+_LOOK_ITSELF = "to look through the camera, run this again after `sudo systemctl stop mien`"
 # Bits of `vcgencmd get_throttled`: the low ones hold now, and those from 16 on since the boot.
 _LOW_VOLTAGE = 0x1_0001
 _SLOWED = 0xE_000E
@@ -40,29 +43,38 @@ def check_camera(config: Config, holder: Condition | None, *, paused: bool) -> s
     """`holder` is the condition of a service that has the camera open, and so must be asked."""
     source = config.source
     if holder:
+        holder = holder.of_device(config.name)
         if "camera" not in holder.working:
             raise MienError(f"{source} {holder.camera}")
         return f"{source} {holder.camera}, says the service"
     if paused:
         return f"{source} {CAMERA_PAUSED}, so it is left closed"
-    height_px, width_px = _first_frame(config).pixels_bgr.shape[:2]
+    with closing(frames_of(config, duration_s=0)) as frames:
+        height_px, width_px = next(frames).pixels_bgr.shape[:2]
     return f"{source} gives pictures of {width_px}×{height_px}"
 
 
-def _first_frame(config: Config) -> Frame:
-    source = config.source
-    if isinstance(source, Path):
-        return next(read_frames(source))
-    with closing(camera_feed(source, config.camera)) as feed:
-        while True:
-            if frame := feed.next_frame(_POLL_S):
-                return frame
-            if feed.fault or feed.now_s() > 2 * FIRST_PICTURE_WITHIN_S:
-                raise MienError(f"{source} {feed.fault or 'gives no picture'}")
+def check_face_of_service(config: Config) -> str:
+    """The service holds the camera, and has left what it sees on the broker."""
+    with conversation(config.mqtt, config.name) as broker:
+        broker.subscribe(topic(config.name, "doctor"), topic(config.name, "home"))
+        messages = broker.round_trip()
+    try:
+        home = Home.model_validate_json(messages[-1].payload if messages else b"")
+    except ValidationError:
+        raise MienError(f"the service does not say what it sees; {_LOOK_ITSELF}") from None
+    if home.status == "nobody":
+        raise MienError("the service sees nobody; be in view, or use --seconds 0")
+    if home.cause in (None, "calibrating") and home.presence:
+        return "is read, says the service"
+    hints: dict[object, str] = {**HINTS_BY_CODE}
+    hint = hints.get(home.cause, _LOOK_ITSELF)
+    raise MienError(f"is not read ({home.cause or home.status}), says the service\n{hint}")
 
 
-def check_broker(config: MqttConfig, device: str) -> str:
-    check_round_trip(config, device)
+def check_broker(config: MqttConfig, devices: Sequence[str]) -> str:
+    for device in devices:  # an access list may let some through, and not others
+        check_round_trip(config, device)
     return f"{config.broker} passed a message there and back"
 
 

@@ -13,7 +13,6 @@ from mien.deploy.board import card, service
 from mien.deploy.board.install import settings_must_wait
 from mien.deploy.board.pi_camera import has_picamera2, install_picamera2
 from mien.runtime.config import Config
-from mien.runtime.names import default_device_name
 
 log = logging.getLogger(__name__)
 
@@ -53,27 +52,29 @@ def _provide_picamera2() -> None:
 
 
 def _wants_pi_camera() -> bool:
-    match read_toml(layout.CONFIG, Config).source:
-        case LocalCamera(kind="picamera"):
-            return True
-        case LocalCamera(kind="auto"):
-            has_usb_camera = service.wait_for(_camera_works, USB_CAMERA_WITHIN_S)
-            return not has_usb_camera
-        case _:
-            return False
+    for device in read_toml(layout.CONFIG, Config).devices():
+        match device.source:
+            case LocalCamera(kind="picamera"):
+                return True
+            case LocalCamera(kind="auto"):  # which is then the only camera on the board
+                has_usb_camera = service.wait_for(
+                    partial(_camera_works, device), USB_CAMERA_WITHIN_S
+                )
+                return not has_usb_camera
+    return False
 
 
-def _camera_works() -> bool:
-    return "camera" in service.working_parts()
+def _camera_works(device: Config) -> bool:
+    return bool(service.working_parts() & {"camera", f"camera {device.name}"})
 
 
 def _all_works() -> bool:
-    return service.working_parts() == {"camera", "broker"}
+    return service.working_parts() >= {"camera", "broker"}
 
 
 def _await_service() -> None:
     works = service.wait_for(_all_works, WORKING_WITHIN_S)
-    name = read_toml(layout.CONFIG, Config).device or default_device_name()
+    name = ", ".join(device.name for device in read_toml(layout.CONFIG, Config).devices())
     report = f"{name}: {service.condition() or 'the service is not running'}"
     if not works:
         raise MienError(report)
