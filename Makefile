@@ -4,7 +4,7 @@ WORKSTATION_BIN := .venv-export/bin
 
 # Settings reach the commands through the environment, so that quotes, spaces and $ stay text.
 SETTINGS := SOURCE DATA RECIPE TRAINED BUNDLE SPANS PARTS BESIDE
-SETTINGS += BASE DEVICE_FILE IMAGE KIT ROUNDS SEED FRAMES
+SETTINGS += BASE DEVICE_FILE IMAGE KIT STANDALONE ROUNDS SEED FRAMES
 IMAGE ?= dist/mien.img
 $(foreach name,$(SETTINGS),$(eval override $(name) := $$(value $(name))))
 export $(SETTINGS)

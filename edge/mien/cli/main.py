@@ -29,7 +29,7 @@ COMMANDS = {
     "history": "print, export or erase what a device has recorded",
     "watch": "show the devices and alerts on a broker",
     "forget": "remove what a device has left on a broker",
-    "doctor": "check camera, bundle, broker, clock and board",
+    "doctor": "check camera, face, bundle, broker, clock and board",
     "provision": "add mien to a card with Raspberry Pi OS",
     "image": "add mien to an image of Raspberry Pi OS",
     "flash": "write an image to a card, and verify it",
@@ -40,8 +40,8 @@ COMMANDS = {
     "schemas": "write the JSON Schema of each payload",
     "bench": "time each stage on one core of this device",
 }
-# A kit and mien-setup.service call these, and `mien --help` does not list them.
-INTERNAL_COMMANDS = ("install", "setup")
+# A kit, mien-setup.service and the add-on call these, and `mien --help` does not list them.
+INTERNAL_COMMANDS = ("install", "setup", "addon")
 
 # What a shell reports for a process that SIGINT or SIGPIPE has ended.
 EXIT_INTERRUPTED = 128 + signal.SIGINT
