@@ -24,7 +24,6 @@ def _data(options: Namespace) -> Path:
 
 
 def _train(options: Namespace, name: str, recipe: Recipe) -> None:
-    from mien_export.assets.own.files import learn_own_files
     from mien_export.training.train import train
 
     folders = (options.trained, *options.trained.absolute().parents)
@@ -33,6 +32,8 @@ def _train(options: Namespace, name: str, recipe: Recipe) -> None:
         raise MienError(f"{options.trained}: cannot be written to; give another TRAINED=")
     own_files = None
     if recipe.face_models:
+        from mien_export.assets.own.files import learn_own_files
+
         root = recipe.face_models.path or data_root(recipe.data, options.data)
         own_files = partial(learn_own_files, recipe.face_models, root, options.cache)
     train(name, recipe, options.data, options.trained, options.cache, own_files)

@@ -18,7 +18,7 @@ from support import assert_refused, data_folder, json_lines, mien
 
 RECIPE = """extends = "default"
 data = { kind = "folder", cropped = false, terms = "PEDFE: CC0. Pointing'04: any use" }
-face_models = { resting = "Calm", sample = "tense", effort = 0.02 }
+face_models = { resting = "Calm", sample = "tense", effort = 0.01 }
 ravdess.use = false
 bovw = { words = [30, 20], step_px = 4 }
 features.parts = ["bovw"]

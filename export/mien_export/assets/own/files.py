@@ -9,9 +9,11 @@ from mien import __version__
 from mien.analysis.expression.labels import index_among
 from mien.analysis.face.eyes import EyeReader
 from mien.analysis.face.learnt import LearntFiles
+from mien.analysis.face.model_files import FaceModels
 from mien.common.errors import MienError
 from mien.common.files import replacing
 from mien_export.assets.appearance_model import fit_appearance
+from mien_export.assets.eye_model.fit import make_eye_model
 from mien_export.assets.morph import MIN_PEOPLE
 from mien_export.assets.own.portraits import MIN_FACE_PX, Portrait, read_sittings
 from mien_export.assets.own.sample import sample_clip
@@ -95,19 +97,23 @@ def _learn(faces: _Faces, resting_label: int, sample_label: int, effort: float) 
     resting = faces.one_of_each_file(resting_label)
     expressive = faces.one_of_each_file(sample_label)
     log.info("learning the face models from %d faces", len(faces.portraits))
+    pictures = ((portrait.pixels_bgr, portrait.mesh) for portrait in faces.portraits)
+    eyes = make_eye_model(pictures, steps_share=effort)
     face_files = LearntFiles(
-        reference=_reference(faces, resting),
+        eyes=eyes,
+        reference=_reference(faces, resting, eyes),
         quality=_quality(faces, effort),
         appearance=_appearance(faces, resting),
     )
     return OwnFiles(face_files, sample_clip(resting, expressive))
 
 
-def _reference(faces: _Faces, resting: list[Portrait]) -> bytes:
+def _reference(faces: _Faces, resting: list[Portrait], eyes: bytes) -> bytes:
+    only_eyes = LearntFiles(eyes=eyes, reference=b"", quality=b"", appearance=b"")
     at_rest = set(resting)
     frontal = [portrait for portrait in faces.portraits if portrait.is_frontal]
     measured = [Face(face.pixels_bgr, face.mesh, is_resting=face in at_rest) for face in frontal]
-    return fit_reference(measured, EyeReader())
+    return fit_reference(measured, EyeReader(FaceModels(files=only_eyes)))
 
 
 def _quality(faces: _Faces, effort: float) -> bytes:

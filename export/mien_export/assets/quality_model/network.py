@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mien.common.arrays import Floats
+from mien_export.assets.layers import convolution
 
 BATCH_SIZE = 128
 LEARNING_RATE = 6e-3
@@ -16,25 +17,17 @@ BLUR_WEIGHT = 0.5
 NOISE_WEIGHT = 2.0
 
 
-def _convolution(inputs: int, outputs: int, *, size: int = 3, stride: int = 2) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(),
-    )
-
-
 class QualityNetwork(nn.Module):
     """From (faces, 48, 48) to the logits of hidden eyes and a hidden mouth, blur, and noise."""
 
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _convolution(1, 16, size=5),
-            _convolution(16, 24),
-            _convolution(24, 32, stride=1),
-            _convolution(32, 32),
-            _convolution(32, 48),
+            convolution(1, 16, size=5),
+            convolution(16, 24),
+            convolution(24, 32, stride=1),
+            convolution(32, 32),
+            convolution(32, 48),
             nn.Flatten(),
             nn.Linear(48 * 3 * 3, 32),
             nn.ReLU(),

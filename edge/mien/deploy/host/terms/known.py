@@ -18,6 +18,7 @@ _LEARNT = {
     MIGRATIONS: "Fitted on FER2013 and FairFace, between mien's own networks.",
     "mien/analysis/face/reference.json": "Measured on RAVDESS.",
     "mien/analysis/face/quality.tflite": "Trained on FER2013, RAVDESS and FairFace.",
+    "mien/analysis/face/eyes.tflite": "Trained on FER2013, RAVDESS and FairFace.",
     "mien/analysis/face/appearance.npz": "Fitted on RAVDESS and FairFace.",
 }
 _FOLDERS_BY_OTHERS = {
