@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.corrector import Corrector
 from mien.analysis.anxiety.monitor import Monitor
+from mien.analysis.anxiety.stretch import Stretch
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.frames import ObservedFace, ObservedFrame
 from mien.analysis.records.results import Anxiety, Face, Result
@@ -21,7 +23,8 @@ CAMERA_LOST_S = 5.0
 class Judge:
     """Keeps a Monitor for each track. With no `cascade`, it raises no alert.
 
-    A `resting` sample is the baseline of every track until `close`.
+    A `resting` sample is the baseline of every track until `close`. The `corrector` holds what the
+    user has said of earlier alerts.
     """
 
     def __init__(self, cascade: Cascade | None, sensitivity: Sensitivity = "normal") -> None:
@@ -32,6 +35,7 @@ class Judge:
         self._now_s = -math.inf
         self._last_frame_s = -math.inf
         self.resting: Floats | None = None
+        self.corrector: Corrector | None = None
 
     def step(self, frame: ObservedFrame) -> Result:
         events = self.advance_to(frame.t)
@@ -80,6 +84,22 @@ class Judge:
         for monitor in self._monitors.values():
             monitor.policy.sensitivity = sensitivity
 
+    def stretch_of(self, alert_id: str) -> Stretch | None:
+        """Of an open alert. It goes on growing until the alert ends."""
+        monitor = self._monitor_with(alert_id)
+        return monitor.stretches.latest if monitor else None
+
+    def dismiss(self, alert_id: str) -> list[Event]:
+        """End this alert, if it is open."""
+        monitor = self._monitor_with(alert_id)
+        return monitor.policy.cut_short("restarted", self._now_s) if monitor else []
+
+    def _monitor_with(self, alert_id: str) -> Monitor | None:
+        for monitor in self._monitors.values():
+            if monitor.policy.open and monitor.policy.open.id == alert_id:
+                return monitor
+        return None
+
     def _merge(self, newcomer: int, known: int) -> list[Event]:
         """The newcomer's evidence and alert go on, under the known track and with its baseline."""
         if newcomer not in self._monitors:
@@ -102,7 +122,7 @@ class Judge:
         # A face that has not settled may be a stranger's, or the portrait of a frightened one.
         if observed.observation is None or not observed.settled:
             return []
-        return self._monitors[track].observe(observed.observation, t)
+        return self._monitors[track].observe(observed.observation, t, self.corrector)
 
     def _anxiety(self, observed: ObservedFace, t: float) -> Anxiety | None:
         if observed.unreadable:

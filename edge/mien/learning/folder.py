@@ -8,22 +8,20 @@ from typing import Annotated, Literal
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
 from mien.common.files import make_private_folder, replacing, sync_folder
-from mien.common.limits import MAX_LESSON_BYTES
+from mien.learning.stored import Stored, read_stored
 
 log = logging.getLogger(__name__)
 _ID_LENGTH = 10
 _Rows = Annotated[list[list[float]], Field(min_length=1)]
 
 
-class Lesson(BaseModel):
+class Lesson(Stored):
     """Faces with one label. `probes` tell which networks made their `features`."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     format: Literal[1] = 1
     label: str
@@ -51,13 +49,7 @@ class LessonFolder:
 
     def read(self, id: str) -> Lesson:
         path = self._lesson_path(id)
-        try:
-            with path.open("rb") as file:
-                lesson = Lesson.model_validate_json(file.read(MAX_LESSON_BYTES))
-        except OSError as error:
-            raise MienError(f"{path}: {error.strerror}") from error
-        except ValidationError as error:
-            raise MienError(f"{path}: damaged, or from a newer mien") from error
+        lesson = read_stored(path, Lesson)
         row_lengths = {len(row) for row in lesson.probes + lesson.features}
         if len(row_lengths) > 1:
             raise MienError(f"{path}: damaged")

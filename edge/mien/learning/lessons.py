@@ -22,9 +22,9 @@ from mien.common.limits import MAX_EXAMPLES
 from mien.learning.folder import Lesson, LessonFolder
 from mien.learning.migration import Migration, migrations_to
 from mien.learning.probes import SAME_NETWORKS_COSINE, likeness, probes_of
+from mien.learning.stored import rounded
 
 log = logging.getLogger(__name__)
-STORED_DIGITS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,8 +143,8 @@ class Lessons(LessonFolder):
             # A file's name may hold bytes that are no text, which JSON cannot store.
             source=faces.source.encode(errors="replace").decode(),
             time=utc_now(),
-            probes=_rounded(self._probes),
-            features=_rounded(faces.features),
+            probes=[rounded(row) for row in self._probes],
+            features=[rounded(row) for row in faces.features],
         )
 
     def _keep_only(self, id: str, lesson: Lesson, stays: list[bool]) -> None:
@@ -176,7 +176,3 @@ class Lessons(LessonFolder):
     @cached_property
     def _probes(self) -> Floats:
         return probes_of(self._features)
-
-
-def _rounded(rows: Floats) -> list[list[float]]:
-    return [[round(value, STORED_DIGITS) for value in row] for row in rows.tolist()]

@@ -1,9 +1,13 @@
 """One track's way from Observations to a status and to events."""
 
+from dataclasses import replace
+
 from mien.analysis.anxiety.baseline import Baseline
 from mien.analysis.anxiety.cascade import Cascade
+from mien.analysis.anxiety.corrector import Corrector
 from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy
 from mien.analysis.anxiety.scoring import WindowScore, score_window
+from mien.analysis.anxiety.stretch import RaisedWindow, StretchRecorder
 from mien.analysis.anxiety.windows import SlidingWindow, Window
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import Observation, Obstruction
@@ -26,6 +30,7 @@ class Monitor:
         self._windows = SlidingWindow()
         self._baseline = Baseline(cascade.typical_baseline, resting)
         self.policy = AlertPolicy(track, sensitivity)
+        self.stretches = StretchRecorder()
         self._last_score: WindowScore | None = None
         self._obstruction: Obstruction | None = None
         self._reason = ""
@@ -45,11 +50,13 @@ class Monitor:
             return Anxiety("elevated", level, reason=self._reason, personal=personal)
         return Anxiety("calm", level, personal=personal)
 
-    def observe(self, observation: Observation, t: float) -> list[Event]:
+    def observe(
+        self, observation: Observation, t: float, corrector: Corrector | None = None
+    ) -> list[Event]:
         events = []
         for window in self._windows.add(observation, t):
             self._obstruction = window.obstruction
-            events += self._judge(window)
+            events += self._judge(window, corrector)
         if not self._windows.is_full:
             self._obstruction = observation.obstruction
             self._last_score = None
@@ -59,18 +66,28 @@ class Monitor:
         """For a newcomer who has turned out to be the person whom `earlier` watched."""
         self._baseline = earlier._baseline
 
-    def _judge(self, window: Window) -> list[Event]:
-        scored = score_window(self._cascade, window, self._baseline.reference_for(window))
+    def _judge(self, window: Window, corrector: Corrector | None) -> list[Event]:
+        """A window that is calm only by a correction is no calm face to learn the baseline from."""
+        reference = self._baseline.reference_for(window)
+        scored = score_window(self._cascade, window, reference)
         self._baseline.update(window, is_calm=self._is_calm(window, scored))
-        if _tells_nothing(window, scored):
-            self._last_score = None
-            return []
-        return self._count(window, scored)
+        corrected = scored
+        if corrector:
+            corrected = replace(scored, score=corrector.corrected(scored.score, window))
+        events = self._count(window, corrected)
+        if _shows_signs(scored):
+            raised = RaisedWindow.of(window, reference, scored.score)
+            self.stretches.add(raised, window.t)
+        self.stretches.follow(self.policy.open)
+        return events
 
     def _is_calm(self, window: Window, scored: WindowScore) -> bool:
         return window.obstruction is None and not _shows_signs(scored) and not self.policy.is_raised
 
     def _count(self, window: Window, scored: WindowScore) -> list[Event]:
+        if _tells_nothing(window, scored):
+            self._last_score = None
+            return []
         self._last_score = scored
         if _shows_signs(scored):
             self._reason = scored.reason()

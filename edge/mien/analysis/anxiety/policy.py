@@ -90,9 +90,13 @@ class AlertPolicy:
         if self.open and t - self._scored_at_s >= UNREADABLE_S:
             return self.end("unreadable" if in_view else "left", t)
         if self.open and t - self.open.t >= TIMEOUT_S:
-            self._waits_for_calm = True  # or the same face would alert every ten minutes
-            return self.end("timeout", t)
+            return self.cut_short("timeout", t)
         return []
+
+    def cut_short(self, cause: Cause, t: float) -> list[Event]:
+        """End the alert of a face that is still raised. It must be calm before it alerts again."""
+        self._waits_for_calm = True
+        return self.end(cause, t)
 
     def end(self, cause: Cause, t: float) -> list[Event]:
         """An alert whose face was lost earlier lasted only until then."""

@@ -1,0 +1,87 @@
+"""Correcting a window's score by the alerts that the user has called wrong, or right.
+
+The learning is local: a marked window speaks only for windows that look very like it. And it
+takes off no more than the cascade gave it too much, so a like face that scores higher still alerts.
+A window that was marked right shields those that are nearest to it. It raises no score, since
+that brought new false alerts, and no true one.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mien.analysis.anxiety.grid import FEATURES, STATES
+from mien.analysis.anxiety.stretch import RaisedWindow
+from mien.analysis.anxiety.windows import Window
+from mien.common.arrays import Floats, sigmoid
+
+Verdict = Literal["wrong", "right"]
+# What a window that is marked wrong should have scored: just enough to be calm.
+CALM_LOGIT = -1.0
+# Against the features, which are of length 1.
+STATE_WEIGHT = 0.7
+# A marked window reaches this share of the way to its baseline, whatever the features' scale.
+REACH_SHARE = 0.42
+# A longer shift comes from a mask or from a stranger's looks, and not from the expression.
+LONGEST_SHIFT = 1.2
+_SHORTEST_SHIFT = 1e-3
+_LEAST_SCORE = 1e-4
+
+
+class Correction(NamedTuple):
+    """Without `has_features`, as when other networks made them, only the states are compared."""
+
+    verdict: Verdict
+    windows: Sequence[RaisedWindow]
+    has_features: bool = True
+
+
+class Corrector:
+    """Of at least one correction."""
+
+    def __init__(self, corrections: Sequence[Correction]) -> None:
+        rows = [(each, window) for each in corrections for window in each.windows]
+        self._states = np.array([window.states for _, window in rows], np.float32)
+        self._has_features = np.array([each.has_features for each, _ in rows])
+        features = [window.features for each, window in rows if each.has_features]
+        self._features = np.array(features, np.float32)
+        self._reaches = np.array([_reach(each, window) for each, window in rows])
+        self._is_wrong = np.array([each.verdict == "wrong" for each, _ in rows])
+        self._excesses = self._is_wrong * [_excess(window.score) for _, window in rows]
+
+    def corrected(self, score: float, window: Window) -> float:
+        if not _excess(score):
+            return score
+        square_reaches_away = self._square_distances(window) / self._reaches**2
+        if not self._is_wrong[square_reaches_away.argmin()]:
+            return score
+        # Nearly 1 within the reach, and nearly 0 beyond it.
+        likenesses = np.exp(-(square_reaches_away**2))
+        lowered = _excess(score) - float((likenesses * self._excesses).max())
+        return sigmoid(CALM_LOGIT + max(lowered, 0.0))
+
+    def _square_distances(self, window: Window) -> Floats:
+        distances = STATE_WEIGHT**2 * _square_distances(self._states, window.mean[STATES])
+        if len(self._features):
+            of_features = _square_distances(self._features, window.mean[FEATURES])
+            distances[self._has_features] += of_features
+        return distances
+
+
+def _square_distances(rows: Floats, point: Floats) -> Floats:
+    differences = rows - point.astype(rows.dtype)
+    return np.asarray(np.einsum("ij,ij->i", differences, differences))
+
+
+def _reach(correction: Correction, window: RaisedWindow) -> float:
+    feature_shift = window.feature_shift if correction.has_features else 0.0
+    shift = math.hypot(STATE_WEIGHT * window.state_shift, feature_shift)
+    return REACH_SHARE * min(max(shift, _SHORTEST_SHIFT), LONGEST_SHIFT)
+
+
+def _excess(score: float) -> float:
+    """How far its logit lies above a calm one."""
+    score = min(max(score, _LEAST_SCORE), 1 - _LEAST_SCORE)
+    return max(math.log(score / (1 - score)) - CALM_LOGIT, 0.0)

@@ -1,0 +1,79 @@
+"""The stretch of a face that raised an alert, in the few numbers that a correction needs."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from mien.analysis.anxiety.features import Reference
+from mien.analysis.anxiety.grid import FEATURES, STATES
+from mien.analysis.anxiety.windows import Window
+from mien.analysis.records.events import Event
+from mien.analysis.records.observation import GRID_S
+from mien.common.arrays import Floats
+
+# The evidence for an alert builds up during about this long before it starts.
+LEAD_IN_S = 10.0
+MAX_WINDOWS = 64
+# A window adds nothing if it lies within this share of its own shift from one that is kept.
+SAME_WINDOW_SHARE = 0.15
+
+
+class RaisedWindow(NamedTuple):
+    """Its means, how far they lie from the baseline, and its `score` before any correction."""
+
+    states: Floats
+    features: Floats
+    state_shift: float
+    feature_shift: float
+    score: float
+
+    @classmethod
+    def of(cls, window: Window, reference: Reference, score: float) -> "RaisedWindow":
+        shift = window.mean - reference.sample
+        state_shift = float(np.linalg.norm(shift[STATES]))
+        feature_shift = float(np.linalg.norm(shift[FEATURES]))
+        return cls(window.mean[STATES], window.mean[FEATURES], state_shift, feature_shift, score)
+
+    def repeats(self, other: "RaisedWindow") -> bool:
+        return (
+            math.dist(self.states, other.states) < SAME_WINDOW_SHARE * self.state_shift
+            and math.dist(self.features, other.features) < SAME_WINDOW_SHARE * self.feature_shift
+        )
+
+
+class Stretch:
+    """It grows while its alert is open, by the windows that show something new."""
+
+    def __init__(self) -> None:
+        self.windows: list[RaisedWindow] = []
+
+    def add(self, window: RaisedWindow) -> None:
+        has_room = len(self.windows) < MAX_WINDOWS
+        if has_room and not any(window.repeats(kept) for kept in reversed(self.windows)):
+            self.windows.append(window)
+
+
+class StretchRecorder:
+    """Of one track. `latest` is the stretch of its latest alert."""
+
+    def __init__(self) -> None:
+        self.latest = Stretch()
+        self._alert_id: str | None = None
+        self._lead_in: deque[tuple[float, RaisedWindow]] = deque(maxlen=round(LEAD_IN_S / GRID_S))
+
+    def add(self, window: RaisedWindow, t: float) -> None:
+        self._lead_in.append((t, window))
+
+    def follow(self, alert: Event | None) -> None:
+        """Give what has been added to the `alert` that is open now."""
+        if alert is None:
+            return
+        if alert.id != self._alert_id:
+            self._alert_id = alert.id
+            self.latest = Stretch()
+        while self._lead_in:
+            t, window = self._lead_in.popleft()
+            if t >= alert.t - LEAD_IN_S:
+                self.latest.add(window)
