@@ -55,7 +55,7 @@ def add_device_settings(parser: ArgumentParser) -> None:
     add_source(parser, default="auto")
     add_broker(parser)
     parser.add_argument("--device", metavar="NAME", help="this device's name in the topics")
-    parser.add_argument("--state-dir", type=path, metavar="FOLDER", help="keeps undelivered alerts")
+    parser.add_argument("--state-dir", type=path, metavar="FOLDER", help="keeps history and outbox")
     add_bundle(parser)
 
 
