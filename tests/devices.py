@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from mien.analysis.imaging.inference import Models
 from mien.capture.live import LiveFeed
 from mien.common.errors import MienError
 from mien.runtime.config import Config
@@ -42,8 +43,9 @@ class Camera(Sink):
     def __call__(self, demand):
         self.is_open = True
         self.openings += 1
+        opening = self.openings
         try:
-            while not self.unplugged.is_set():
+            while opening == self.openings and not self.unplugged.is_set():
                 if self.pictures and self._taken.acquire(timeout=0.1):
                     self.now_s += 0.25
                     yield self.pictures.pop(0)
@@ -54,7 +56,8 @@ class Camera(Sink):
                 else:
                     time.sleep(0.01)
         finally:
-            self.is_open = False
+            if opening == self.openings:
+                self.is_open = False
 
     def show(self, pictures):
         self.pictures += pictures
@@ -95,7 +98,8 @@ class RunningDevice:
         self.errors = []
         self._stop = threading.Event()
         shared = Shared(None, _SupervisorWithSinks(more_sinks))
-        self._thread = threading.Thread(target=self._run, args=[DeviceRun(config, bundle), shared])
+        device = DeviceRun(config, bundle, Models())
+        self._thread = threading.Thread(target=self._run, args=[device, shared])
         self._thread.start()
 
     def _run(self, device, shared):

@@ -59,7 +59,7 @@ class ScriptedDevice:
     @contextmanager
     def serving(self, address=0, **settings):
         device = Device(
-            "hall", self._pipeline, self.lessons, self.commands, 0.7, None, lambda: None
+            "hall", self._pipeline, self.lessons, self.commands, 0.7, None, lambda: None, None
         )
         config = ViewConfig(address=address, **settings)
         with page_server(config, self.folder, ["hall"]) as page, page.showing(device) as self.state:

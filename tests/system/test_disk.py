@@ -5,7 +5,10 @@ from contextlib import suppress
 
 import pytest
 
-from support import MIEN, connected, listening, mien, wait_until
+from histories import ALERTS_A_DAY, NEW_YEAR_S, live_a_day
+from mien.history.records import DAY_S
+from mien.history.store import History
+from support import MIEN, assert_refused, connected, listening, mien, wait_until
 
 
 @pytest.fixture
@@ -52,3 +55,33 @@ def test_a_pause_holds_on_a_read_only_disk_and_is_saved_when_it_heals(broker, st
         subprocess.run(["mount", "-o", "remount,rw", disk], check=True)
         wait_until(lambda: heard.latest("health")["disk_fault"] is None)
     assert (disk / "paused").exists()
+
+
+def test_a_full_disk_costs_no_history_and_does_not_stop_erasing(disk):
+    subprocess.run(["mount", "-o", "remount,size=512k", disk], check=True)
+    history = History(disk, keep_days=30)
+    all_time = (0, 2 * NEW_YEAR_S)
+    live_a_day(history, 0)
+    fill(disk)
+    live_a_day(history, 1, as_a_device=True)
+    assert "full" in history.fault
+    assert len(history.alerts(*all_time)) == 2 * ALERTS_A_DAY
+    assert mien("history", "--state-dir", disk).stdout.count("  alert ") == ALERTS_A_DAY
+
+    (disk / "filler").unlink()
+    history.save_everything()
+    assert history.fault is None
+    (whole,) = History(disk, keep_days=30).activity(*all_time, step_s=2 * NEW_YEAR_S)
+    assert whole.watched_s == 2 * DAY_S
+
+    fill(disk)
+    assert mien("history", "--state-dir", disk, "--erase").returncode == 0
+    assert {file.name for file in disk.iterdir()} == {"filler", "lock"}
+
+
+def test_the_history_of_a_worn_card_can_be_read_and_erasing_it_fails_aloud(disk):
+    subprocess.run(["mount", "-o", "remount,size=512k", disk], check=True)
+    live_a_day(History(disk, keep_days=30), 0)
+    make_read_only(disk)
+    assert mien("history", "--state-dir", disk).stdout.count("  alert ") == ALERTS_A_DAY
+    assert_refused(mien("history", "--state-dir", disk, "--erase"), "Read-only")

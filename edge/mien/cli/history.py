@@ -20,6 +20,7 @@ from mien.history import report
 from mien.history.config import MAX_KEEP_DAYS
 from mien.history.database import Database
 from mien.history.days import days
+from mien.learning.correction_files import CorrectionFolder
 from mien.mqtt.forget import forget_past
 from mien.runtime.config import Config
 from mien.runtime.erasing import erase_unused_folder
@@ -91,7 +92,7 @@ def _show(config: Config, folder: Path, options: Namespace) -> None:
         log.info("%s holds no history of that time%s", folder, cause)
 
     found = days(database, from_s, zone)
-    verdicts: dict[str, str] = {}
+    verdicts = CorrectionFolder(folder).verdicts()
     table = csv.writer(sys.stdout, lineterminator="\n")
     match options.csv:
         case "minutes":

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
@@ -177,6 +177,23 @@ class RoomWatch:
         if not room.presence:
             return "nobody"
         return "elevated" if self._levels.was_elevated else "calm"
+
+
+class RulesWatch:
+    """Whether each rule holds. Like anxiety, one turns unknown at once, and off after a while."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._in_doubt_at_s = dict.fromkeys(names, -math.inf)
+
+    def see(self, sent: Set[str], in_doubt: Set[str], now_s: float) -> dict[str, bool | None]:
+        """`sent` are those whose start was sent, and that have not ended."""
+        self._in_doubt_at_s |= dict.fromkeys(in_doubt - sent, now_s)
+        return {
+            name: name in sent or self._if_not_sent(name, now_s) for name in self._in_doubt_at_s
+        }
+
+    def _if_not_sent(self, name: str, now_s: float) -> Literal[False] | None:
+        return None if now_s - self._in_doubt_at_s[name] < JUDGED_FOR_S else False
 
 
 def _commonest(counts: Counter[_Word]) -> _Word | None:

@@ -7,7 +7,7 @@ from typing_extensions import Self
 
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.result_json import SCHEMA, Status
-from mien.analysis.records.rule_events import RuleEvent
+from mien.analysis.records.rule_events import RuleCause, RuleEvent
 from mien.analysis.room import Doubt
 from mien.common.clock import clock_synced, epoch_s, seconds_since, utc_now
 from mien.common.commands import CommandName
@@ -59,7 +59,7 @@ class PairedEvent(_Payload):
     t: float
     live: bool
     duration_s: float | None = None
-    cause: Cause | None = None
+    cause: RuleCause | None = None
 
     @property
     def key(self) -> EventKey:
@@ -113,6 +113,7 @@ class EventPayload(PairedEvent):
 
     score: float
     reason: str
+    cause: Cause | None = None
 
     @classmethod
     def happening_now(cls, event: Event, device: str, *, live: bool) -> Self:
@@ -190,6 +191,7 @@ class Health(_Payload):
     temperature_c: float | None
     outbox: Backlog
     versions: dict[str, str]
+    backends: dict[str, str] = {}  # which a device with an older mien does not send
     bundle_sha256: str
 
     @property

@@ -5,14 +5,22 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from mien.analysis.imaging.delegate import Delegate
+from mien.analysis.rules.config import Rule
 from mien.analysis.settings import Analysis
 from mien.capture.config import CameraConfig
 from mien.capture.source import LocalCamera, Source, parse_source
 from mien.common.errors import MienError
-from mien.common.limits import MAX_CAMERAS
+from mien.common.limits import MAX_CAMERAS, MAX_RULES
 from mien.common.strict_toml import PathSetting, Section, as_text, as_text_or_digits
 from mien.history.config import HistoryConfig
 from mien.mqtt.config import MqttConfig
@@ -47,6 +55,14 @@ def _timezone(value: object) -> ZoneInfo:
     raise ValueError(f'unknown; want a region and a city, such as "{example}"')
 
 
+def _named_apart(rules: list[Rule]) -> list[Rule]:
+    names = [rule.name for rule in rules]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two have the name {name}; give each its own")
+    return rules
+
+
 class DeviceKeys(Section):
     """The keys that each camera may set for itself."""
 
@@ -56,6 +72,9 @@ class DeviceKeys(Section):
     analysis: Analysis = Analysis()
     quiet_hours: QuietHours = None
     history: HistoryConfig = HistoryConfig()
+    rules: Annotated[list[Rule], AfterValidator(_named_apart)] = Field(
+        default_factory=list, max_length=MAX_RULES
+    )
 
 
 class ListedCamera(DeviceKeys):

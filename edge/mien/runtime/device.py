@@ -14,6 +14,7 @@ from mien.analysis.anxiety.policy import RAISE_LEVELS
 from mien.analysis.bundle import Bundle
 from mien.analysis.imaging.inference import Models
 from mien.analysis.pipeline import Pipeline
+from mien.analysis.rules.judge import RuleJudge
 from mien.capture.cameras import camera_feed
 from mien.capture.feed import Feed, FileFeed
 from mien.common.commands import CommandQueue
@@ -21,8 +22,6 @@ from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
 from mien.common.outage import ThrottledLog
 from mien.common.text import counted
-from mien.history.database import Database
-from mien.history.store import History
 from mien.learning.follower import LessonFollower
 from mien.learning.lessons import Lessons, default_folder
 from mien.mqtt.connection import POLL_S
@@ -31,17 +30,18 @@ from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
 from mien.mqtt.outbox import Outboxes
 from mien.mqtt.publisher import Publisher
-from mien.runtime.adjustments import Adjustable, Adjustments
 from mien.runtime.alerts import AlertPrinter, AlertRecorder
 from mien.runtime.config import Config
 from mien.runtime.erasing import Eraser
 from mien.runtime.loop import Controls, Loop
+from mien.runtime.marks import Marks
 from mien.runtime.names import client_id
 from mien.runtime.recorder import Recorder
-from mien.runtime.reporters import reporters
+from mien.runtime.reporters import Reported, reporters
 from mien.runtime.shared import Shared
 from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause, default_state_dir, locked
+from mien.runtime.stored import Stored, open_stored
 from mien.runtime.today import Today
 
 if TYPE_CHECKING:
@@ -109,14 +109,16 @@ class DeviceRun:
             self.name += f"-file-{secrets.token_hex(2)}"
         self._lsl = _lsl_outlets() if config.lsl else None
         self._pipeline = Pipeline(bundle, config.analysis, models=models)
+        self._rules = RuleJudge(config.rules, bundle.classifier.labels)
         self._lessons = Lessons(config.examples or default_folder(), bundle)
 
     def run(self, shared: Shared, stop: threading.Event) -> None:
         """Until `stop` is set or a file ends. After a failure it may be called again."""
         with self._state_folder() as folder:
-            outboxes = Outboxes.of(folder, for_broker=bool(self._config.mqtt.broker))
+            stored = open_stored(folder, self._config, self._pipeline)
+            outboxes = stored.outboxes
             try:
-                self._run_loop(shared, folder, outboxes, self._controls(folder, stop))
+                self._run_loop(shared, stored, stop)
             except MienError as error:
                 if undelivered := self._undelivered(outboxes):
                     raise MienError(f"{error}; {undelivered}") from error
@@ -144,66 +146,58 @@ class DeviceRun:
             with tempfile.TemporaryDirectory(prefix="mien-") as temporary:
                 yield Path(temporary)
 
-    def _controls(self, folder: Path, stop: threading.Event) -> Controls:
-        config = self._config
-        configured = Adjustable(**config.analysis.model_dump(), quiet_hours=config.quiet_hours)
-        adjustments = Adjustments(folder, configured, config.timezone)
-        return Controls(CommandQueue(), Pause(folder), adjustments, stop)
-
-    def _run_loop(
-        self, shared: Shared, folder: Path, outboxes: Outboxes, controls: Controls
-    ) -> None:
+    def _run_loop(self, shared: Shared, stored: Stored, stop: threading.Event) -> None:
         mqtt = self._config.mqtt
-        link = Link(mqtt, client_id(self.name, folder)) if mqtt.broker else None
-        history = self._open_history(folder)
-        today = Today(history, self._config.timezone)
+        link = Link(mqtt, client_id(self.name, stored.folder)) if mqtt.broker else None
+        marks = Marks(stored.corrections)
+        controls = Controls(CommandQueue(), stored.pause, stored.adjustments, marks, stop)
+        today = Today(stored.history, self._config.timezone)
         with ExitStack() as stack:
             page = None
             if shared.page:
-                on_page = self._on_page(controls.commands, history, today)
+                on_page = self._on_page(controls.commands, stored, today)
                 page = stack.enter_context(shared.page.showing(on_page))
-            feed = stack.enter_context(closing(self._open_feed(controls.pause, page)))
+            feed = stack.enter_context(closing(self._open_feed(stored.pause, page)))
 
-            muted = controls.adjustments.muted
-            sinks: list[Sink] = [AlertRecorder(outboxes, self.name, muted, live=feed.live), today]
-            if history:
-                sinks.append(Recorder(history, folder, muted))
+            sinks: list[Sink] = [today, marks]
+            sinks += self._recording_sinks(stored, controls.commands, feed)
             if link:
-                sinks += stack.enter_context(self._publishing(link, outboxes, controls, today))
+                publishing = self._publishing(link, stored.outboxes, controls, today)
+                sinks += stack.enter_context(publishing)
             else:
-                sinks.append(AlertPrinter(outboxes))
+                sinks.append(AlertPrinter(stored.outboxes))
             if page:
                 sinks.append(page)
             if self._lsl:
                 sinks.append(self._lsl(self.name, self._pipeline.bundle, feed.now_s))
-            sinks.append(Eraser(folder, controls.commands, has_broker=bool(link)))
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
             sinks.append(_CrowdWarning())
             sinks += shared.supervisor.sinks_for(
                 self.name, lambda: link.fault if link else "is not set"
             )
 
-            Loop(feed, self._pipeline, sinks, controls).run()
+            Loop(feed, self._pipeline, self._rules, sinks, controls).run()
 
-    def _open_history(self, folder: Path) -> History | None:
-        if self._config.history.enabled:
-            return History(folder, self._config.history.keep_days)
-        if Database(folder).exists():
-            log.warning("%s holds an old history; `mien history --erase` removes it", folder)
-        return None
+    def _recording_sinks(self, stored: Stored, commands: CommandQueue, feed: Feed) -> list[Sink]:
+        muted = stored.adjustments.muted
+        sinks: list[Sink] = [AlertRecorder(stored.outboxes, self.name, muted, live=feed.live)]
+        if stored.history:
+            sinks.append(Recorder(stored.history, stored.folder, muted))
+        sinks.append(Eraser(stored.folder, commands, has_broker=bool(self._config.mqtt.broker)))
+        return sinks
 
-    def _on_page(self, commands: CommandQueue, history: History | None, today: Today) -> "Device":
+    def _on_page(self, commands: CommandQueue, stored: Stored, today: Today) -> "Device":
         from mien.web.cameras import Device  # which loads Flask
 
-        raise_level = RAISE_LEVELS[self._config.analysis.sensitivity]
         return Device(
-            self.name,
-            self._pipeline,
-            self._lessons,
-            commands,
-            raise_level,
-            history,
-            today.judged_share,
+            name=self.name,
+            pipeline=self._pipeline,
+            lessons=self._lessons,
+            commands=commands,
+            raise_level=RAISE_LEVELS[self._config.analysis.sensitivity],
+            history=stored.history,
+            judged_today=today.judged_share,
+            corrections=stored.corrections,
         )
 
     def _open_feed(self, pause: Pause, page: "LiveState | None") -> Feed:
@@ -232,13 +226,21 @@ class DeviceRun:
         mqtt = self._config.mqtt
         if self._has_throwaway_name:  # which would only litter Home Assistant
             mqtt = mqtt.model_copy(update={"home_assistant": False})
-        announcement = discovery(self.name, [], mqtt.commands) if mqtt.home_assistant else None
+        rule_names = [rule.name for rule in self._config.rules]
+        announcement = discovery(self.name, rule_names, mqtt.commands)
         inbox = Inbox(controls.commands, mqtt.commands)
-        publisher = Publisher(self.name, outboxes, inbox, announcement=announcement, wake=link.wake)
+        publisher = Publisher(
+            self.name,
+            outboxes,
+            inbox,
+            announcement=announcement if mqtt.home_assistant else None,
+            wake=link.wake,
+        )
+        reported = Reported(self._pipeline, rule_names, self._rules.can_tell, today.judged_share)
         with closing(link):
             link.start(publisher)
             try:
-                yield reporters(publisher, mqtt, self._pipeline.bundle.sha256, today.judged_share)
+                yield reporters(publisher, mqtt, reported)
             finally:
                 self._wait_for_broker(publisher, controls.stop)
 

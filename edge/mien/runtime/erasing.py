@@ -6,6 +6,7 @@ from pathlib import Path
 from mien.common.commands import Answer, Command, CommandQueue
 from mien.common.control import DeviceStatus
 from mien.history.database import Database
+from mien.learning.correction_files import CorrectionFolder
 from mien.mqtt.outbox import Outboxes
 from mien.runtime.requests import FileRequest
 from mien.runtime.sink import Sink
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 def erase_unused_folder(folder: Path) -> int:
     """The caller holds its lock. Returns how many events stay, since a subscriber is owed them."""
     Database(folder).erase()
+    CorrectionFolder(folder).erase()
     return sum(_erase_unused_outboxes(folder, for_broker=kind) for kind in (True, False))
 
 

@@ -10,6 +10,8 @@ from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.results import Result
+from mien.analysis.records.rule_events import RuleEvent
+from mien.analysis.rules.judge import RuleJudge
 from mien.capture.feed import Feed, FeedEnded
 from mien.capture.frame import Frame
 from mien.common.commands import Command, CommandQueue, Request
@@ -19,6 +21,7 @@ from mien.runtime.adjustments import Adjustments
 from mien.runtime.darkness import DarkWatch
 from mien.runtime.governor import Governor
 from mien.runtime.health import temperature_c
+from mien.runtime.marks import Marks
 from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause
 from mien.runtime.supervisor import is_supervised
@@ -33,17 +36,24 @@ class Controls(NamedTuple):
     commands: CommandQueue
     pause: Pause
     adjustments: Adjustments
+    marks: Marks
     stop: threading.Event
 
 
 class Loop:
-    """Takes frames from a feed, through the pipeline, to each of the sinks in their order."""
+    """Takes frames from a feed, through the pipeline and the rules, to each sink in turn."""
 
     def __init__(
-        self, feed: Feed, pipeline: Pipeline, sinks: Sequence[Sink], controls: Controls
+        self,
+        feed: Feed,
+        pipeline: Pipeline,
+        rules: RuleJudge,
+        sinks: Sequence[Sink],
+        controls: Controls,
     ) -> None:
         self._feed = feed
         self._pipeline = pipeline
+        self._rules = rules
         self._sinks = sinks
         self._controls = controls
         self._governor = Governor()
@@ -55,13 +65,15 @@ class Loop:
 
     def run(self) -> None:
         """Until it is stopped or a file ends. However it ends, every open alert gets its end."""
+        self._pipeline.adjust(self._controls.adjustments.settings)
         try:
             while not self._controls.stop.is_set():
                 self._turn()
         except FeedEnded:  # an open alert lasts until the last frame, even if that was skipped
-            self._tell_events(self._pipeline.tick(self._feed.now_s()))
+            self._let_time_pass(self._feed.now_s())
         finally:
             self._tell_events(self._pipeline.close("stopped"))
+            self._tell_rule_events(self._rules.close("stopped"))
             self._tell_status(replace(self._status(), is_last=True))
 
     def _turn(self) -> None:
@@ -95,6 +107,7 @@ class Loop:
             self._governor.review(now_s, temperature_c())
 
         self._tell_events(result.events)
+        self._tell_rule_events(self._rules.step(result))
         for sink in self._sinks:
             sink.on_frame(frame, result)
 
@@ -109,9 +122,13 @@ class Loop:
         now_s = self._feed.now_s()
         if self._last_frame_s is not None and now_s - self._last_frame_s >= CAMERA_LOST_S:
             self._last_frame_s = None
-            self._tell_events(self._pipeline.tick(now_s))
+            self._let_time_pass(now_s)
         if self._feed.wedged and is_supervised():
             raise MienError("the camera's driver does not let go; only a restart can free it")
+
+    def _let_time_pass(self, now_s: float) -> None:
+        self._tell_events(self._pipeline.tick(now_s))
+        self._tell_rule_events(self._rules.advance_to(now_s))
 
     def _answer(self, request: Request) -> None:
         try:
@@ -136,9 +153,19 @@ class Loop:
             case "erase":
                 return self._erase()
             case "wrong" | "right" | "undo":
-                raise MienError(f"{command.name}: this device keeps no alert's features")
+                return self._mark(command)
             case _:
-                return self._controls.adjustments.obey(command)
+                return self._adjust(command)
+
+    def _mark(self, command: Command) -> str:
+        marked = self._controls.marks.obey(command)
+        self._tell_events(marked.events)
+        return marked.confirmation
+
+    def _adjust(self, command: Command) -> str:
+        confirmation = self._controls.adjustments.obey(command)
+        self._pipeline.adjust(self._controls.adjustments.settings)
+        return confirmation
 
     def _pause(self) -> str:
         if not self._controls.pause.on:
@@ -156,6 +183,7 @@ class Loop:
 
     def _forget_faces(self, cause: Cause) -> None:
         self._tell_events(self._pipeline.recalibrate(cause))
+        self._tell_rule_events(self._rules.close(cause))
 
     def _erase(self) -> str:
         """Each sink erases what it can, even if another cannot."""
@@ -164,8 +192,8 @@ class Loop:
         for sink in self._sinks:
             try:
                 sink.on_erase()
-            except OSError as error:
-                faults.append(f"{error.filename}: {error.strerror}")
+            except (OSError, MienError) as error:
+                faults.append(error)
         if faults:
             raise MienError(f"erase: not all is erased ({faults[0]}); mend the disk, and try again")
         return "the history is erased"
@@ -200,6 +228,11 @@ class Loop:
         if events:
             for sink in self._sinks:
                 sink.on_events(events)
+
+    def _tell_rule_events(self, events: Sequence[RuleEvent]) -> None:
+        if events:
+            for sink in self._sinks:
+                sink.on_rule_events(events)
 
     def _tell_status(self, status: DeviceStatus) -> None:
         for sink in self._sinks:

@@ -61,7 +61,7 @@ class Recorder(MomentSink):
         self._follow_clock()
         for event in events:
             alert = self._alert_after(event)
-            self._note(replace(alert, score=event.score, reason=event.reason))
+            self._note(replace(alert, score=event.score, reason=event.reason, signs=event.signs))
         self._save()
 
     def on_rule_events(self, events: Sequence[RuleEvent]) -> None:

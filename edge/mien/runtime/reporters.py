@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import NamedTuple, get_args
 
+from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import GRID_S
-from mien.analysis.records.results import Result
+from mien.analysis.records.results import Face, Result
 from mien.analysis.records.rule_events import RuleEvent
 from mien.analysis.room import worst_status
 from mien.capture.frame import Frame
@@ -16,7 +17,7 @@ from mien.common.clock import JumpWatch, clock_synced, utc_now
 from mien.common.commands import Command
 from mien.common.control import ControlState, DeviceStatus, ShedCause
 from mien.mqtt.config import MqttConfig
-from mien.mqtt.home import Room, RoomWatch
+from mien.mqtt.home import Room, RoomWatch, RulesWatch
 from mien.mqtt.payloads import (
     Backlog,
     ControlsPayload,
@@ -34,13 +35,17 @@ from mien.runtime.sink import PeopleSink, Sink
 PROMPT_HEALTH_S = 1.0
 
 
-def reporters(
-    publisher: Publisher,
-    config: MqttConfig,
-    bundle_sha256: str,
-    judged_today: Callable[[], float | None],
-) -> list[Sink]:
-    health = HealthReporter(publisher, config.health_interval_s, bundle_sha256)
+class Reported(NamedTuple):
+    """The parts of a device that the reporters ask."""
+
+    pipeline: Pipeline
+    rule_names: Sequence[str]
+    can_tell_rule: Callable[[str], bool]
+    judged_today: Callable[[], float | None]
+
+
+def reporters(publisher: Publisher, config: MqttConfig, device: Reported) -> list[Sink]:
+    health = HealthReporter(publisher, config.health_interval_s, device.pipeline)
     sinks: list[Sink] = [
         _Waker(publisher),
         ControlsReporter(publisher),
@@ -50,7 +55,7 @@ def reporters(
     if config.state:
         sinks.append(StateReporter(publisher, config.state_interval_s))
     if config.home_assistant:
-        sinks.append(HomeReporter(publisher, health, judged_today))
+        sinks.append(HomeReporter(publisher, health, device))
     return sinks
 
 
@@ -149,11 +154,11 @@ class _Faults(NamedTuple):
 class HealthReporter(Sink):
     """`latest` is what it last posted."""
 
-    def __init__(self, publisher: Publisher, interval_s: float, bundle_sha256: str) -> None:
+    def __init__(self, publisher: Publisher, interval_s: float, pipeline: Pipeline) -> None:
         self.latest: Health | None = None
         self._publisher = publisher
         self._interval_s = interval_s
-        self._bundle_sha256 = bundle_sha256
+        self._pipeline = pipeline
         self._started_at_s = time.monotonic()
         self._reported_at_s = self._started_at_s
         self._reported_faults: _Faults | None = None
@@ -207,35 +212,57 @@ class HealthReporter(Sink):
             temperature_c=temperature_c(),
             outbox=backlog,
             versions=VERSIONS,
-            bundle_sha256=self._bundle_sha256,
+            backends=self._pipeline.models.backends,
+            bundle_sha256=self._pipeline.bundle.sha256,
         )
 
 
 class HomeReporter(PeopleSink):
-    def __init__(
-        self, publisher: Publisher, health: HealthReporter, judged_today: Callable[[], float | None]
-    ) -> None:
+    def __init__(self, publisher: Publisher, health: HealthReporter, device: Reported) -> None:
         super().__init__()
         self._publisher = publisher
         self._health = health
-        self._judged_today = judged_today
-        self._watch = RoomWatch()
-        self._reported: Room | None = None
+        self._device = device
+        self._room_watch = RoomWatch()
+        self._rules_watch = RulesWatch(device.rule_names)
+        self._holding_rules: dict[str, str] = {}  # by the event's id, also those that are muted
+        self._reported: tuple[Room, dict[str, bool | None]] | None = None
+
+    def on_rule_events(self, events: Sequence[RuleEvent]) -> None:
+        for event in events:
+            if event.event == "start":
+                self._holding_rules[event.id] = event.rule
+            else:
+                del self._holding_rules[event.id]
 
     def on_erase(self) -> None:
-        self._watch = RoomWatch()
+        self._room_watch = RoomWatch()
 
     def on_status(self, status: DeviceStatus) -> None:
         now_s = time.monotonic()
-        if health := self._health.latest:
-            self._watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
-        self._watch.set_judged_today(self._judged_today())
-        alerting = bool(self._publisher.outboxes.alerts.view().open)
         people = self._people_in_view(status)
-        room = self._watch.see(
+        room = self._room(status, people, now_s)
+        is_somebody_unseen = status.blind_spot or (room.presence is not False and not people)
+        in_doubt = set(self._device.rule_names) if is_somebody_unseen else self._rules_in_doubt()
+        sent = {start.rule for start in self._publisher.outboxes.rules.view().open}
+        rules = self._rules_watch.see(sent, in_doubt, now_s)
+        if (room, rules) != self._reported:
+            self._reported = room, rules
+            home = Home(device=self._publisher.device, time=utc_now(), rules=rules, **asdict(room))
+            self._publisher.post("home", home.as_dict())
+
+    def _room(self, status: DeviceStatus, people: Sequence[Face], now_s: float) -> Room:
+        watch = self._room_watch
+        if health := self._health.latest:
+            watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
+        watch.set_judged_today(self._device.judged_today())
+        alerting = bool(self._publisher.outboxes.alerts.view().open)
+        return watch.see(
             status.mode, people, now_s, alerting=alerting, blind_spot=status.blind_spot
         )
-        if room != self._reported:
-            self._reported = room
-            home = Home(device=self._publisher.device, time=utc_now(), rules={}, **asdict(room))
-            self._publisher.post("home", home.as_dict())
+
+    def _rules_in_doubt(self) -> set[str]:
+        """One that holds and was not sent is muted, which must not look as if it did not hold."""
+        device = self._device
+        unmeasured = {name for name in device.rule_names if not device.can_tell_rule(name)}
+        return unmeasured | set(self._holding_rules.values())

@@ -42,7 +42,7 @@ class Sink(Protocol):
         return
 
     def on_erase(self) -> None:
-        """Forget what was recorded about people. No alert is open. It may raise OSError."""
+        """Forget what was recorded about people, or raise OSError or MienError. Nothing is open."""
         return
 
     def on_status(self, status: DeviceStatus) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from mien.analysis.pipeline import Pipeline
 from mien.common.commands import CommandQueue
 from mien.history.store import History
+from mien.learning.corrections import Corrections
 from mien.learning.lessons import Lessons
 from mien.web.live_state import LiveState
 
@@ -23,6 +24,7 @@ class Device:
     raise_level: float
     history: History | None
     judged_today: Callable[[], float | None]
+    corrections: Corrections
 
 
 class Camera(NamedTuple):

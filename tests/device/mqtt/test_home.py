@@ -86,3 +86,46 @@ def test_an_open_alert_shows_even_while_its_face_is_hidden():
 def test_one_calm_face_does_not_speak_for_somebody_who_is_not_watched():
     room = RoomWatch().see("running", [person(0.1)], 0, alerting=False, blind_spot="crowded")
     assert (room.anxiety, room.presence) == (None, True)
+
+
+FACES = [
+    person(0.1),
+    Face(3, BOX, anxiety=Anxiety("elevated", 0.5)),
+    Face(4, BOX, anxiety=Anxiety("alert", 0.9)),
+    *UNJUDGED.values(),
+]
+turns = st.tuples(
+    st.sampled_from(["running"] * 6 + ["paused", "no_camera"]),
+    st.lists(st.sampled_from(FACES), max_size=2),
+    st.sampled_from([None] * 4 + ["dark", "crowded"]),
+    st.sampled_from([0.25, 0.25, 4, 20]),
+    st.booleans(),
+)
+ANXIETY_BY_STATUS = {"alert": True, "elevated": False, "calm": False, "nobody": False}
+
+
+@given(st.lists(turns, max_size=30))
+def test_the_status_always_agrees_with_the_sensor_and_names_a_cause(turns):
+    watch = RoomWatch()
+    now_s = 0
+    for mode, people, blind_spot, length_s, is_muted in turns:
+        now_s += length_s
+        people = people if mode == "running" else []
+        alerting = worst_status(people) == "alert" and not is_muted
+        room = watch.see(mode, people, now_s, alerting=alerting, blind_spot=blind_spot)
+
+        assert room.anxiety is ANXIETY_BY_STATUS.get(room.status)
+        assert room.cause or room.status != "cannot_tell"
+        assert room.paused == (room.status == "paused")
+        if room.anxiety is False:
+            assert not blind_spot
+            assert all(face in FACES[:2] for face in people)
+
+
+def test_the_cause_is_the_commonest_and_stays_while_the_face_is_lost():
+    watch = RoomWatch()
+    dark = Face(2, BOX, anxiety=Anxiety("unknown", code="too_dark"))
+    assert see(watch, [UNJUDGED["just arrived"]], 0).status == "calibrating"
+    for second, people in enumerate([[dark], [], [], [UNJUDGED["too small"]]] * 4, start=1):
+        room = see(watch, people, second)
+    assert (room.status, room.cause) == ("cannot_tell", "too_dark")

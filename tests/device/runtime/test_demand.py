@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from mien.analysis.pipeline import Pipeline
+from mien.analysis.rules.judge import RuleJudge
 from mien.capture.feed import FileFeed
 from mien.capture.source import SAMPLE_CLIP
 from mien.common.commands import CommandQueue
@@ -13,11 +14,12 @@ from mien.mqtt.config import MqttConfig
 from mien.mqtt.inbox import Inbox
 from mien.mqtt.outbox import Outboxes
 from mien.mqtt.publisher import Publisher
-from mien.runtime.adjustments import Adjustable, Adjustments
+from mien.runtime.config import Config
 from mien.runtime.loop import Controls, Loop
-from mien.runtime.reporters import reporters
+from mien.runtime.marks import Marks
+from mien.runtime.reporters import Reported, reporters
 from mien.runtime.sink import Sink
-from mien.runtime.state_dir import Pause
+from mien.runtime.stored import open_stored
 from support import write_video
 
 
@@ -42,9 +44,12 @@ class Viewer(Sink):
 
 
 def play(clip, viewer, bundle, folder, more_sinks=()):
-    adjustments = Adjustments(folder, Adjustable(), None)
-    controls = Controls(CommandQueue(), Pause(folder), adjustments, threading.Event())
-    Loop(FileFeed(clip, fast=True), Pipeline(bundle), [viewer, *more_sinks], controls).run()
+    pipeline = Pipeline(bundle)
+    stored = open_stored(folder, Config(), pipeline)
+    marks = Marks(stored.corrections)
+    controls = Controls(CommandQueue(), stored.pause, stored.adjustments, marks, threading.Event())
+    feed = FileFeed(clip, fast=True)
+    Loop(feed, pipeline, RuleJudge([], ()), [viewer, *more_sinks], controls).run()
     return viewer
 
 
@@ -79,6 +84,6 @@ def test_only_a_short_state_interval_asks_for_every_frame(config, frames, face, 
     outboxes = Outboxes.of(tmp_path, for_broker=True)
     inbox = Inbox(CommandQueue())
     publisher = Publisher("hall", outboxes, inbox, announcement=None, wake=lambda: None)
-    sinks = reporters(publisher, config, bundle.sha256, lambda: None)
+    sinks = reporters(publisher, config, Reported(Pipeline(bundle), [], None, lambda: None))
     viewer = play(clip, Viewer(), bundle, tmp_path, sinks)
     assert len(viewer.times) == frames

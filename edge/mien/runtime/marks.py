@@ -1,0 +1,56 @@
+"""Joins "that was wrong" and "that was right" to the loop: as commands, and as a sink."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mien.analysis.records.events import Event
+from mien.common.commands import Command
+from mien.common.control import DeviceStatus
+from mien.common.errors import MienError
+from mien.learning.corrections import Corrections
+from mien.runtime.sink import Sink
+
+DROP_OLD_EVERY_S = 3600.0
+
+
+class Marked(NamedTuple):
+    """`events` has the end of an open alert that was marked wrong."""
+
+    confirmation: str
+    events: Sequence[Event] = ()
+
+
+class Marks(Sink):
+    def __init__(self, corrections: Corrections) -> None:
+        self._corrections = corrections
+        self._dropped_at_s = -math.inf
+
+    def obey(self, command: Command) -> Marked:
+        """Takes `wrong`, `right` and `undo`."""
+        alert_id = command.argument.lower() or self._corrections.newest_alert()
+        if alert_id is None:
+            raise MienError(f"{command.name}: there has been no alert yet")
+        match command.name:
+            case "wrong" | "right" as verdict:
+                events = self._corrections.mark(alert_id, verdict)
+                return Marked(f"alert {alert_id} is marked {verdict}", events)
+            case _:
+                self._corrections.undo(alert_id)
+                return Marked(f"alert {alert_id} is no longer marked")
+
+    def disk_fault(self) -> str | None:
+        return self._corrections.fault
+
+    def on_events(self, events: Sequence[Event]) -> None:
+        self._corrections.keep(events)
+
+    def on_erase(self) -> None:
+        self._corrections.erase()
+
+    def on_status(self, status: DeviceStatus) -> None:
+        now_s = time.monotonic()
+        if now_s - self._dropped_at_s >= DROP_OLD_EVERY_S:
+            self._dropped_at_s = now_s
+            self._corrections.drop_old()
