@@ -85,20 +85,20 @@ class Judge:
             monitor.policy.sensitivity = sensitivity
 
     def stretch_of(self, alert_id: str) -> Stretch | None:
-        """Of an open alert. It goes on growing until the alert ends."""
-        monitor = self._monitor_with(alert_id)
-        return monitor.stretches.latest if monitor else None
+        """While it is growing: until the alert ends, or if that was dismissed, its scene."""
+        monitor = self._monitor_of(alert_id)
+        if monitor and (monitor.policy.open or monitor.stretches.is_prolonged_at(self._now_s)):
+            return monitor.stretches.latest
+        return None
 
     def dismiss(self, alert_id: str) -> list[Event]:
         """End this alert, if it is open."""
-        monitor = self._monitor_with(alert_id)
-        return monitor.policy.cut_short("restarted", self._now_s) if monitor else []
+        monitor = self._monitor_of(alert_id)
+        return monitor.dismiss(self._now_s) if monitor and monitor.policy.open else []
 
-    def _monitor_with(self, alert_id: str) -> Monitor | None:
-        for monitor in self._monitors.values():
-            if monitor.policy.open and monitor.policy.open.id == alert_id:
-                return monitor
-        return None
+    def _monitor_of(self, alert_id: str) -> Monitor | None:
+        monitors = self._monitors.values()
+        return next((each for each in monitors if each.stretches.alert_id == alert_id), None)
 
     def _merge(self, newcomer: int, known: int) -> list[Event]:
         """The newcomer's evidence and alert go on, under the known track and with its baseline."""

@@ -38,7 +38,7 @@ class _Marked(NamedTuple):
     correction: Correction | None
 
 
-class _OpenAlert(NamedTuple):
+class _GrowingAlert(NamedTuple):
     time: str
     reason: str
     stretch: Stretch
@@ -55,7 +55,7 @@ class Corrections:
         self._origin = Origin.of(pipeline.bundle)
         self._feature_count = pipeline.bundle.features.projection.axes.shape[1]
         self._kept = KeptAlerts(state_folder, keep_days)
-        self._open: dict[str, _OpenAlert] = {}
+        self._growing: dict[str, _GrowingAlert] = {}
         self._marked: dict[str, _Marked] = {}
         self._listed: list[Listed] = []
         self._take_up(self._kept.ids)
@@ -79,10 +79,16 @@ class Corrections:
         """An alert is kept from its start, so that it can be marked even after a crash."""
         for event in events:
             if event.event == "start" and (stretch := self._judge.stretch_of(event.id)):
-                self._open[event.id] = _OpenAlert(utc_now(), event.reason, stretch)
-            self._keep_as_it_stands(event.id)
-            if event.event == "end":
-                self._open.pop(event.id, None)
+                self._growing[event.id] = _GrowingAlert(utc_now(), event.reason, stretch)
+                self._keep_as_it_stands(event.id)
+        self.keep_up()
+
+    def keep_up(self) -> None:
+        """Call it at each turn. A dismissed alert's stretch is whole only some seconds later."""
+        for alert_id in list(self._growing):
+            if self._judge.stretch_of(alert_id) is None:
+                self._keep_as_it_stands(alert_id)
+                del self._growing[alert_id]
 
     def mark(self, alert_id: str, verdict: Verdict) -> list[Event]:
         """It is learnt at once. An open alert that is wrong ends, and that end is returned."""
@@ -108,14 +114,13 @@ class Corrections:
 
     def erase(self) -> None:
         self._kept.erase()
-        self._open = {}
+        self._growing = {}
         self._take_up(list(self._marked))
 
     def _keep_as_it_stands(self, alert_id: str) -> None:
-        """If it is open, and so may have grown."""
-        if alert_id not in self._open:
+        if alert_id not in self._growing:
             return
-        time, reason, stretch = self._open[alert_id]
+        time, reason, stretch = self._growing[alert_id]
         windows = [StoredWindow.of(window) for window in stretch.windows]
         alert = StoredAlert(time=time, reason=reason, origin=self._origin, windows=windows)
         self._kept.put(alert_id, alert)

@@ -43,7 +43,7 @@ class Run:
     def events(self):
         self.corrections.keep(self.pipeline.judge.close())
         for result in self.pipeline.judge.replay(self._frames):
-            self.corrections.keep(result.events)
+            self.corrections.keep(result.events)  # which also keeps up
             yield from result.events
 
     def alerts(self):
@@ -91,6 +91,23 @@ def test_an_open_alert_that_is_wrong_ends_and_does_not_begin_again(restart):
     assert (end.id, end.event, end.cause) == (start.id, "end", "restarted")
     assert list(events) == []
     assert run.alerts() == []
+
+
+def test_an_alert_that_is_marked_at_once_learns_the_rest_of_its_scene_and_no_more(
+    restart, tmp_path
+):
+    def windows_kept():
+        (path,) = files_in(tmp_path)
+        return len(json.loads(path.read_text())["windows"])
+
+    run = restart()
+    events = run.events()
+    start = next(events)
+    run.corrections.mark(start.id, "wrong")
+    at_first = windows_kept()
+    list(events)
+    assert windows_kept() > at_first
+    assert run.pipeline.judge.stretch_of(start.id) is None
 
 
 def test_an_alert_can_be_marked_after_a_crash_in_its_middle(restart):

@@ -11,6 +11,8 @@ from mien.common.arrays import Floats
 
 # With this much calm behind it, a baseline is wholly the person's own.
 FULLY_KNOWN_S = 8.0
+# A remembered resting face counts as this much calm, and so stays wholly known for over a minute.
+REMEMBERED_S = 2 * FULLY_KNOWN_S
 # Calm that was seen this long ago counts 1/e as much. So the baseline follows light and posture,
 # and one that has stopped fitting, as after a lamp was moved, gives way within ten minutes.
 MEMORY_S = 120.0
@@ -29,6 +31,13 @@ class Baseline:
         self._own = typical if resting is None else resting
         self._calm_s = FULLY_KNOWN_S if self._is_fixed else 0.0
         self._on_trial: deque[Floats] = deque()
+
+    def start_from(self, remembered: Floats) -> None:
+        """From a resting face of another day. Today's light and posture are learnt as usual."""
+        if not self._is_fixed:
+            self._own = remembered
+            self._calm_s = REMEMBERED_S
+            self._on_trial.clear()
 
     def reference_for(self, window: Window) -> Reference:
         known_share = min(self._calm_s / FULLY_KNOWN_S, 1.0)

@@ -9,7 +9,7 @@ from mien.analysis.anxiety.policy import CLEAR_LEVEL, AlertPolicy
 from mien.analysis.anxiety.scoring import WindowScore, score_window
 from mien.analysis.anxiety.stretch import RaisedWindow, StretchRecorder
 from mien.analysis.anxiety.windows import SlidingWindow, Window
-from mien.analysis.records.events import Event
+from mien.analysis.records.events import Event, reason_of
 from mien.analysis.records.observation import Observation, Obstruction
 from mien.analysis.records.results import Anxiety
 from mien.common.arrays import Floats
@@ -33,7 +33,7 @@ class Monitor:
         self.stretches = StretchRecorder()
         self._last_score: WindowScore | None = None
         self._obstruction: Obstruction | None = None
-        self._reason = ""
+        self._signs: dict[str, float] = {}
 
     def anxiety_at(self, t: float) -> Anxiety:
         """As of the last observation. After a gap, its score no longer holds."""
@@ -41,13 +41,13 @@ class Monitor:
         level = self.policy.level if last else None
         personal = last.personal if last else None
         if self.policy.open:
-            return Anxiety("alert", level, reason=self._reason, personal=personal)
+            return Anxiety("alert", level, reason=reason_of(self._signs), personal=personal)
         if self._obstruction:
             return Anxiety("unknown", code=self._obstruction)
         if last is None:
             return Anxiety("calibrating")
         if self.policy.is_raised:
-            return Anxiety("elevated", level, reason=self._reason, personal=personal)
+            return Anxiety("elevated", level, reason=reason_of(self._signs), personal=personal)
         return Anxiety("calm", level, personal=personal)
 
     def observe(
@@ -61,6 +61,11 @@ class Monitor:
             self._obstruction = observation.obstruction
             self._last_score = None
         return events
+
+    def dismiss(self, t: float) -> list[Event]:
+        """End the open alert as a wrong one. The rest of its scene is as wrong as its beginning."""
+        self.stretches.prolong(t)
+        return self.policy.cut_short("restarted", t)
 
     def take_baseline_of(self, earlier: "Monitor") -> None:
         """For a newcomer who has turned out to be the person whom `earlier` watched."""
@@ -90,9 +95,12 @@ class Monitor:
             return []
         self._last_score = scored
         if _shows_signs(scored):
-            self._reason = scored.reason()
+            self._signs = scored.signs()
         is_whole = window.obstruction is None
-        return self.policy.step(scored.score, self._reason, window.t, may_lower=is_whole)
+        may_start = not self.stretches.is_prolonged_at(window.t)
+        return self.policy.step(
+            scored.score, self._signs, window.t, may_lower=is_whole, may_start=may_start
+        )
 
 
 def _shows_signs(scored: WindowScore) -> bool:

@@ -4,7 +4,7 @@ import math
 import uuid
 from dataclasses import replace
 
-from mien.analysis.records.events import Cause, Event
+from mien.analysis.records.events import Cause, Event, reason_of
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S
 from mien.common.control import Sensitivity
 
@@ -65,7 +65,15 @@ class AlertPolicy:
     def is_raised(self) -> bool:
         return self.open is not None or self.level >= CLEAR_LEVEL
 
-    def step(self, score: float, reason: str, t: float, *, may_lower: bool = True) -> list[Event]:
+    def step(
+        self,
+        score: float,
+        signs: dict[str, float],
+        t: float,
+        *,
+        may_lower: bool = True,
+        may_start: bool = True,
+    ) -> list[Event]:
         """Take one window's score. Without `may_lower`, it can only add to the evidence."""
         self._pass_unwatched_time(t)
         self._smoothed.add(score if may_lower else max(score, self._smoothed.evidence))
@@ -77,8 +85,8 @@ class AlertPolicy:
             is_over = self._has_held(self.level < CLEAR_LEVEL, CLEAR_HOLD_S, t)
             return self.end("calmed", t) if is_over else []
         is_high = self._smoothed.evidence >= RAISE_LEVELS[self.sensitivity]
-        may_start = is_high and not self._waits_for_calm
-        return self._start(reason, t) if self._has_held(may_start, RAISE_HOLD_S, t) else []
+        is_due = is_high and may_start and not self._waits_for_calm
+        return self._start(signs, t) if self._has_held(is_due, RAISE_HOLD_S, t) else []
 
     def move_to(self, track: int) -> None:
         self._track = track
@@ -109,9 +117,10 @@ class AlertPolicy:
         end_s = self._scored_at_s if was_lost else max(t, start.t)
         return [replace(start, event="end", t=end_s, duration_s=end_s - start.t, cause=cause)]
 
-    def _start(self, reason: str, t: float) -> list[Event]:
+    def _start(self, signs: dict[str, float], t: float) -> list[Event]:
         self._held_since_s = None
-        self.open = Event(uuid.uuid4().hex, "start", self._track, self.level, reason, t)
+        id = uuid.uuid4().hex
+        self.open = Event(id, "start", self._track, self.level, reason_of(signs), t, signs=signs)
         return [self.open]
 
     def _pass_unwatched_time(self, t: float) -> None:

@@ -25,6 +25,7 @@ MAX_SIGNS = 3
 # Of the strongest sign's effect. A weaker one may be noise.
 MIN_SHARE = 0.2
 MIN_GESTURE_LOGIT = 0.1
+_LEAST_EFFECT = 1e-6
 
 
 class _Sign(NamedTuple):
@@ -75,22 +76,29 @@ def _masks() -> Floats:
 _MASKS = _masks()
 
 
-def explain(
+def signs_in(
     cascade: Cascade,
     standardized: Floats,
     obstruction: Obstruction | None,
     gesture_logits: dict[str, float],
-) -> str:
-    """The signs whose return to calm would lower the score most, then the gestures."""
+) -> dict[str, float]:
+    """The signs whose return to calm would lower the score most, then the gestures.
+
+    Each has its share of their effect.
+    """
     logits = cascade.last_logits(standardized * _MASKS, obstruction)
     effects = logits[0] - logits[1:]
     strongest, *others = np.argsort(-effects)[:MAX_SIGNS]
     least_effect = MIN_SHARE * abs(effects[strongest])
     named = [strongest, *(index for index in others if effects[index] > least_effect)]
 
-    words = []
+    by_words = {}
     for index in named:
         sign = _SIGNS[index]
-        words.append(sign.more if standardized[sign.features].sum() >= 0 else sign.less)
-    words += [name for name, logit in gesture_logits.items() if logit >= MIN_GESTURE_LOGIT]
-    return ", ".join(words)
+        words = sign.more if standardized[sign.features].sum() >= 0 else sign.less
+        by_words[words] = max(float(effects[index]), _LEAST_EFFECT)
+    for words, logit in gesture_logits.items():
+        if logit >= MIN_GESTURE_LOGIT:
+            by_words[words] = logit
+    total = sum(by_words.values())
+    return {words: round(effect / total, 2) for words, effect in by_words.items()}

@@ -9,7 +9,7 @@ import numpy as np
 from mien.analysis.anxiety.cascade import Cascade
 from mien.analysis.anxiety.features import Reference, window_features
 from mien.analysis.anxiety.grid import GESTURE
-from mien.analysis.anxiety.reason import explain
+from mien.analysis.anxiety.reason import signs_in
 from mien.analysis.anxiety.windows import Window
 from mien.analysis.records.observation import HIDDEN_STATES
 from mien.common.arrays import sigmoid
@@ -23,12 +23,12 @@ GESTURE_LOGITS = {"hand at the face": 0.6, "hands or body restless": 0.5}
 class WindowScore:
     """`score` is from 0 to 1. `personal` is how far it rests on the person's own baseline.
 
-    `reason` puts into words what raised it. That is slow, so it is done only when called.
+    `signs` puts into words what raised it. That is slow, so it is done only when called.
     """
 
     score: float
     personal: float
-    reason: Callable[[], str]
+    signs: Callable[[], dict[str, float]]
 
 
 def score_window(cascade: Cascade, window: Window, reference: Reference) -> WindowScore:
@@ -40,8 +40,8 @@ def score_window(cascade: Cascade, window: Window, reference: Reference) -> Wind
     logit = cascade.logit(features, window.obstruction)
     logit += float(cascade.stranger_bias) * (1 - reference.personal)
     logit += sum(gesture_logits.values())
-    reason = partial(explain, cascade, features, window.obstruction, gesture_logits)
-    return WindowScore(sigmoid(logit), reference.personal, reason)
+    signs = partial(signs_in, cascade, features, window.obstruction, gesture_logits)
+    return WindowScore(sigmoid(logit), reference.personal, signs)
 
 
 def _gesture_logits(window: Window, reference: Reference) -> dict[str, float]:

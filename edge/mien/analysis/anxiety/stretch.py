@@ -8,6 +8,7 @@ import numpy as np
 
 from mien.analysis.anxiety.features import Reference
 from mien.analysis.anxiety.grid import FEATURES, STATES
+from mien.analysis.anxiety.policy import CLEAR_HOLD_S
 from mien.analysis.anxiety.windows import Window
 from mien.analysis.records.events import Event
 from mien.analysis.records.observation import GRID_S
@@ -15,6 +16,8 @@ from mien.common.arrays import Floats
 
 # The evidence for an alert builds up during about this long before it starts.
 LEAD_IN_S = 10.0
+# Whoever calls an open alert wrong speaks for the next seconds too, but not for minutes.
+LONGEST_PROLONGED_S = 15.0
 MAX_WINDOWS = 64
 # A window adds nothing if it lies within this share of its own shift from one that is kept.
 SAME_WINDOW_SHARE = 0.15
@@ -56,24 +59,38 @@ class Stretch:
 
 
 class StretchRecorder:
-    """Of one track. `latest` is the stretch of its latest alert."""
+    """Of one track. `latest` is the stretch of its latest alert, which has the `alert_id`."""
 
     def __init__(self) -> None:
         self.latest = Stretch()
-        self._alert_id: str | None = None
-        self._lead_in: deque[tuple[float, RaisedWindow]] = deque(maxlen=round(LEAD_IN_S / GRID_S))
+        self.alert_id: str | None = None
+        self._waiting: deque[tuple[float, RaisedWindow]] = deque(maxlen=round(LEAD_IN_S / GRID_S))
+        self._prolonged_until_s = -math.inf
+        self._raised_at_s = -math.inf
 
     def add(self, window: RaisedWindow, t: float) -> None:
-        self._lead_in.append((t, window))
+        if self.is_prolonged_at(t):
+            self.latest.add(window)
+        else:
+            self._prolonged_until_s = -math.inf
+            self._waiting.append((t, window))
+        self._raised_at_s = t
 
     def follow(self, alert: Event | None) -> None:
         """Give what has been added to the `alert` that is open now."""
         if alert is None:
             return
-        if alert.id != self._alert_id:
-            self._alert_id = alert.id
+        if alert.id != self.alert_id:
+            self.alert_id = alert.id
             self.latest = Stretch()
-        while self._lead_in:
-            t, window = self._lead_in.popleft()
+        while self._waiting:
+            t, window = self._waiting.popleft()
             if t >= alert.t - LEAD_IN_S:
                 self.latest.add(window)
+
+    def prolong(self, t: float) -> None:
+        """Let the `latest` go on growing after its alert was cut short, until the face is calm."""
+        self._prolonged_until_s = t + LONGEST_PROLONGED_S
+
+    def is_prolonged_at(self, t: float) -> bool:
+        return t < min(self._prolonged_until_s, self._raised_at_s + CLEAR_HOLD_S)

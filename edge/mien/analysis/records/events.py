@@ -8,6 +8,10 @@ Cause = Literal[
 ]
 
 
+def reason_of(signs: dict[str, float]) -> str:
+    return ", ".join(signs)
+
+
 @dataclass(frozen=True)
 class Event:
     """A start, or its end, which shares its `id` and has the alert's highest `score`.

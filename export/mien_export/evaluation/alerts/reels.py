@@ -8,11 +8,12 @@ import numpy as np
 from scipy.stats import chi2
 from tqdm import tqdm
 
-from mien.analysis.anxiety.policy import RAISE_LEVELS, Sensitivity
+from mien.analysis.anxiety.policy import RAISE_LEVELS
 from mien.analysis.expression.features import Features
 from mien.analysis.records.frames import ObservedFrame
 from mien.analysis.records.observation import GRID_S
 from mien.common.arrays import Pixels
+from mien.common.control import Sensitivity
 from mien_export.common.cache import file_hash
 from mien_export.datasets.ravdess import Clip, reel
 from mien_export.evaluation.alerts.folds import Cascades

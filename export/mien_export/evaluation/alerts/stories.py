@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mien.analysis.anxiety.cascade import Cascade
-from mien.analysis.anxiety.policy import Sensitivity
 from mien.analysis.judging import Judge
 from mien.analysis.records.frames import ObservedFrame
 from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.result_json import Status
 from mien.analysis.records.results import Result
+from mien.common.control import Sensitivity
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,6 +138,12 @@ def test_a_hand_at_a_frightened_face_adds_to_the_evidence(watch, calm, fear):
     assert "hand at the face" in with_hand.reason
 
 
+def test_an_alert_has_the_signs_of_its_reason_with_their_shares(watch, calm, fear):
+    (start,), _ = watch(calm + fear)
+    assert ", ".join(start.signs) == start.reason != ""
+    assert sum(start.signs.values()) == pytest.approx(1, abs=0.03)
+
+
 def test_the_reason_names_what_moved(watch, calm, fear):
     eye_open = STATE_NAMES.index("eye_open")
     usual = np.mean([observation.states[eye_open] for observation in calm])

@@ -17,7 +17,7 @@ def tell(policy, timeline, **options):
             point += 1
             events += policy.expire(point * GRID_S)
             if score is not None:
-                events += policy.step(score, "signs", point * GRID_S, **options)
+                events += policy.step(score, {"eyes wide": 1.0}, point * GRID_S, **options)
         yield events
 
 
