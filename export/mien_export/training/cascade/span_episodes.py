@@ -20,17 +20,13 @@ from mien.analysis.settings import Analysis
 from mien.capture.files import read_frames
 from mien.common.arrays import Floats
 from mien.common.errors import MienError
+from mien.study.spans import MAX_FACES
 from mien_export.training.cascade.episodes import Episode, windows_in
-from mien_export.training.cascade.spans import MAX_FACES, Span, check_coverage
+from mien_export.training.cascade.spans import Span, check_coverage
 from mien_export.training.footage.acted import TimedObservation
 
 log = logging.getLogger(__name__)
 BASELINE_S = 10.0
-# People round a video's length up.
-END_SLACK_S = 1.0
-# A spreadsheet reads 1:30 as an hour and a half, which is far past the end of such a video.
-MISREAD_FACTOR = 10
-MISREAD_FROM_S = 60.0
 
 Observed = dict[Span, list[TimedObservation]]
 
@@ -108,18 +104,8 @@ def _watch(
                 observed = pipeline.observe(frame.pixels_bgr, frame.t)
                 ticks.append((observed, pipeline.judge.step(observed).measured()))
     for span in spans:
-        _refuse_if_past_the_end(span, last_s)
+        span.refuse_if_past(last_s)
     return ticks
-
-
-def _refuse_if_past_the_end(span: Span, length_s: float) -> None:
-    if span.end_s <= length_s + END_SLACK_S:
-        return
-    fault = f"{span.row}: ends at {span.end_s:g} s, past the end of {span.video.name}"
-    fault += f" at {length_s:.1f} s"
-    if length_s > MISREAD_FROM_S and span.end_s > MISREAD_FACTOR * length_s:
-        fault += "; has a spreadsheet taken minutes for hours?"
-    raise MienError(fault)
 
 
 def _chosen_face(span: Span, ticks: list[tuple[ObservedFrame, Measured]]) -> list[TimedObservation]:

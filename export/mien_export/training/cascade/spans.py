@@ -7,7 +7,6 @@ from pathlib import Path
 from mien.analysis.expression.labels import spelling
 from mien.common.errors import MienError
 from mien.common.table import read_typed_table
-from mien.study.spans import MAX_FACES as MAX_FACES
 from mien.study.spans import TableSpan, naming_the_row, parse_ends, parse_face, refuse_overlaps
 
 COLUMNS = ("file", "start", "end", "label", "person")
