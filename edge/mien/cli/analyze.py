@@ -5,25 +5,25 @@ import logging
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from pathlib import Path
 
 from mien.analysis.bundle import read_bundle
-from mien.capture.files import media_files_in
 from mien.cli.options import add_bundle, add_config, add_examples, add_face_choice, path
 from mien.cli.progress import ProgressBar
 from mien.cli.settings import settings_from
 from mien.cli.terminal import Faults
 from mien.common.errors import MienError
-from mien.common.limits import MAX_FACES
 from mien.common.text import printable
 from mien.learning.lessons import Lessons, default_folder
 from mien.study.baseline import parse_baseline
-from mien.study.batch import analyse_files, usable_cores
+from mien.study.batch import Output
 from mien.study.jobs import Job, LinesJob, Notice
-from mien.study.names import is_annotated_copy
-from mien.study.settings import Settings
+from mien.study.settings import Settings, for_files
+from mien.study.sources import recordings_in
+from mien.study.take import Take
+from mien.study.workers import Workers, choose_workers
 
 log = logging.getLogger(__name__)
-MOST_FPS = 1000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,6 +32,16 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=path, metavar="FOLDER", help="tables and a summary for each file; resumes"
     )
+    parser.add_argument(
+        "--spans", type=path, metavar="FILE", help="with --out: a table of conditions to compare"
+    )
+    parser.add_argument(
+        "--parquet", action="store_true", help="with --out: frames.parquet in place of frames.csv"
+    )
+    parser.add_argument(
+        "--landmarks", type=int, metavar="68|468", help="columns of so many points, in 2D and 3D"
+    )
+    parser.add_argument("--features", action="store_true", help="columns of expression features")
     parser.add_argument("--video", action="store_true", help="with --out: an annotated copy too")
     parser.add_argument("--fps", type=float, metavar="N", help="at most N results a second")
     parser.add_argument(
@@ -42,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="files at a time (default: all cores)"
     )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="with --out: run on a Dask cluster")
     add_face_choice(parser)
     add_config(parser)
     add_bundle(parser)
@@ -52,100 +63,90 @@ def main(options: Namespace) -> int:
     _check(options)
     settings = _settings(options)
     faults = Faults()
-    paths = [
-        file
-        for file in media_files_in(options.paths, faults.add)
-        if not is_annotated_copy(file) or file in options.paths
-    ]
+    reporter = _Reporter(
+        choose_workers(options.jobs, options.scheduler, options.out), options.out, faults
+    )
+    paths = recordings_in(options.paths, faults.add)
     if options.out:
-        _write_folder(paths, settings, options, faults)
+        # Loading this takes longer than analysing a photo, so plain output does without.
+        from mien.study.run import StudyRun
+
+        study = StudyRun(options.out, settings, options.spans, with_video=options.video)
+        for fault in study.run(paths, reporter.run):
+            faults.add(fault)
     else:
-        _print_lines(paths, settings, options, faults)
+        _print_lines(LinesJob(settings, as_csv=options.csv), paths, reporter)
     return faults.exit_status
 
 
 def _check(options: Namespace) -> None:
-    if options.jobs is not None and options.jobs < 1:
-        raise MienError("--jobs: want 1 or more")
-    if options.fps is not None and not 0 < options.fps <= MOST_FPS:
-        raise MienError(f"--fps: want a number above 0, and up to {MOST_FPS}")
-    if options.video and not options.out:
-        raise MienError("--video: add --out FOLDER, to write it into")
-    if options.cropped and options.baseline is not None:
-        raise MienError("--baseline: it is for anxiety, which --cropped does not measure")
+    for option in ("video", "spans", "parquet"):
+        if getattr(options, option) and not options.out:
+            raise MienError(f"--{option}: add --out FOLDER, to write the results into")
+    for option in ("landmarks", "features"):
+        if getattr(options, option) and not (options.out or options.csv):
+            raise MienError(f"--{option}: they are columns of a table; add --csv or --out FOLDER")
 
 
 def _settings(options: Namespace) -> Settings:
     config = settings_from(options)
     bundle = read_bundle(config.bundle)
 
-    analysis = config.analysis
-    if "max_faces" not in analysis.model_fields_set:  # no camera is waiting, so read a whole group
-        analysis = analysis.model_copy(update={"max_faces": MAX_FACES})
-
     folder = config.examples or default_folder()
     examples = Lessons(folder, bundle).examples()
     if examples:
         log.info("expression is read with your %d examples in %s", len(examples.labels), folder)
 
-    baseline = None if options.baseline is None else parse_baseline(options.baseline)
-    face = options.face
-    if baseline and not face:  # a baseline is one person's
-        face = "largest"
-
     return Settings(
         bundle,
-        analysis,
+        for_files(config.analysis),
         examples,
         cropped=options.cropped,
         fps=options.fps,
-        face=face,
-        baseline=baseline,
+        face=options.face,
+        baseline=None if options.baseline is None else parse_baseline(options.baseline),
+        landmarks=options.landmarks,
+        features=options.features,
+        parquet=options.parquet,
     )
 
 
-def _write_folder(paths: list[str], settings: Settings, options: Namespace, faults: Faults) -> None:
-    # Loading these takes longer than analysing a photo, so plain output does without.
-    from mien.study.folder import StudyFolder
-    from mien.study.folder_job import FolderJob
+class _Reporter:
+    """Runs a job, and shows what comes of it. With `out`, its lines name finished folders there."""
 
-    study = StudyFolder(options.out, settings)
-    with study.opened():
-        to_do, done = study.plan(paths, with_video=options.video)
-        log.info("%d to analyse, %d already done", len(to_do), done)
-        _run(FolderJob(settings, study, with_video=options.video), to_do, options, faults)
+    def __init__(self, workers: Workers, out: Path | None, faults: Faults) -> None:
+        self._workers = workers
+        self._out = out
+        self._faults = faults
+
+    def run(self, job: Job, takes: list[Take]) -> None:
+        lines_fill_the_terminal = sys.stdout.isatty() and not self._out
+        bar = ProgressBar(len(takes), shown=sys.stderr.isatty() and not lines_fill_the_terminal)
+        outputs = self._workers.outputs(job, takes, bar.show)
+        try:
+            with closing(outputs):
+                for output in outputs:
+                    self._show(output, bar)
+        finally:
+            bar.clear()
+
+    def _show(self, output: Output, bar: ProgressBar) -> None:
+        if self._out or not isinstance(output, str):
+            bar.clear()
+        match output:
+            case MienError():
+                self._faults.add(output)
+            case Notice(text):
+                log.warning("%s", text)
+            case folder if self._out:
+                print(printable(str(self._out / folder)), flush=True)
+            case line:
+                print(line, flush=True)
 
 
-def _print_lines(paths: list[str], settings: Settings, options: Namespace, faults: Faults) -> None:
+def _print_lines(job: LinesJob, paths: list[str], reporter: _Reporter) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    job = LinesJob(settings, as_csv=options.csv)
     if job.table:
         print(job.table.header, flush=True)
-    _run(job, paths, options, faults)
-
-
-def _run(job: Job, paths: list[str], options: Namespace, faults: Faults) -> None:
-    lines_fill_the_terminal = sys.stdout.isatty() and not options.out
-    bar = ProgressBar(len(paths), shown=sys.stderr.isatty() and not lines_fill_the_terminal)
-    outputs = analyse_files(job, paths, options.jobs or usable_cores(), bar.show)
-    try:
-        with closing(outputs):
-            for output in outputs:
-                if isinstance(output, str) and not options.out:
-                    print(output, flush=True)
-                    continue
-                bar.clear()
-                _report(output, faults)
-    finally:
-        bar.clear()
-
-
-def _report(output: str | Notice | MienError, faults: Faults) -> None:
-    match output:
-        case MienError():
-            faults.add(output)
-        case Notice(text):
-            log.warning("%s", text)
-        case finished_folder:
-            print(printable(finished_folder), flush=True)
+    reporter.run(job, [job.settings.take_of(path) for path in paths])

@@ -19,6 +19,7 @@ from mien.capture.files import IMAGE_SUFFIXES
 from mien.common.errors import MienError
 from mien.study.jobs import Job, Notice
 from mien.study.recording import Recording
+from mien.study.take import Take
 
 Message = MienError | Notice
 Output = str | Message
@@ -46,17 +47,17 @@ def _decoding_threads(workers: int) -> int:
 
 
 def analyse_files(
-    job: Job, paths: list[str], cores: int, show: ShowProgress
+    job: Job, takes: list[Take], cores: int, show: ShowProgress
 ) -> Generator[Output, None, None]:
     """The job's lines and notices, and each bad file's fault. Close it to stop the workers."""
-    cores = min(cores, len(paths))
+    cores = min(cores, len(takes))
     if cores > 1:
-        yield from _in_parallel(job, paths, cores, show)
-    elif paths:
-        yield from _in_this_process(job, paths, show)
+        yield from _in_parallel(job, takes, cores, show)
+    elif takes:
+        yield from _in_this_process(job, takes, show)
 
 
-class _Worker:
+class Worker:
     """Analyses one file after another. `advance` takes each step forward, in files."""
 
     def __init__(self, job: Job, advance: Callable[[float], None], threads: int) -> None:
@@ -66,11 +67,11 @@ class _Worker:
         self._advance = advance
         self._share_done = 0.0
 
-    def outputs(self, paths: Iterable[str]) -> Iterator[Output]:
-        for path in paths:
+    def outputs(self, takes: Iterable[Take]) -> Iterator[Output]:
+        for take in takes:
             self._share_done = 0.0
             recording = Recording(
-                self._pipeline, path, self._job.settings, self._reach, self._threads
+                self._pipeline, take, self._job.settings, self._reach, self._threads
             )
             try:
                 yield from self._job.outputs(recording)
@@ -83,7 +84,7 @@ class _Worker:
         self._share_done = share
 
 
-def _in_this_process(job: Job, paths: list[str], show: ShowProgress) -> Iterator[Output]:
+def _in_this_process(job: Job, takes: list[Take], show: ShowProgress) -> Iterator[Output]:
     files_done = 0.0
 
     def advance(files: float) -> None:
@@ -91,7 +92,7 @@ def _in_this_process(job: Job, paths: list[str], show: ShowProgress) -> Iterator
         files_done += files
         show(files_done)
 
-    return _Worker(job, advance, _decoding_threads(workers=1)).outputs(paths)
+    return Worker(job, advance, _decoding_threads(workers=1)).outputs(takes)
 
 
 class _Task(NamedTuple):
@@ -101,18 +102,19 @@ class _Task(NamedTuple):
     spool: Path
 
 
-def _in_parallel(job: Job, paths: list[str], cores: int, show: ShowProgress) -> Iterator[Output]:
+def _in_parallel(job: Job, takes: list[Take], cores: int, show: ShowProgress) -> Iterator[Output]:
     files_done = multiprocessing.Value("d")
 
     def show_progress() -> None:
         show(files_done.get_obj().value)  # without the lock, which a killed worker may hold
 
+    others_children = set(multiprocessing.active_children())
     with tempfile.TemporaryDirectory(prefix="mien-") as spools:
         pool = ProcessPoolExecutor(
             cores, initializer=_start_worker, initargs=(job, files_done, spools, cores)
         )
         try:
-            tasks = _submit(pool, _in_groups(paths, cores), Path(spools))
+            tasks = _submit(pool, in_groups(takes, cores), Path(spools))
             running = deque(itertools.islice(tasks, TASKS_AHEAD_A_CORE * cores))
             while running:
                 yield from _follow(running.popleft(), show_progress)
@@ -120,27 +122,27 @@ def _in_parallel(job: Job, paths: list[str], cores: int, show: ShowProgress) -> 
         except BrokenProcessPool as error:
             raise MienError("a worker was killed, perhaps for memory; try fewer --jobs") from error
         finally:
-            for worker in multiprocessing.active_children():
+            for worker in set(multiprocessing.active_children()) - others_children:
                 worker.kill()
             pool.shutdown(cancel_futures=True)
 
 
-def _in_groups(paths: list[str], cores: int) -> Iterator[list[str]]:
+def in_groups(takes: list[Take], cores: int) -> Iterator[list[Take]]:
     """A video alone, or a few photos."""
-    photos_a_task = len(paths) // (FEWEST_TASKS_A_CORE * cores)
+    photos_a_task = len(takes) // (FEWEST_TASKS_A_CORE * cores)
     photos_a_task = max(1, min(photos_a_task, MOST_PHOTOS_A_TASK))
-    for are_photos, run in itertools.groupby(paths, _is_named_as_a_photo):
+    for are_photos, run in itertools.groupby(takes, _is_named_as_a_photo):
         size = photos_a_task if are_photos else 1
         while group := list(itertools.islice(run, size)):
             yield group
 
 
-def _is_named_as_a_photo(path: str) -> bool:
-    return Path(path).suffix.lower() in IMAGE_SUFFIXES
+def _is_named_as_a_photo(take: Take) -> bool:
+    return Path(take.path).suffix.lower() in IMAGE_SUFFIXES
 
 
 def _submit(
-    pool: ProcessPoolExecutor, groups: Iterable[list[str]], spools: Path
+    pool: ProcessPoolExecutor, groups: Iterable[list[Take]], spools: Path
 ) -> Iterator[_Task]:
     for number, group in enumerate(groups):
         spool = spools / str(number)
@@ -164,7 +166,7 @@ def _follow(task: _Task, show_progress: Callable[[], None]) -> Iterator[Output]:
 
 
 # The rest runs in the workers' processes, each of which has one of these.
-_worker: _Worker
+_worker: Worker
 
 
 def _start_worker(job: Job, files_done: "Synchronized[float]", spools: str, workers: int) -> None:
@@ -177,7 +179,7 @@ def _start_worker(job: Job, files_done: "Synchronized[float]", spools: str, work
         with files_done.get_lock():
             files_done.value += files
 
-    _worker = _Worker(job, advance, _decoding_threads(workers))
+    _worker = Worker(job, advance, _decoding_threads(workers))
 
 
 def _end_with_the_parent(spools: str) -> None:
@@ -189,13 +191,13 @@ def _end_with_the_parent(spools: str) -> None:
         os._exit(1)
 
 
-def _work(paths: list[str], spool: Path) -> list[Message]:
+def _work(takes: list[Take], spool: Path) -> list[Message]:
     messages = []
     # "r+" cannot bring back a spool that was removed. With buffering=1, each line goes at once.
     with spool.open(
         "r+", buffering=1, encoding="utf-8", errors="backslashreplace", newline=""
     ) as file:
-        for output in _worker.outputs(paths):
+        for output in _worker.outputs(takes):
             if isinstance(output, str):
                 file.write(output + "\n")
             else:

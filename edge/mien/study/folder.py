@@ -1,11 +1,13 @@
-"""The folder of `mien analyze --out`: a whole result for each recording, and tables of them all."""
+"""The folder of `mien analyze --out`: which results it holds, and which are still to be made."""
 
 import hashlib
 import logging
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
@@ -13,90 +15,103 @@ from urllib.parse import unquote_to_bytes
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from mien.analysis.choice import Side
 from mien.common.errors import MienError
-from mien.common.files import PRIVATE, sync_folder, write_if_changed
+from mien.common.files import PRIVATE, make_private_folder
 from mien.common.text import counted
-from mien.study.names import FRAME_LINES, FRAME_TABLE, RECORD, SUMMARY, is_annotated_name
-from mien.study.overview import study_tables
+from mien.study import names
+from mien.study.names import DRAFTS, OUTDATED, RECORD, is_annotated_name
 from mien.study.record import Record
 from mien.study.settings import Settings
 from mien.study.sources import Sources
+from mien.study.take import Take
 
 log = logging.getLogger(__name__)
 
-# Results of recordings that are gone or have changed. They may be all that is left of them.
-OUTDATED = "outdated"
-_DRAFTS = ".drafts"
 _LONGEST_NAME_BYTES = 120
 # A folder's name ends in as few digits of a hash as set it apart.
 _SUFFIX_DIGITS = (6, 12, 64)
-_OWNER_ONLY_UMASK = 0o077
 
 
-class _Result(NamedTuple):
+class Result(NamedTuple):
     folder: Path
     record: Record
 
 
+class _Subject(NamedTuple):
+    """What a folder is about: a recording, and which face in it."""
+
+    quoted_path: str
+    face: Side | int | None
+
+
 class StudyFolder:
-    """Within `opened`, call `plan`. Any process may then write what it gave, through `drafting`."""
+    """Within `opened`, call `plan`, have what it gave analysed, and then call `sort_results`.
+
+    Records are read one at a time, so that a large study takes no more memory than a small one.
+    """
 
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
-        self.sources = Sources(root)
+        self._sources = Sources(root)
         self._settings = settings
-        self._names: dict[str, str] = {}
+        self._planned: dict[str, dict[_Subject, Take]] = defaultdict(dict)
+        self._current: dict[_Subject, Path] = {}
 
     @contextmanager
     def opened(self) -> Iterator[None]:
-        """However the work ends, the tables list all that is whole and still true."""
         if self.root.exists() and not self.root.is_dir():
             raise MienError(f"--out: {self.root} is a file; name a folder")
-        with _for_the_owner_only(), self._locked():
+        with self._locked():
             self._refuse_to_mix()
-            try:
-                yield
-            finally:
-                shutil.rmtree(self.root / _DRAFTS, ignore_errors=True)
-                self._write_tables(_without_copies(self._sort_results()))
-                self._warn_of_outdated()
+            yield
 
-    def plan(self, paths: Iterable[str], *, with_video: bool) -> tuple[list[str], int]:
-        """The recordings that need analysing, and how many are done already."""
-        results = {result.folder.name: result for result in self._results()}
-        namer = _Namer({name: _recording_of(result.record) for name, result in results.items()})
-        recordings = {self.sources.quoted_path_of(path): path for path in paths}
+    def plan(self, takes: Iterable[Take], *, with_video: bool) -> tuple[list[Take], int]:
+        """The takes that need analysing, each with its folder, and how many are done already."""
+        by_subject = {self._subject_of(take): take for take in takes}
+        existing = {}
+        done = set()
+        for result in self._results():
+            subject = _subject_in(result.record)
+            existing[result.folder.name] = subject
+            take = by_subject.get(subject) if subject else None
+            if take and self._is_done(take, result, with_video=with_video):
+                done.add(subject)
+
+        namer = _Namer(existing)
         to_do = []
-        for quoted_path, path in recordings.items():
-            name = namer.name_for(quoted_path, Path(path).stem)
-            self._names[path] = name
-            result = results.get(name)
-            if result is None or not self._is_done(path, result, with_video=with_video):
-                to_do.append(path)
-        return to_do, len(recordings) - len(to_do)
+        for subject, take in by_subject.items():
+            self._planned[subject.quoted_path][subject] = take
+            name = namer.name_for(subject, self._stem_of(take))
+            if subject not in done:
+                to_do.append(replace(take, folder=name))
+        return to_do, len(done)
 
-    def place_of(self, path: str) -> Path:
-        return self.root / self._names[path]
+    def sort_results(self) -> Iterator[Result]:
+        """Move what is outdated aside, and what holds again back. Gives the latter by source."""
+        shutil.rmtree(self.root / DRAFTS, ignore_errors=True)
+        in_order = []
+        for folder, record in self._results():
+            if not self._still_holds(record):
+                _move_into(self.root / OUTDATED, folder)
+                continue
+            _move_into(self.root, folder)
+            subject = _subject_in(record) or _Subject(folder.name, None)
+            if subject not in self._current:  # a user may have copied a folder
+                self._current[subject] = self.root / folder.name
+                in_order.append((record.source, self.root / folder.name))
+        with suppress(OSError):  # it stays unless it is empty
+            (self.root / OUTDATED).rmdir()
+        self._warn_of_outdated()
+        return _results_in(folder for _, folder in sorted(in_order))
 
-    @contextmanager
-    def drafting(self, path: str) -> Iterator[Path]:
-        """A folder to fill. It becomes the recording's if the block ends without an error."""
-        place = self.place_of(path)
-        draft = self.root / _DRAFTS / place.name
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir(parents=True)
-        yield draft
-        set_aside = self.root / OUTDATED / place.name
-        if set_aside.exists() and not place.exists():
-            set_aside.rename(place)
-        if place.exists():
-            _replace_result(place, draft)
-        else:
-            draft.rename(place)
+    def folder_of(self, take: Take) -> Path | None:
+        """Once the results are sorted. None if it has none that holds."""
+        return self._current.get(self._subject_of(take))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        self.root.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self.root)
         try:
             lock = FileLock(self.root / ".lock", mode=PRIVATE).acquire(blocking=False)
         except Timeout as error:
@@ -104,9 +119,9 @@ class StudyFolder:
         with lock:
             yield
 
-    def _results(self) -> list[_Result]:
+    def _results(self) -> Iterator[Result]:
         """The outdated ones come first."""
-        return _results_in(self.root / OUTDATED) + _results_in(self.root)
+        return _results_in(_entries_of(self.root / OUTDATED) + _entries_of(self.root))
 
     def _refuse_to_mix(self) -> None:
         ours = self._settings.as_dict()
@@ -119,121 +134,94 @@ class StudyFolder:
                         " use the same settings, or another --out"
                     )
 
-    def _is_done(self, path: str, result: _Result, *, with_video: bool) -> bool:
-        folder, record = result
-        needed = map(self.sources.quoted_path_of, self._settings.files_read_for(path))
-        if list(needed) != [file.quoted_path for file in record.files or []]:
-            return False
-        # After a power cut, a photo's files may be there but empty.
-        names = {file.name for file in folder.iterdir() if file.lstat().st_size}
-        if not names >= {FRAME_LINES, FRAME_TABLE, SUMMARY}:
-            return False
-        if with_video and not any(map(is_annotated_name, names)):
-            return False
-        return self.sources.are_unchanged(record)
+    def _subject_of(self, take: Take) -> _Subject:
+        return _Subject(self._sources.quoted_path_of(take.path), take.face)
 
-    def _sort_results(self) -> list[_Result]:
-        """Move what is outdated aside, and what holds again back. Returns the latter."""
-        current = []
-        for result in self._results():
-            if self.sources.are_unchanged(result.record):
-                _move_into(self.root, result.folder)
-                current.append(result)
-            else:
-                _move_into(self.root / OUTDATED, result.folder)
-        with suppress(OSError):  # it stays unless it is empty
-            (self.root / OUTDATED).rmdir()
-        return current
+    def _stem_of(self, take: Take) -> str:
+        stem = Path(take.path).stem
+        return stem if take.face == self._settings.face else f"{take.face}-{stem}"
+
+    def _is_of(self, take: Take, record: Record) -> bool:
+        """Whether it was made from the same files, and with the same baseline."""
+        needed = [self._sources.quoted_path_of(path) for path in take.files()]
+        read = [file.quoted_path for file in record.files or []]
+        return needed == read and take.baseline_text == record.baseline
+
+    def _is_done(self, take: Take, result: Result, *, with_video: bool) -> bool:
+        folder, record = result
+        needed = {names.FRAME_LINES, self._settings.frame_table_name, names.SUMMARY}
+        if record.totals.duration_s:
+            needed |= {names.SIGN_TABLE, names.FINDINGS, names.ELAN}
+        # After a power cut, a photo's files may be there but empty.
+        found = {file.name for file in folder.iterdir() if file.lstat().st_size}
+        lacks_video = with_video and not any(map(is_annotated_name, found))
+        if lacks_video or not found >= needed:
+            return False
+        return self._is_of(take, record) and self._sources.are_unchanged(record)
+
+    def _still_holds(self, record: Record) -> bool:
+        """It does not if its recording has changed, or is now to be analysed in another way."""
+        subject = _subject_in(record)
+        if subject and subject.quoted_path in self._planned:
+            take = self._planned[subject.quoted_path].get(subject)
+            if take is None or not self._is_of(take, record):
+                return False
+        return self._sources.are_unchanged(record)
 
     def _warn_of_outdated(self) -> None:
-        outdated = _results_in(self.root / OUTDATED)
+        outdated = sum(1 for _ in _results_in(_entries_of(self.root / OUTDATED)))
         if outdated:
             log.warning(
-                "%s: holds %s left out of the tables, since the recordings are gone or changed",
+                "%s: holds %s left out of the tables, since the recordings are gone or changed,"
+                " or have another face or baseline",
                 self.root / OUTDATED,
-                counted(len(outdated), "result"),
+                counted(outdated, "result"),
             )
-
-    def _write_tables(self, records: dict[str, Record]) -> None:
-        for name, text in study_tables(records, self._settings.labels).items():
-            write_if_changed(self.root / name, text.encode())
-        sync_folder(self.root)
 
 
 class _Namer:
-    """Gives each recording a folder of its own.
+    """Gives each subject a folder of its own. `existing` has each folder that there is, by name."""
 
-    `existing` has the name of each folder that there is, with its recording's quoted path.
-    """
-
-    def __init__(self, existing: dict[str, str | None]) -> None:
-        self._names = {path: name for name, path in reversed(existing.items()) if path}
+    def __init__(self, existing: dict[str, _Subject | None]) -> None:
+        self._names = {subject: name for name, subject in reversed(existing.items()) if subject}
         # Some disks do not tell upper case from lower.
-        self._taken = {name.casefold() for name, path in existing.items() if path}
+        self._taken = {name.casefold() for name, subject in existing.items() if subject}
 
-    def name_for(self, quoted_path: str, stem: str) -> str:
-        if quoted_path in self._names:
-            return self._names[quoted_path]
+    def name_for(self, subject: _Subject, stem: str) -> str:
+        if subject in self._names:
+            return self._names[subject]
         start = os.fsencode(stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore").lstrip(".")
-        suffix = hashlib.sha256(unquote_to_bytes(quoted_path)).hexdigest()
-        names = (f"{start}-{suffix[:digits]}" for digits in _SUFFIX_DIGITS)
-        name = next(name for name in names if name.casefold() not in self._taken)
+        suffix = hashlib.sha256(unquote_to_bytes(subject.quoted_path)).hexdigest()
+        candidates = (f"{start}-{suffix[:digits]}" for digits in _SUFFIX_DIGITS)
+        name = next(name for name in candidates if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return name
 
 
-def _results_in(parent: Path) -> list[_Result]:
-    """Each folder there that has a record."""
-    folders = sorted(parent.iterdir()) if parent.is_dir() else []
-    records = {folder: _read_record(folder) for folder in folders}
-    return [_Result(folder, record) for folder, record in records.items() if record]
-
-
-def _without_copies(results: list[_Result]) -> dict[str, Record]:
-    """One record for each recording, by its folder's name. A user may have copied a folder."""
-    firsts: dict[str, _Result] = {}
-    for result in results:
-        firsts.setdefault(_recording_of(result.record) or result.folder.name, result)
-    return {folder.name: record for folder, record in firsts.values()}
-
-
-def _read_record(folder: Path) -> Record | None:
+def read_record(folder: Path) -> Record | None:
     try:
         return Record.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         return None
 
 
-def _recording_of(record: Record) -> str | None:
-    """Its quoted path."""
-    return record.files[0].quoted_path if record.files else None
+def _entries_of(parent: Path) -> list[Path]:
+    return sorted(parent.iterdir()) if parent.is_dir() else []
+
+
+def _results_in(folders: Iterable[Path]) -> Iterator[Result]:
+    """Each of them that has a record."""
+    for folder in folders:
+        if record := read_record(folder):
+            yield Result(folder, record)
+
+
+def _subject_in(record: Record) -> _Subject | None:
+    return _Subject(record.files[0].quoted_path, record.face) if record.files else None
 
 
 def _move_into(parent: Path, folder: Path) -> None:
     target = parent / folder.name
     if not target.exists():
-        parent.mkdir(exist_ok=True)
+        make_private_folder(parent)
         folder.rename(target)
-
-
-def _replace_result(place: Path, draft: Path) -> None:
-    """File by file, since the user may keep notes there.
-
-    The record goes first and comes last, so a folder that has one is whole.
-    """
-    (place / RECORD).unlink(missing_ok=True)
-    for file in place.iterdir():
-        if is_annotated_name(file.name):
-            file.unlink()
-    for file in sorted(draft.iterdir(), key=lambda file: file.name == RECORD):
-        file.replace(place / file.name)
-
-
-@contextmanager
-def _for_the_owner_only() -> Iterator[None]:
-    """For every file and folder that is made meanwhile, by workers too."""
-    before = os.umask(_OWNER_ONLY_UMASK)
-    try:
-        yield
-    finally:
-        os.umask(before)

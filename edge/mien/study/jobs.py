@@ -1,14 +1,15 @@
-"""What `mien analyze` does with one file: what a job is, and the one that prints lines."""
+"""What `mien analyze` does with one file: what a job is, and those that give frames alone."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from mien.common.text import to_json
 from mien.study.recording import Recording, Step
 from mien.study.replay import replaying
 from mien.study.settings import Settings
-from mien.study.tables import FrameTable
+from mien.study.tables.frames import FrameTable, frame_writer
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,14 @@ class LinesJob:
 
     def __init__(self, settings: Settings, *, as_csv: bool) -> None:
         self.settings = settings
-        self.table = FrameTable(settings.labels) if as_csv else None
+        self.table = FrameTable(settings) if as_csv else None
 
     def outputs(self, recording: Recording) -> Iterator[str | Notice]:
-        if self.settings.face is None:
+        if recording.take.side is None:
             yield from self._lines(recording.steps())
             yield from map(Notice, recording.warnings)
             return
-        with replaying(recording, self.settings.face) as replay:
+        with replaying(recording) as replay:
             yield from self._lines(replay)
             yield from map(Notice, replay.warnings())
             if replay.fault:
@@ -48,6 +49,28 @@ class LinesJob:
             if not step.listed:
                 continue
             if self.table:
-                yield from self.table.rows(step.line)
+                yield from self.table.csv_lines(step)
             else:
                 yield to_json(step.line)
+
+
+class ParquetJob:
+    """Writes a take's frames to a file under `root`, and gives that file's path as its one line."""
+
+    def __init__(self, settings: Settings, root: Path) -> None:
+        self.settings = settings
+        self._root = root
+        self._table = FrameTable(settings)
+        self._writing_frames = frame_writer(parquet=True)
+
+    def outputs(self, recording: Recording) -> Iterator[str | Notice]:
+        path = self._root / recording.take.folder
+        with replaying(recording) as replay:
+            if replay.fault:
+                raise replay.fault
+            with self._writing_frames(self._table, path) as write_rows:
+                for step in replay:
+                    if step.listed:
+                        write_rows(step)
+            yield from map(Notice, replay.warnings())
+        yield str(path)

@@ -1,11 +1,28 @@
-"""The names of the files in a recording's folder of results."""
+"""The names of the files in a folder of results."""
 
 import re
 from pathlib import Path
 
+# Of the whole study.
+RECORDINGS = "recordings.csv"
+PEOPLE = "people.csv"
+EPISODES = "episodes.csv"
+CONDITIONS = "conditions.csv"
+DICTIONARY = "columns.csv"
+METHODS = "methods.txt"
+STUDY_PAGE = "study.html"
+DRAFTS = ".drafts"
+# Results of recordings that are gone or have changed. They may be all that is left of them.
+OUTDATED = "outdated"
+
+# Of each recording.
 RECORD = "record.json"
 FRAME_LINES = "frames.jsonl"
 FRAME_TABLE = "frames.csv"
+FRAME_PARQUET = "frames.parquet"
+SIGN_TABLE = "signs.csv"
+FINDINGS = "findings.npz"
+ELAN = "episodes.eaf"
 SUMMARY = "summary.html"
 ANNOTATED_VIDEO = "annotated.mp4"
 _ANNOTATED = re.compile(r"annotated(-\d+)?\.(mp4|jpg)")

@@ -2,6 +2,13 @@
 
 from pydantic import BaseModel, Field, JsonValue
 
+from mien.analysis.choice import Side
+
+# Of seconds, shares and rates.
+DIGITS = 3
+# Below this share of usable time, a recording or a condition is flagged.
+LITTLE_USABLE_SHARE = 0.7
+
 
 class AlertEpisode(BaseModel):
     """One alert, from its start to its end."""
@@ -18,7 +25,8 @@ class AlertEpisode(BaseModel):
 class Totals(BaseModel):
     """Usable, unknown and empty add up to the duration. Means are over time and faces.
 
-    `unknown_code` is the cause of most of the unknown time.
+    `unknown_code` is the cause of most of the unknown time. Where nothing was scored, there is no
+    count of `alerts`. `signs` are by their columns' names.
     """
 
     duration_s: float
@@ -26,12 +34,24 @@ class Totals(BaseModel):
     unknown_s: float
     empty_s: float
     scored_s: float
-    alerts: int
-    alert_s: float
+    alerts: int | None
+    alert_s: float | None
     mean_score: float | None
     expression_shares: dict[str, float]
     mean_personal: float | None = None
     unknown_code: str | None = None
+    signs: dict[str, float | None] = {}
+
+    @property
+    def usable_share(self) -> float:
+        return round(self.usable_s / self.duration_s, DIGITS) if self.duration_s else 0.0
+
+    @property
+    def has_little_usable_face(self) -> bool:
+        """A hand at the face does not count against it, or self-touch would be filtered away."""
+        touch_share = self.signs.get("self_touch_share") or 0.0
+        touch_s = touch_share * (self.signs.get("self_touch_watched_s") or 0.0)
+        return self.usable_s + touch_s <= LITTLE_USABLE_SHARE * self.duration_s
 
 
 class PersonTotals(BaseModel):
@@ -60,7 +80,9 @@ class SourceFile(BaseModel):
 class Record(BaseModel):
     """`fingerprint` is of the content of `files`: the recording, then any file for its baseline.
 
-    What is None was not written by the mien that made the record.
+    `face` and `baseline` are what the settings or a table of spans chose for this recording.
+    `track` is the chosen person's, or else the largest's. An older mien did not write the keys
+    that have a default.
     """
 
     source: str
@@ -68,6 +90,11 @@ class Record(BaseModel):
     files: list[SourceFile] | None = None
     time: str
     settings: dict[str, JsonValue]
+    libraries: dict[str, str] = {}
+    face: Side | int | None = None
+    baseline: str | None = None
+    track: int | None = None
+    most_people_at_once: int | None = None
     totals: Totals
     gap_s: float | None = None
     people: list[PersonTotals] | None = None

@@ -14,41 +14,62 @@ from mien.analysis.records.results import Result
 from mien.capture.files import read_frames
 from mien.capture.frame import Frame
 from mien.capture.source import is_address
+from mien.common.arrays import Floats
 from mien.common.errors import MienError
-from mien.study.baseline import ChosenBaseline, measure_baseline
+from mien.study.baseline import RestingFace, measure_baseline
+from mien.study.merges import Merges
 from mien.study.settings import Settings
+from mien.study.take import Take
 
 # Takes the share of the file that has been read.
 Progress = Callable[[float], None]
 
 
 class Step(NamedTuple):
-    """An analysed frame. One that only alerts needed is not `listed`."""
+    """An analysed frame. One that only alerts needed is not `listed`.
+
+    `wide` has a row of the settings' wide columns for each of the line's faces.
+    """
 
     line: FileLine
     listed: bool
+    wide: Floats
+
+    def tracks(self) -> set[int]:
+        return {face["track"] for face in self.line["faces"]}
+
+    def only(self, tracks: set[int]) -> "Step":
+        faces = self.line["faces"]
+        kept = [index for index, face in enumerate(faces) if face["track"] in tracks]
+        if len(kept) == len(faces):
+            return self
+        line = self.line.copy()
+        line["faces"] = [faces[index] for index in kept]
+        return Step(line, self.listed, self.wide[kept])
 
 
 class Recording:
-    """Analyses a file as its `steps` are taken. `events` and `warnings` fill up meanwhile.
+    """Analyses a file as its `steps` are taken.
 
-    A video is decoded on so many `threads`.
+    `events`, `merges` and `warnings` fill up meanwhile. A video is decoded on so many `threads`.
     """
 
     def __init__(
-        self, pipeline: Pipeline, path: str, settings: Settings, progress: Progress, threads: int
+        self, pipeline: Pipeline, take: Take, settings: Settings, progress: Progress, threads: int
     ) -> None:
         self._pipeline = pipeline
-        self._settings = settings
+        self.settings = settings
         self._progress = progress
         self._threads = threads
         self._listed_slot: int | None = None
         self._analysed_tick: float | None = None
         self._was_crowded = False
         self._tracks_on_earlier_pages = 0
-        self.path = path
+        self.take = take
+        self.path = take.path
         self.is_photo = False
-        self.baseline: ChosenBaseline | None = None
+        self.resting_face: RestingFace | None = None
+        self.merges = Merges()
         self.events: list[Event] = []
         self.warnings: list[str] = []
 
@@ -70,55 +91,59 @@ class Recording:
         if self._was_crowded:
             self.warnings.append(
                 f"{self.path}: it shows more faces at once than analysis.max_faces"
-                f" ({self._settings.analysis.max_faces}), so the smallest are left out"
+                f" ({self.settings.analysis.max_faces}), so the smallest are left out"
             )
 
     def _begin(self) -> None:
-        source = self._settings.baseline
-        if source:
-            side = self._settings.face or "largest"
-            self.baseline = measure_baseline(self._pipeline, self.path, source, side)
+        if self.take.baseline:
+            try:
+                self.resting_face = measure_baseline(self._pipeline, self.take.baseline)
+            except MienError as error:
+                raise MienError(f"{self.path}: for its baseline, {error}") from error
         self._pipeline.close()
-        if self.baseline:
-            self._pipeline.judge.resting = self.baseline.resting
+        if self.resting_face:
+            self._pipeline.judge.resting = self.resting_face.sample
 
     def _is_wanted(self, t: float) -> bool:
         """Every tick is analysed, listed or not: alerts need them, and so do the totals."""
         return tick_number(t) != self._analysed_tick or self._is_listed(t)
 
     def _is_listed(self, t: float) -> bool:
-        return self._settings.fps is None or self._slot(t) != self._listed_slot
+        return self.settings.fps is None or self._slot(t) != self._listed_slot
 
     def _slot(self, t: float) -> int:
         """With --fps, the first frame in each slot of time is listed."""
-        return math.floor((t + ROUNDING_S) * (self._settings.fps or 0))
+        return math.floor((t + ROUNDING_S) * (self.settings.fps or 0))
 
     def _step(self, frame: Frame) -> Step:
         self.is_photo = frame.is_photo
         listed = frame.is_photo or self._is_listed(frame.t)
         self._listed_slot = self._slot(frame.t)
         self._analysed_tick = tick_number(frame.t)
-        result = self._analyse_page(frame) if frame.is_photo else self._analyse(frame)
+        if frame.is_photo and frame.index > 0:  # each page is a photo of its own
+            self._pipeline.close()
+        result = self._analyse(frame)
+        wide = self.settings.wide_columns.values(result.faces, self._pipeline.readings)
+        if frame.is_photo:
+            result = self._with_new_tracks(result)
         self.events += result.events
+        self.merges.add(result.merged)
         self._was_crowded |= self._pipeline.is_crowded
         line: FileLine = {
             "schema": SCHEMA,
-            "source": self.path,
+            "source": self.take.source,
             "frame": frame.index,
             **result.measured(),
         }
-        return Step(line, listed)
+        return Step(line, listed, wide)
 
     def _analyse(self, frame: Frame) -> Result:
-        if self._settings.cropped:
+        if self.settings.cropped:
             return replace(self._pipeline.read_crop(frame.pixels_bgr), t=frame.t)
         return self._pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo)
 
-    def _analyse_page(self, frame: Frame) -> Result:
-        """Each page is a photo of its own, and no track number is used on two."""
-        if frame.index > 0:
-            self._pipeline.close()
-        result = self._analyse(frame)
+    def _with_new_tracks(self, result: Result) -> Result:
+        """No track number is used on two pages."""
         offset = self._tracks_on_earlier_pages
         faces = tuple(replace(face, track=face.track + offset) for face in result.faces)
         self._tracks_on_earlier_pages = max((face.track for face in faces), default=offset)

@@ -4,91 +4,110 @@ import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO
 
-from mien.analysis.choice import FaceChoice, Side, choose_in_photo, side_at
+import numpy as np
+
+from mien.analysis.choice import FaceChoice, choose_in_photo, side_at
 from mien.analysis.records.events import Event
 from mien.analysis.records.result_json import FileLine
 from mien.common.errors import MienError
 from mien.study.recording import Recording, Step
+from mien.study.tables.wide import WIDE_TYPE
 
 # A photo's or a short clip's results wait in memory, and the rest in a file that has no name.
 _KEPT_IN_MEMORY_BYTES = 1 << 20
 
 
 class Replay:
-    """The steps, to go through as often as needed. With a `side`, they hold that person alone.
+    """The steps, to go through as often as needed. They hold a chosen person alone.
 
     Making one analyses the file. If that fails midway, `fault` says why, and the steps before it
     are there.
     """
 
-    def __init__(self, recording: Recording, side: Side | None, spool: IO[str]) -> None:
+    def __init__(self, recording: Recording, spool: IO[bytes]) -> None:
         self._recording = recording
-        self._side = side
+        self._side = recording.take.side
         self._spool = spool
-        self._choice = FaceChoice(side or "largest")
         self._width_px = 0
+        self.choice = FaceChoice(self._side or "largest")
         self.fault: MienError | None = None
         self.last_t = 0.0
         try:
             self._record()
         except MienError as error:
             self.fault = error
+        if recording.merges:
+            self._choose_again()
 
     def _record(self) -> None:
-        for step in self._recording.steps():
-            self._spool.write(json.dumps(step) + "\n")
-            self.last_t = step.line["t"]
-            self._width_px, _ = step.line["size"]
-            self._choice.see(step.line)
+        for line, listed, wide in self._recording.steps():
+            self._spool.write(json.dumps([line, listed]).encode() + b"\n" + wide.tobytes())
+            self.last_t = line["t"]
+            self._width_px, _ = line["size"]
+            self.choice.see(line)
+
+    def _choose_again(self) -> None:
+        self.choice = FaceChoice(self._side or "largest")
+        for step in self._with_everybody():
+            self.choice.see(step.line)
+
+    def _with_everybody(self) -> Iterator[Step]:
+        columns = len(self._recording.settings.wide_columns.names)
+        self._spool.seek(0)
+        while text := self._spool.readline():
+            line, listed = json.loads(text)
+            faces = len(line["faces"])
+            content = self._spool.read(faces * columns * WIDE_TYPE.itemsize)
+            wide = np.frombuffer(content, WIDE_TYPE).reshape(faces, columns)
+            self._recording.merges.renumber(line)
+            yield Step(line, listed, wide)
 
     def __iter__(self) -> Iterator[Step]:
-        chosen = self._choice.tracks()
-        self._spool.seek(0)
-        for text in self._spool:
-            step = Step(*json.loads(text))
-            if self._side and self._recording.is_photo:
-                _keep_only(choose_in_photo(step.line, self._side), step.line)
-            elif self._side:
-                _keep_only(chosen, step.line)
-            yield step
+        chosen = self.choice.tracks()
+        for step in self._with_everybody():
+            if self._side is None:
+                yield step
+            elif self._recording.is_photo:
+                yield step.only(choose_in_photo(step.line, self._side))
+            else:
+                yield step.only(chosen)
 
     def lines(self) -> Iterator[FileLine]:
         return (step.line for step in self)
 
     def events(self) -> list[Event]:
+        track_of = self._recording.merges.track_of
+        events = [replace(event, track=track_of(event.track)) for event in self._recording.events]
         if self._side is None:
-            return self._recording.events
-        chosen = self._choice.tracks()
-        return [event for event in self._recording.events if event.track in chosen]
-
-    def portraits(self) -> set[int]:
-        """Their tracks. In its first seconds, a portrait's lines look like a person's."""
-        return self._choice.portraits()
+            return events
+        chosen = self.choice.tracks()
+        return [event for event in events if event.track in chosen]
 
     def warnings(self) -> list[str]:
         if self._side is None or self._recording.is_photo:
             return self._recording.warnings
         doubts = [
             f"{self._recording.path}: --face {self._side} is track {chosen}. {doubt}"
-            for chosen in self._choice.tracks()
+            for chosen in self.choice.tracks()
             for doubt in self._doubts_about(chosen)
         ]
         return self._recording.warnings + doubts
 
     def _doubts_about(self, chosen: int) -> Iterator[str]:
         """Reasons why the user may have meant somebody else."""
-        if others := self._choice.passed_over():
+        if others := self.choice.passed_over():
             noun = "track" if len(others) == 1 else "tracks"
             numbers = ", ".join(map(str, sorted(others)))
             yield (
                 f"It leaves out {noun} {numbers}, seen at other times and not recognised as the"
                 " same person; without --face you get everybody"
             )
-        seat = side_at(self._choice.place_of(chosen).x / self._width_px)
+        seat = side_at(self.choice.place_of(chosen).x / self._width_px)
         is_across = {seat, self._side} == {"left", "right"}
-        if is_across and self._choice.most_at_once == 1:
+        if is_across and self.choice.most_at_once == 1:
             yield (
                 f"That person is on the {seat}, and nobody stayed in view beside them;"
                 " check that they are the one you mean"
@@ -96,17 +115,14 @@ class Replay:
 
 
 @contextmanager
-def replaying(recording: Recording, side: Side | None) -> Iterator[Replay]:
-    with tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY_BYTES, "w+", encoding="ascii") as spool:
-        replay = Replay(recording, side, spool)
-        baseline = recording.baseline
-        if baseline and not baseline.is_of(replay.lines()):
+def replaying(recording: Recording) -> Iterator[Replay]:
+    take = recording.take
+    with tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY_BYTES) as spool:
+        replay = Replay(recording, spool)
+        resting_face = None if take.has_baseline_elsewhere else recording.resting_face
+        if resting_face and not resting_face.is_of(replay.lines()):
             raise replay.fault or MienError(
-                f"{recording.path}: the baseline {baseline.source} does not show the person whom"
-                f" --face {side} chooses; name a span in which they are in view"
+                f"{take.path}: the baseline {take.baseline} does not show the person whom"
+                f" --face {take.side} chooses; name a span in which they are in view"
             )
         yield replay
-
-
-def _keep_only(tracks: set[int], line: FileLine) -> None:
-    line["faces"] = [face for face in line["faces"] if face["track"] in tracks]

@@ -1,4 +1,4 @@
-"""Finding a result's recording again, and telling whether it has changed since."""
+"""Finding a study's recordings, and telling whether one has changed since its result was made."""
 
 import hashlib
 import os
@@ -6,9 +6,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
+from mien.capture.files import media_files_in
+from mien.capture.timeline import Report
+from mien.study.names import is_annotated_copy
 from mien.study.record import Record, SourceFile
 
 _CHUNK_BYTES = 1 << 20
+
+
+def recordings_in(paths: list[str], report: Report) -> list[str]:
+    """Each file as given, and those under each folder, but for mien's own annotated copies."""
+    files = media_files_in(paths, report)
+    return [file for file in files if not is_annotated_copy(file) or file in paths]
 
 
 class Sources:

@@ -14,7 +14,7 @@ import pytest
 import released
 from mien.analysis.settings import Analysis
 from mien.common.errors import MienError
-from mien.study.settings import Settings
+from mien.study.settings import Settings, for_files
 from studies import study, table
 from support import write_video
 
@@ -185,7 +185,7 @@ def test_a_result_of_the_first_release_keeps_its_rows_and_its_folder(bundle, sam
     out = released.copy("results", tmp_path)
     (result,) = out.glob("sample-*")
     record = json.loads((result / "record.json").read_text())
-    record["settings"] = Settings(bundle, Analysis()).as_dict()  # or it would not be added to
+    record["settings"] = Settings(bundle, for_files(Analysis())).as_dict()  # as for today
     (result / "record.json").write_text(json.dumps(record))
     (stored,) = table(out / "recordings.csv")
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from jsonschema import validate
@@ -14,9 +15,9 @@ from PIL import Image
 from mien.analysis.choice import Place
 from mien.common.errors import MienError
 from mien.mqtt.schemas import schemas
-from mien.study.baseline import ChosenBaseline, parse_baseline
+from mien.study.baseline import RestingFace, parse_baseline
 from mien.study.jobs import Notice
-from studies import study, table
+from studies import study, table, two_seats
 from support import ROOT, SAMPLE_FEAR_S, json_lines, mien
 from videos import Reading, encode, zero
 
@@ -45,15 +46,6 @@ def numbers(row, *names):
 def lines_in(out):
     (path,) = out.glob("*/frames.jsonl")
     return json_lines(path.read_text())
-
-
-def two_seats(left, right):
-    """Each is a list of the sample's pictures, with None for an empty seat."""
-
-    def seat(picture):
-        return np.full((360, 320, 3), 255, np.uint8) if picture is None else picture[:, 160:480]
-
-    return [np.hstack([seat(a), seat(b)]) for a, b in zip(left, right, strict=True)]
 
 
 def test_a_study_gets_whole_results_and_a_second_run_does_only_the_rest(
@@ -183,6 +175,31 @@ def test_a_participant_is_followed_through_a_long_break_and_nobody_stands_in(
     assert not any(isinstance(output, Notice) for output in outputs)
 
 
+def in_dappled_light(pictures, count):
+    """It hides who they are in so many pictures, and fades in the 8 that follow."""
+    spots = np.random.default_rng(0).normal(0, 25, (18, 32))
+    light = cv2.resize(spots, (640, 360), interpolation=cv2.INTER_CUBIC)[..., None]
+    shares = np.clip((count + 8 - np.arange(len(pictures))) / 8, 0, 1)
+    lit = [picture + share * light for picture, share in zip(pictures, shares, strict=True)]
+    return list(np.clip(lit, 0, 255).astype(np.uint8))
+
+
+def test_someone_who_is_recognised_late_is_one_person_with_one_alert(bundle, sample, film, out):
+    fear = sample[60:88] + sample[87:59:-1]
+    empty_room = [np.full_like(sample[0], 128)] * 8
+    video = film(sample[:28] + empty_room + in_dappled_light(fear, 24) + sample[92:])
+    as_they_come = json_lines(mien("analyze", video).stdout)
+    assert {face["track"] for line in as_they_come for face in line["faces"]} == {1, 2}
+
+    study(bundle, [video], out)
+
+    (person,) = table(out / "people.csv")
+    (episode,) = table(out / "episodes.csv")
+    assert (episode["track"], episode["cause"]) == (person["track"], "calmed")
+    tracks = [[face["track"] for face in line["faces"]] for line in lines_in(out)]
+    assert tracks == [[1] * len(line["faces"]) for line in as_they_come]
+
+
 def test_the_only_person_is_not_passed_off_as_the_one_on_the_other_side(bundle, sample, film, out):
     video = film(two_seats([None] * 4, sample[:4]))
 
@@ -240,6 +257,21 @@ def test_each_page_of_a_tiff_is_analysed_as_a_photo(bundle, face, tmp_path, out)
     assert sorted(path.name for path in out.glob("*/*.jpg")) == ["annotated-2.jpg", "annotated.jpg"]
 
 
+def test_a_face_is_chosen_anew_on_each_page_of_a_tiff(bundle, sample, tmp_path, out):
+    # The larger face gets the first track, and changes sides.
+    small = cv2.resize(sample[0], None, fx=0.7, fy=0.7)
+    small = cv2.copyMakeBorder(small, 54, 54, 96, 96, cv2.BORDER_REPLICATE)
+    pictures = two_seats([sample[0], small], [small, sample[0]])
+    first, second = (Image.fromarray(picture[..., ::-1]) for picture in pictures)
+    first.save(tmp_path / "a.tif", save_all=True, append_images=[second])
+
+    study(bundle, [tmp_path / "a.tif"], out, face="left")
+
+    assert [[face["box"][0] < 320 for face in line["faces"]] for line in lines_in(out)] == [
+        [True]
+    ] * 2
+
+
 def scores_against(baseline, bundle, video, out):
     _, outputs = study(bundle, [video], out, face="largest", baseline=parse_baseline(baseline))
     if isinstance(outputs[-1], MienError):
@@ -283,7 +315,7 @@ def test_whoever_had_the_seat_for_most_of_the_span_is_not_the_baseline():
     box = [100, 100, 80, 80]
     seat = Place()
     seat.add(box)
-    baseline = ChosenBaseline(parse_baseline("0-10"), np.zeros(1), seat, frozenset(range(8)))
+    baseline = RestingFace(np.zeros(1), seat, frozenset(range(8)))
 
     def lines_of_someone_who_comes_at(arrival_s):
         return [{"t": t, "faces": [{"box": box}]} for t in range(arrival_s, 60)]
@@ -293,7 +325,8 @@ def test_whoever_had_the_seat_for_most_of_the_span_is_not_the_baseline():
 
 
 def test_the_python_example_in_the_docs_runs(story, tmp_path):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1]
+    page = (ROOT / "docs/python.md").read_text()
+    code = re.search(r"```python\n(import cv2.*?)```", page, re.DOTALL)[1]
     shutil.copy(story, tmp_path / "clip.mp4")
 
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)

@@ -7,7 +7,7 @@ import cv2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mien.study.tables import csv_row
+from mien.study.tables.csv_text import csv_row
 from studies import study
 
 AWKWARD_TEXT = st.text(st.sampled_from('=+-@\t\r\n ",aé\udce9'), min_size=1)

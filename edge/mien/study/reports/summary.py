@@ -1,19 +1,15 @@
 """A recording's summary, as one HTML file with a timeline for each person."""
 
-import functools
 import itertools
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-
 from mien.analysis.choice import side_at
 from mien.analysis.records.observation import GRID_S, STATE_NAMES
-from mien.analysis.records.result_json import FaceJson
-from mien.common.text import counted
-from mien.common.times import clock_text
+from mien.analysis.records.result_json import FaceJson, FileLine
+from mien.study.measures.series import coverage_of
 from mien.study.record import PersonTotals, Record
-from mien.study.tally import TimedStep, coverage_of, score_of
+from mien.study.reports.templates import render
 
 # Time is drawn in slots. Each must be long enough to hold an analysed frame.
 MOST_SLOTS = 450
@@ -85,7 +81,7 @@ class Timelines:
         self.coverage.add(slot, coverage_of([face]))
         if face["expression"]:
             self.expression.add(slot, face["expression"]["label"])
-        self.score.add(slot, score_of(face))
+        self.score.add(slot, face["anxiety"]["score"] if face["anxiety"] else None)
         for name, value in (face["states"] or {}).items():
             self.states[name].add(slot, value)
 
@@ -103,8 +99,7 @@ class SummaryPage:
         self._timelines: dict[int, Timelines] = defaultdict(Timelines)
         self._frame_size: list[int] = []
 
-    def add(self, timed: TimedStep) -> None:
-        line = timed.step.line
+    def add(self, line: FileLine) -> None:
         if not self._frame_size:
             self._frame_size = line["size"]
         slot = min(int(line["t"] / self._slot_s), self._slots - 1)
@@ -117,7 +112,8 @@ class SummaryPage:
         in_time = [person for person in people if _in_view_s(person) > 0]  # so not in a photo
         longest = sorted(in_time, key=_in_view_s)[-MOST_TIMELINES:]
         width, height = self._frame_size
-        return _template().render(
+        return render(
+            "summary.html",
             record=record,
             people=people,
             plotted=sorted(longest, key=lambda person: person.track),
@@ -130,6 +126,9 @@ class SummaryPage:
             timelines=self._timelines,
             colours=self._colours,
             state_names=STATE_NAMES,
+            seats=_by_seat(people),
+            place=_place_text,
+            usual_expression=_usual_expression,
         )
 
 
@@ -161,21 +160,3 @@ def _covers(one: PersonTotals, other: PersonTotals) -> bool:
 def _usual_expression(person: PersonTotals) -> str:
     shares = person.totals.expression_shares
     return max(shares, key=shares.__getitem__, default="not readable")
-
-
-@functools.cache
-def _template() -> Template:
-    """Compiling it takes longer than analysing a photo."""
-    environment = Environment(
-        loader=PackageLoader("mien.study", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["by_seat"] = _by_seat
-    environment.filters["clock"] = clock_text
-    environment.filters["counted"] = counted
-    environment.filters["place"] = _place_text
-    environment.filters["usual_expression"] = _usual_expression
-    return environment.get_template("summary.html.jinja")

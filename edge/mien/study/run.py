@@ -1,0 +1,99 @@
+"""A study from its start to its end, for `mien analyze --out` and for Python."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from mien.common.errors import MienError
+from mien.common.files import sync_folder, write_if_changed
+from mien.common.text import counted
+from mien.study import names
+from mien.study.design import Design
+from mien.study.folder import StudyFolder
+from mien.study.folder_job import FolderJob
+from mien.study.jobs import Job
+from mien.study.reports.methods import Methods
+from mien.study.reports.study_page import StudyPage
+from mien.study.settings import Settings
+from mien.study.tables.conditions import Condition, conditions_of, conditions_table
+from mien.study.tables.overview import Overview, data_dictionary
+from mien.study.take import Take
+
+log = logging.getLogger(__name__)
+
+# Has the job do each take, wherever that may be.
+Analyse = Callable[[Job, list[Take]], None]
+
+
+@dataclass(frozen=True)
+class StudyRun:
+    out: Path
+    settings: Settings
+    spans: Path | None = None
+    with_video: bool = False
+
+    def run(self, paths: list[str], analyse: Analyse) -> list[str]:
+        """Returns the faults that left a condition empty.
+
+        However the work ends, the tables list all that is whole and still true.
+        """
+        design = self._design(paths)
+        job = FolderJob(self.settings, self.out, with_video=self.with_video)
+        study = StudyFolder(self.out, self.settings)
+        with study.opened():
+            to_do, done = study.plan(self._takes(paths, design), with_video=self.with_video)
+            log.info("%d to analyse, %d already done", len(to_do), done)
+            try:
+                analyse(job, to_do)
+            finally:
+                conditions = self._write_overview(study, design)
+        faults = (fault for condition in conditions for fault in condition.faults)
+        return list(dict.fromkeys(faults))
+
+    def _design(self, paths: list[str]) -> Design | None:
+        if self.spans:
+            return Design(self.spans, paths, self.settings)
+        if (self.out / names.CONDITIONS).exists():
+            raise MienError(
+                f"{self.out}: was made with --spans; give that again, or delete"
+                f" {names.CONDITIONS} there to go on without"
+            )
+        return None
+
+    def _takes(self, paths: list[str], design: Design | None) -> Iterable[Take]:
+        if design is None:
+            return map(self.settings.take_of, paths)
+        named = {span.path for span in design.takes}
+        others = [path for path in paths if path not in named]
+        if others:
+            log.warning(
+                "%s: has no row for %s, such as %s",
+                design.table,
+                counted(len(others), "recording"),
+                others[0],
+            )
+        return [*map(self.settings.take_of, others), *design.takes.values()]
+
+    def _write_overview(self, study: StudyFolder, design: Design | None) -> list[Condition]:
+        labels = self.settings.labels
+        overview = Overview(labels)
+        methods = Methods(self.settings)
+        page = StudyPage()
+        for folder, record in study.sort_results():
+            overview.add(folder.name, record)
+            methods.add(record)
+            page.add(folder.name, record)
+
+        conditions = conditions_of(design, study, labels) if design else []
+        paragraph = methods.text(has_spans=design is not None)
+        files = overview.tables()
+        files[names.DICTIONARY] = data_dictionary(self.settings)
+        files[names.METHODS] = paragraph + "\n"
+        files[names.STUDY_PAGE] = page.html(conditions, paragraph)
+        if design:
+            files[names.CONDITIONS] = conditions_table(conditions, labels)
+        for name, text in files.items():
+            write_if_changed(self.out / name, text.encode(errors="backslashreplace"))
+        sync_folder(self.out)
+        return conditions

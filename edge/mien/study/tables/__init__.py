@@ -1,0 +1,1 @@
+"""The tables that a study gives: their columns, their rows and their formats."""
