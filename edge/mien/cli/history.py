@@ -53,7 +53,8 @@ def main(options: Namespace) -> int:
     if options.erase and options.days:
         raise MienError("--erase erases every day; leave --days out")
     config = _device_config(options)
-    folder = _state_folder(config)
+    is_named = config.device or config.state_dir
+    folder = _state_folder(config, may_guess=not (is_named or options.erase))
     if options.erase:
         _erase(config, folder)
     else:
@@ -70,13 +71,17 @@ def _device_config(options: Namespace) -> Config:
     return settings_from(options).only_device()
 
 
-def _state_folder(config: Config) -> Path:
+def _state_folder(config: Config, *, may_guess: bool) -> Path:
     folder = config.state_dir or default_state_dir(config.name)
     if folder.is_dir():
         return folder
+    others = sorted(lock.parent for lock in folder.parent.glob("*/lock"))
+    if may_guess and len(others) == 1:
+        log.info("showing %s, the only device that has run here", others[0].name)
+        return others[0]
     remedy = "give --config, --device or --state-dir as for `mien run`"
-    if others := sorted(lock.parent.name for lock in folder.parent.glob("*/lock")):
-        remedy += f"; beside it are {', '.join(others)}"
+    if others:
+        remedy += f"; beside it: {', '.join(other.name for other in others)}"
     raise MienError(f"{folder}: no mien has run there; {remedy}")
 
 

@@ -76,10 +76,18 @@ def test_erasing_keeps_only_the_alert_that_a_subscriber_may_have_heard_of(config
     assert [id for id in ('"sent"', '"on-its-way"', '"unheard"') if id in kept] == ['"on-its-way"']
 
 
+def test_the_only_device_needs_no_name_unless_it_is_to_be_erased(config, tmp_path):
+    (tmp_path / "hall/lock").touch()
+    (tmp_path / "state/mien").mkdir(parents=True)
+    (tmp_path / "hall").rename(tmp_path / "state/mien/hall")
+    assert_refused(mien("history", "--erase"), "--device", "hall")
+    assert "alert a1" in mien("history").stdout
+
+
 def test_mistakes_name_their_remedy(config, tmp_path):
     (tmp_path / "hall/lock").touch()
     assert_refused(
-        mien("history", "--state-dir", tmp_path / "hal"), "--device", "beside it are hall"
+        mien("history", "--state-dir", tmp_path / "hal"), "--device", "beside it: hall"
     )
     assert_refused(mien("history", "--config", config, "--erase", "--days=1"), "leave --days out")
     (tmp_path / "hall/history.sqlite").write_bytes(b"a holiday photo" * 999)
