@@ -13,6 +13,7 @@ _CLOSE_SPELLING = 0.75
 _REMEDIES = {
     "missing": "missing; add it",
     "string_type": "want text in quotes",
+    "list_type": "want a list in square brackets, or [] for none",
     "bool_type": "want true or false, without quotes",
     "int_type": "want a whole number, without quotes",
     "float_type": "want a number, without quotes",

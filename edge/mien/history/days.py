@@ -1,18 +1,31 @@
 """The history a day at a time, so that a year takes no more memory than a week."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
-from typing import NamedTuple
+from functools import cached_property
 
 from mien.common.clock import local_time, midnight_s
 from mien.history.database import Database
 from mien.history.records import Activity, Alert
 
 
-class Day(NamedTuple):
+@dataclass(frozen=True)
+class Day:
+    """Its rows are read when they are asked for."""
+
     date: date
-    minutes: list[Activity]
-    alerts: list[Alert]
+    start_s: float
+    end_s: float
+    database: Database
+
+    @cached_property
+    def minutes(self) -> list[Activity]:
+        return self.database.minutes(self.start_s, self.end_s)
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        return self.database.alerts(self.start_s, self.end_s)
 
 
 def days(database: Database, from_s: float, zone: tzinfo | None) -> Iterator[Day]:
@@ -20,5 +33,5 @@ def days(database: Database, from_s: float, zone: tzinfo | None) -> Iterator[Day
     while (first_s := database.first_time_s(from_s)) is not None:
         day = local_time(first_s, zone).date()
         end_s = midnight_s(day + timedelta(days=1), zone)
-        yield Day(day, database.minutes(from_s, end_s), database.alerts(from_s, end_s))
+        yield Day(day, from_s, end_s, database)
         from_s = end_s

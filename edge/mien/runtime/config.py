@@ -50,7 +50,7 @@ def _timezone(value: object) -> ZoneInfo:
         return ZoneInfo(known[name])
     if not known:
         raise ValueError("this system has no time zones; install tzdata, or remove this key")
-    close = difflib.get_close_matches(name, known, n=1)
+    close = difflib.get_close_matches(name, [zone for zone in known if "/" in zone], n=1)
     example = known[close[0]] if close else "Europe/Berlin"
     raise ValueError(f'unknown; want a region and a city, such as "{example}"')
 

@@ -50,6 +50,7 @@ class Marks(Sink):
         self._corrections.erase()
 
     def on_status(self, status: DeviceStatus) -> None:
+        self._corrections.keep_up()
         now_s = time.monotonic()
         if now_s - self._dropped_at_s >= DROP_OLD_EVERY_S:
             self._dropped_at_s = now_s

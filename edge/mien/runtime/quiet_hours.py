@@ -6,8 +6,6 @@ from typing import Annotated
 
 from pydantic import PlainValidator
 
-from mien.common.strict_toml import as_text
-
 _REMEDY = 'want two times of day, such as "22:00-07:00"'
 _BETWEEN = re.compile(r"\s*(?:[-\N{EN DASH}\N{EM DASH}]|\bto\b)\s*")
 _TIME_OF_DAY = re.compile(r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d))?\s*(?P<half>am|pm)?")
@@ -16,7 +14,9 @@ _TIME_OF_DAY = re.compile(r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d))?\s*(?P<ha
 def _normal_form(value: object) -> str | None:
     if value is None:
         return None
-    text = as_text(value).strip().lower()
+    if not isinstance(value, str):
+        raise ValueError(_REMEDY)
+    text = value.strip().lower()
     if text == "off":
         return None
     times = [_time_of_day(part) for part in _BETWEEN.split(text)]

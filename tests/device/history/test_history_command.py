@@ -86,9 +86,7 @@ def test_the_only_device_needs_no_name_unless_it_is_to_be_erased(config, tmp_pat
 
 def test_mistakes_name_their_remedy(config, tmp_path):
     (tmp_path / "hall/lock").touch()
-    assert_refused(
-        mien("history", "--state-dir", tmp_path / "hal"), "--device", "beside it: hall"
-    )
+    assert_refused(mien("history", "--state-dir", tmp_path / "hal"), "--device", "beside it: hall")
     assert_refused(mien("history", "--config", config, "--erase", "--days=1"), "leave --days out")
     (tmp_path / "hall/history.sqlite").write_bytes(b"a holiday photo" * 999)
     assert_refused(mien("history", "--config", config), "history.sqlite", "damaged")

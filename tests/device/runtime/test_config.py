@@ -12,6 +12,7 @@ from mien.mqtt.connection import Connector
 from mien.runtime.config import Config
 from support import ROOT, json_lines, mien
 
+RULE = '[[rules]]\nname = "sad"\nexpression = "sadness"\nfor_s = 60\n'
 PLAIN = 'device = "hall"\nsource = 0\n[mqtt]\nbroker = "mqtt://hub"\nstate_interval_s = 2\n'
 
 
@@ -58,6 +59,17 @@ def test_a_config_as_people_type_it_means_the_same(tmp_path, text):
         ("[camera]\nfps = nan", "camera.fps: must be"),
         ("[camera]\nrotate = 45", "camera.rotate: must be 0, 90, 180 or 270"),
         ("[camera]\nflip = true", "camera.flip: must be 'none', 'horizontal' or 'vertical'"),
+        (
+            'timezone = "new york"',
+            'timezone: unknown; want a region and a city, such as "America/N',
+        ),
+        ("quiet_hours = [22, 7]", "quiet_hours: want two times of day"),
+        ("[history]\nkeep_days = 0", "to keep nothing, set enabled = false"),
+        ("[mqtt]\ncommands = false", "mqtt.commands: want a list"),
+        ('[mqtt]\ncommands = ["pause", "snoze"]', "mqtt.commands[2]: must be 'pause'"),
+        ('[rules]\nname = "a"', "rules: want a list; write each entry under [[rules]]"),
+        (RULE + "[[rules]]\nfor = 1", "rules[2].for: unknown key; did you mean for_s?"),
+        (RULE + RULE, "rules: two have the name sad"),
         ("mqtt = 1", "mqtt: want a section"),
         ('device = "a/b"', "device: a device's name is"),
         ('device = "a"\nDevice = "b"', "device: given twice"),

@@ -147,7 +147,8 @@ def test_only_events_are_written_to_the_disk(device, camera, heard, sample, monk
     assert (syncs, os.listdir(state_dir)) == ([], ["lock"])
     camera.show(sample[END_OF_CALM:])
     wait_until(lambda: ends(heard))
-    assert 0 < len(syncs) <= 8  # the file and its folder, as each event comes and goes
+    # A file and its folder, for each event: as it comes, as it goes, and for the alert's features.
+    assert 0 < len(syncs) <= 2 * 2 * 3
 
 
 @pytest.fixture
