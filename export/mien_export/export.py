@@ -19,7 +19,7 @@ from mien_export.evaluation.steps import StepMeter
 from mien_export.networks.history import History
 from mien_export.packing.agreement import enforce, measure_agreement
 from mien_export.packing.compress import calibrated, make_model
-from mien_export.packing.parts import FinalNetwork, final_networks, quantized, with_words
+from mien_export.packing.parts import FinalNetwork, final_networks, int8_networks, with_words
 from mien_export.packing.trained import Record, Trained
 from mien_export.packing.treatments import Treatment, treatment_of
 from mien_export.recipes.recipe import Recipe
@@ -40,7 +40,7 @@ class ForTheReport:
 
 def assemble(name: str, recipe: Recipe, trained: Trained, in_float: list[NetworkPart]) -> Bundle:
     record = trained.record
-    networks = quantized(in_float, trained.faces.calibration, record.against_int8)
+    networks = int8_networks(recipe, trained, in_float)
     features = Features(
         crop_format=record.crop_format,
         parts=with_words(networks, trained.vocabulary, recipe),

@@ -36,7 +36,7 @@ def todays_features(name: str) -> Features:
     trained = read_trained(recipe, name, SHIPPED)
     return Features(
         crop_format=trained.record.crop_format,
-        parts=tuple(int8_networks(recipe, trained.weights, trained.faces.calibration)),
+        parts=tuple(int8_networks(recipe, trained)),
         with_mirror=recipe.features.flips == "average",
         projection=trained.projection,
     )

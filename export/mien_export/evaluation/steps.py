@@ -133,10 +133,11 @@ class StepMeter:
 
     def _speedup_over(self, uncut: list[NetworkPart]) -> float:
         """With both quantized alike."""
+        calibration = self.trained.faces.calibration
         spared = self.trained.record.against_int8
         times_ms = self._times_ms(
             {
-                "uncut": tuple(quantized(uncut, self.trained.faces.calibration, spared)),
+                "uncut": tuple(quantized(network, calibration, {}, spared) for network in uncut),
                 "cut": self.bundle.features.parts[: len(uncut)],
             }
         )
@@ -145,6 +146,7 @@ class StepMeter:
     def _step(
         self, name: str, parts: tuple[Part, ...], time_ms: float, *, with_conditions: bool
     ) -> Step:
+        name = self._name_after_own_phases() if name == PRUNED else name
         log.info("measuring the step %s", name)
         accuracies = {}
         under_conditions = {}
@@ -159,7 +161,7 @@ class StepMeter:
                     under_conditions[condition] = self._exact_accuracy(parts, bank, faces)
         bank_values = len(self.trained.bank.labels) * len(self.trained.projection.mean)
         return Step(
-            name=self._name_after_own_phases() if name == PRUNED else name,
+            name=name,
             extractor_bytes=sum(_size_bytes(part) for part in parts),
             bank_bytes=_BYTES_IN_A_FLOAT * bank_values,
             extractor_ms=time_ms,

@@ -145,8 +145,7 @@ def measure_column(recipe: Recipe, trained: Trained, dataset: Dataset, cache: Pa
     """With the bundle's int8 networks. BOVW is measured whether the recipe fuses it or not."""
     faces = dataset.train.with_majority()
     check_enough_faces(recipe.bovw, len(faces))
-    spared = trained.record.against_int8
-    networks = int8_networks(recipe, trained.weights, trained.faces.calibration, spared)
+    networks = int8_networks(recipe, trained)
     vocabulary = learn_vocabulary(recipe.bovw, faces.crops, recipe.seed, cache)
     parts = with_words(networks, vocabulary, recipe)
 

@@ -40,7 +40,7 @@ class OnnxBody(TracedBody):
     def forward(self, batch: Tensor) -> Tensor:
         if len(batch) == 1:
             return self._embed_one(batch[0])[None]
-        return torch.vmap(self._embed_one)(batch.contiguous())  # type: ignore[no-any-return]
+        return torch.vmap(self._embed_one)(batch.contiguous())
 
     def _embed_one(self, picture: Tensor) -> Tensor:
         embedding: Tensor = self.graph(self.as_in_the_file(picture))

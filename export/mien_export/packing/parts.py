@@ -1,6 +1,7 @@
 """From stored weights to the extractors that the device runs."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from mien_export.networks.network import Network
 from mien_export.networks.tflite_file import read_tflite
 from mien_export.packing.prune import cut_channels
 from mien_export.packing.quantize import to_int8, to_tflite
-from mien_export.packing.trained import Weights
+from mien_export.packing.trained import Trained, Weights
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
 
@@ -84,23 +85,26 @@ def final_networks(recipe: Recipe, weights: Mapping[str, Weights]) -> list[Final
 
 
 def quantized(
-    in_float: Iterable[NetworkPart], calibration_crops: Pixels, spared: Container[str]
-) -> list[NetworkPart]:
-    return [
-        network if network.name in spared else to_int8(network, calibration_crops)
-        for network in in_float
-    ]
+    network: NetworkPart,
+    calibration_crops: Pixels,
+    int8_files: Mapping[str, bytes],
+    spared: Container[str],
+) -> NetworkPart:
+    """`int8_files` are those that training has made, and `spared` networks stay as they are."""
+    if network.name in int8_files:
+        return replace(network, tflite=int8_files[network.name])
+    return network if network.name in spared else to_int8(network, calibration_crops)
 
 
 def int8_networks(
-    recipe: Recipe,
-    weights: Mapping[str, Weights],
-    calibration_crops: Pixels,
-    spared: Container[str] = (),
+    recipe: Recipe, trained: Trained, in_float: Iterable[NetworkPart] | None = None
 ) -> list[NetworkPart]:
-    """The bundle's networks, as the device runs them."""
-    in_float = (network.in_float() for network in final_networks(recipe, weights))
-    return quantized(in_float, calibration_crops, spared)
+    """The bundle's networks, as the device runs them. Given `in_float`, none is converted again."""
+    if in_float is None:
+        in_float = (network.in_float() for network in final_networks(recipe, trained.weights))
+    calibration = trained.faces.calibration
+    spared = trained.record.against_int8
+    return [quantized(network, calibration, trained.int8_files, spared) for network in in_float]
 
 
 def with_words(

@@ -7,7 +7,7 @@ import hashlib
 import io
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -107,6 +107,14 @@ class AveragedFaces:
     check: Pixels
 
 
+def _files_as_arrays(contents: dict[str, bytes]) -> Arrays:
+    return {name: np.frombuffer(content, np.uint8) for name, content in contents.items()}
+
+
+def _files_from(arrays: Arrays) -> dict[str, bytes]:
+    return {name: array.tobytes() for name, array in arrays.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class OwnFiles:
     """The face models and the sample clip that were learnt from a user's faces."""
@@ -115,12 +123,11 @@ class OwnFiles:
     sample: bytes
 
     def as_arrays(self) -> Arrays:
-        contents = vars(self.face) | {"sample": self.sample}
-        return {name: np.frombuffer(content, np.uint8) for name, content in contents.items()}
+        return _files_as_arrays(vars(self.face) | {"sample": self.sample})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "OwnFiles":
-        contents = {name: array.tobytes() for name, array in arrays.items()}
+        contents = _files_from(arrays)
         sample = contents.pop("sample")
         return cls(LearntFiles(**contents), sample)
 
@@ -136,6 +143,7 @@ class Trained:
     camera: CameraCorrection | None
     cascade: Cascade | None
     faces: AveragedFaces
+    int8_files: dict[str, bytes] = field(default_factory=dict)
     own_files: OwnFiles | None = None
 
 
@@ -172,8 +180,10 @@ def _arrays_by_role(trained: Trained) -> dict[str, Arrays]:
             roles[role] = _in_whole_steps(part)
         elif isinstance(part, OwnFiles):
             roles[role] = part.as_arrays()
-        elif part is not None and role not in ("record", "weights"):
+        elif part is not None and role not in ("record", "weights", "int8_files"):
             roles[role] = arrays_of(part)
+    for network, tflite in trained.int8_files.items():
+        roles[f"{network}.int8"] = _files_as_arrays({"tflite": tflite})
     for network, weights in trained.weights.items():
         for stage, arrays in vars(weights).items():
             if arrays:
@@ -229,6 +239,14 @@ def read_weights(folder: Path, record: Record, network: str) -> Weights:
     )
 
 
+def _int8_files(folder: Path, record: Record) -> dict[str, bytes]:
+    return {
+        role.removesuffix(".int8"): _arrays(folder, record, role)["tflite"].tobytes()
+        for role in record.files
+        if role.endswith(".int8")
+    }
+
+
 def _differing_sections(record: Record, recipe: Recipe) -> list[str]:
     wanted = recipe.training_identity()
     sections = {"face_models": None} | record.recipe
@@ -275,5 +293,6 @@ def read_trained(recipe: Recipe, name: str, folder: Path) -> Trained:
         camera=optional(CameraCorrection, "camera"),
         cascade=cascade_from(cascade_arrays) if cascade_arrays else None,
         faces=part(AveragedFaces, "faces"),
+        int8_files=_int8_files(folder, record),
         own_files=OwnFiles.from_arrays(own_arrays) if own_arrays else None,
     )

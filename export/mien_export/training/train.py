@@ -17,8 +17,8 @@ from mien_export.datasets.faces import Dataset
 from mien_export.datasets.read import read_dataset
 from mien_export.packing.compress import calibrated, make_model
 from mien_export.packing.embeddings import bank_examples, features_of, fit_projection, projected
-from mien_export.packing.int8_trial import reasons_against_int8
-from mien_export.packing.parts import int8_networks, with_words
+from mien_export.packing.int8_trial import try_int8
+from mien_export.packing.parts import final_networks, quantized, with_words
 from mien_export.packing.quantize import averaged_faces
 from mien_export.packing.terms import Ingredients, provenance_and_terms
 from mien_export.packing.trained import (
@@ -113,14 +113,17 @@ def _after_the_networks(sources: _Sources, learnt: dict[str, Learnt], folder: Pa
         vocabulary = learn_vocabulary(recipe.bovw, bank_faces.crops, recipe.seed, sources.cache)
 
     weights = {name: network.weights for name, network in learnt.items()}
-    against_int8 = reasons_against_int8(recipe, weights, faces, sources.dataset.validation.crops)
+    trials = try_int8(recipe, weights, sources.dataset, faces.check)
     log.info("embedding the bank with the networks as the device runs them")
-    networks = int8_networks(recipe, weights, faces.calibration, against_int8)
+    networks = [
+        quantized(network.in_float(), faces.calibration, *trials)
+        for network in final_networks(recipe, weights)
+    ]
     embedded = _embed(sources, with_words(networks, vocabulary, recipe))
     from_footage = _learn_from_footage(sources, embedded)
     record = _record(sources, learnt, folder, from_footage)
     return Trained(
-        record=record.model_copy(update={"against_int8": against_int8}),
+        record=record.model_copy(update={"against_int8": trials.against}),
         weights=weights,
         vocabulary=vocabulary,
         projection=embedded.features.projection,
@@ -129,6 +132,7 @@ def _after_the_networks(sources: _Sources, learnt: dict[str, Learnt], folder: Pa
         camera=from_footage.camera,
         cascade=from_footage.cascade,
         faces=faces,
+        int8_files=trials.files,
     )
 
 

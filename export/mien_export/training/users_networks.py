@@ -29,4 +29,4 @@ def _check(network: NetworkRecipe, student: NetworkRecipe) -> None:
     else:
         tensor = TfliteNetwork(network).embedding_tensor
     if tensor:
-        log.info("%s: its embedding is the tensor %s", network.name, tensor)
+        log.info("%s: its embedding is the tensor %r", network.name, tensor)
