@@ -86,6 +86,9 @@ class TfliteGraph:
         self._graph.operators = kept[::-1]
         self._graph.outputs = [output]
 
+    def set_constant(self, index: int, values: Any) -> None:
+        self.tensor(index).buffer = self._add_buffer(values)
+
     def widen_half_floats(self) -> None:
         """Weights in float16 become float32, which is what the quantizer starts from."""
         for operator in self.operators:
@@ -95,7 +98,7 @@ class TfliteGraph:
             data = self._model.buffers[source.buffer].data
             if source.type == schema.TensorType.FLOAT16 and data is not None:
                 halves = np.frombuffer(bytes(data), "<f2")
-                self.tensor(operator.outputs[0]).buffer = self._add_buffer(halves.astype("<f4"))
+                self.set_constant(operator.outputs[0], halves.astype("<f4"))
                 self._graph.operators.remove(operator)
 
     def take_floats(self) -> None:

@@ -92,9 +92,9 @@ def test_a_bundle_that_unpacks_past_the_limit_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("content", [None, b"cut short"])
-def test_a_missing_face_model_names_the_remedy(tmp_path, monkeypatch, content):
-    monkeypatch.setattr(model_files, "FOLDER", tmp_path)
+def test_a_missing_face_model_names_the_remedy(tmp_path, content):
+    mesh = model_files.MESH._replace(path=tmp_path / "face_landmark.tflite")
     if content:
-        (tmp_path / model_files.MESH).write_bytes(content)
+        mesh.path.write_bytes(content)
     with pytest.raises(MienError, match=r"face_landmark\.tflite.*install mien again"):
-        model_files.checked_path(model_files.MESH)
+        mesh.checked_path()

@@ -36,7 +36,7 @@ class Eyes(NamedTuple):
 
 
 def eye_regions(mesh: Mesh) -> tuple[Region, Region]:
-    """The left eye's, and the right eye's as a mirror shows it: the network knows left ones only."""
+    """The left eye's, and the right eye's in a mirror: the network knows left eyes only."""
     corners = mesh.points.take(_CORNERS, axis=0).tolist()
     return _between(*corners[:2], mirrored=False), _between(*corners[2:], mirrored=True)
 

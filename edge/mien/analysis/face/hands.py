@@ -12,12 +12,13 @@ from mien.analysis.imaging.region import Region
 from mien.analysis.records.observation import tick_number
 from mien.common.arrays import Floats, Pixels
 
-INPUT_PX = 192
-MIN_LOGIT = 0.5
+# In a wider view with more pixels, the model takes one face in fifteen for a palm.
+INPUT_PX = 96
+MIN_LOGIT = -0.25
 SEARCH_EVERY_S = 0.5
 # Lengths in faces, from the face's centre.
-VIEW_SIDE = 3.0
-VIEW_DROP = 0.4
+VIEW_SIDE = 1.85
+VIEW_DROP = 0.35
 AT_THE_FACE = 0.7
 SMALLEST_PALM = 0.3
 # Fingers reach this many palms' lengths from the wrist.
@@ -45,7 +46,7 @@ class HandFinder:
         """Whether a knuckle or a fingertip lies on or beside the face."""
         face_px = face_size_px(face)
         view = face.below(VIEW_DROP * face_px, VIEW_SIDE * face_px)
-        patch = view.cut(frame, INPUT_PX, border=cv2.BORDER_CONSTANT)
+        patch = view.cut(frame, INPUT_PX, max_oversampling=2, border=cv2.BORDER_CONSTANT)
         boxes, logits = self.model.on_picture(patch)
         rows = boxes.reshape(len(logits), -1, 2)
         is_large = rows[:, _SIZE, 0] > SMALLEST_PALM * INPUT_PX / VIEW_SIDE

@@ -1,11 +1,8 @@
 """From pictures of faces to the eye network's TFLite file."""
 
 import math
-import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 
-import litert_torch
 import torch
 
 from mien.analysis.face.eyes import INPUT_PX
@@ -13,6 +10,7 @@ from mien.analysis.face.mesh import Mesh
 from mien.common.arrays import Pixels
 from mien_export.assets.eye_model.network import train_network
 from mien_export.assets.eye_model.teacher import lessons_from
+from mien_export.packing.quantize import module_as_tflite
 
 STEPS = 30_000
 # An eye that is open less than this, in its widths, is rare, and blinks depend on it.
@@ -27,7 +25,4 @@ def make_eye_model(faces: Iterable[tuple[Pixels, Mesh]], *, steps_share: float =
     weights = torch.where(openings < NEARLY_SHUT, NEARLY_SHUT_WEIGHT, 1.0)
     network = train_network(lessons, weights, math.ceil(steps_share * STEPS))
     both_eyes = torch.zeros(2, INPUT_PX, INPUT_PX)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "eyes.tflite"
-        litert_torch.convert(network, (both_eyes,)).export(str(path))
-        return path.read_bytes()
+    return module_as_tflite("eyes", network, both_eyes)

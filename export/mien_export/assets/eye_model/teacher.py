@@ -8,7 +8,7 @@ import numpy as np
 
 from mien.analysis.face.eyes import MARGIN, eye_regions
 from mien.analysis.face.mesh import Mesh
-from mien.analysis.face.model_files import IRIS, checked_path
+from mien.analysis.face.model_files import GOOGLES_IRIS
 from mien.analysis.imaging.inference import Model
 from mien.analysis.imaging.region import Region
 from mien.common.arrays import Floats, Pixels
@@ -33,7 +33,7 @@ class Lessons:
 
 class Teacher:
     def __init__(self) -> None:
-        self._model = Model(checked_path(IRIS))
+        self._model = Model(GOOGLES_IRIS.checked_path())
 
     def __call__(self, frame: Pixels, eye: Region) -> tuple[Pixels, Floats]:
         """The grey patch of one eye, and what the eye network should say of it."""

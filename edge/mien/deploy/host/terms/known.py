@@ -23,6 +23,7 @@ _LEARNT = {
 }
 _FOLDERS_BY_OTHERS = {
     "mien/analysis/face/models/": "Google's MediaPipe models, under Apache 2.0.",
+    "mien/analysis/face/palm.tflite": "Google's palm detector, resized, under Apache 2.0.",
     "mien/web/static/vendor/": "uPlot, under the MIT licence.",
 }
 _CODE_SUFFIXES = {".py", ".typed", ".js", ".css", ".html", ".jinja", ".svg"}
