@@ -52,7 +52,7 @@ class Pipeline:
             models=FaceModels(self.models, self.bundle.face_files),
             detailed=detailed,
         )
-        self._reader = FaceReader(self.bundle, every_part_always=detailed)
+        self._reader = FaceReader(self.bundle, self.models, every_part_always=detailed)
         self.judge = Judge(self.bundle.cascade, analysis.sensitivity)
         self._last_frame_s = -math.inf
 

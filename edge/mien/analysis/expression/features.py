@@ -7,7 +7,7 @@ import numpy as np
 
 from mien.analysis.expression.bovw import BagOfWords, BovwSettings, Vocabulary
 from mien.analysis.imaging.crop import CropFormat, View
-from mien.analysis.imaging.inference import Model
+from mien.analysis.imaging.inference import Models
 from mien.common.arrays import Floats, Pixels, unit_length
 from mien.common.shapes import check_shapes
 
@@ -22,8 +22,8 @@ class NetworkPart:
     view: View
     tflite: bytes
 
-    def start(self) -> Embed:
-        model = Model(self.tflite)
+    def start(self, models: Models | None = None) -> Embed:
+        model = (models or Models()).load(self.name, self.tflite)
         return lambda crop: model(self.view(crop))[0]
 
 
@@ -35,7 +35,7 @@ class WordsPart:
     settings: BovwSettings
     name: str = "bovw"
 
-    def start(self) -> Embed:
+    def start(self, models: Models | None = None) -> Embed:
         return BagOfWords(self.vocabulary, self.settings)
 
 
@@ -77,15 +77,15 @@ class Features:
     with_mirror: bool
     projection: Projection
 
-    def start(self) -> "FeatureExtractor":
-        return FeatureExtractor(self)
+    def start(self, models: Models | None = None) -> "FeatureExtractor":
+        return FeatureExtractor(self, models)
 
 
 class FeatureExtractor:
-    """The loaded models of a bundle's `Features`. It is for one thread."""
+    """The loaded models of a bundle's `Features`."""
 
-    def __init__(self, features: Features) -> None:
-        self._embedders = [part.start() for part in features.parts]
+    def __init__(self, features: Features, models: Models | None = None) -> None:
+        self._embedders = [part.start(models) for part in features.parts]
         self._with_mirror = features.with_mirror
         self.project = features.projection
 

@@ -9,7 +9,6 @@ far too weak to identify anybody.
 import io
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -22,7 +21,6 @@ from mien.analysis.imaging.sift import ORIENTATIONS, orientation_votes
 from mien.analysis.records.quality import Quality
 from mien.common.arrays import Floats, Pixels, unit_length
 
-MODEL_PATH = Path(__file__).with_name("appearance.npz")
 # Along each side of the flat face: the nodes that the mesh places, and the histograms.
 NODES = 11
 CELLS = 12

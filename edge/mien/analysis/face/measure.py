@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from mien.analysis.records.head import Box, Head
 from mien.analysis.records.quality import Quality, Unreadable
 from mien.common.arrays import Floats, Pixels
 
-REFERENCE_PATH = Path(__file__).with_name("reference.json")
 MIN_WIDTH_PX = 40
 MAX_YAW_DEG = 45.0
 MAX_PITCH_DEG = 35.0

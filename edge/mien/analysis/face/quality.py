@@ -5,7 +5,6 @@ A small network looks at the grey crop, so that colour, of a mask or of skin, pl
 """
 
 import math
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -16,7 +15,6 @@ from mien.analysis.imaging.crop import FER_PX, CropFormat, middle_of_face
 from mien.analysis.records.quality import Quality, Unreadable
 from mien.common.arrays import Floats, Pixels, sigmoid
 
-MODEL_PATH = Path(__file__).with_name("quality.tflite")
 CROP_FORMAT = CropFormat(size_px=FER_PX, colour=False)
 # An adult's eyes are 63 mm apart, and 18 pixels in a crop.
 MM_PER_CROP_PX = 3.5

@@ -8,6 +8,7 @@ from mien.analysis.expression.examples import Examples
 from mien.analysis.expression.features import TrackFeatures
 from mien.analysis.expression.reader import ExpressionReader
 from mien.analysis.face.align import whole_crop
+from mien.analysis.imaging.inference import Models
 from mien.analysis.observing.observations import observed_face, obstruction_of, visible_states
 from mien.analysis.records.frames import ObservedFace, ObservedFrame, Reading, SeenFace, SeenFrame
 from mien.analysis.records.observation import tick_number
@@ -31,10 +32,12 @@ class FaceReader:
     Between ticks only the first network runs, unless `every_part_always` is set.
     """
 
-    def __init__(self, bundle: Bundle, *, every_part_always: bool = False) -> None:
+    def __init__(
+        self, bundle: Bundle, models: Models | None = None, *, every_part_always: bool = False
+    ) -> None:
         self._every_part_always = every_part_always
         self._bundle = bundle
-        self._extractor = bundle.features.start()
+        self._extractor = bundle.features.start(models)
         self._tracks: dict[int, _Track] = {}
         self.examples: Examples | None = None
         self.readings: dict[int, Reading] = {}

@@ -11,8 +11,8 @@ import numpy as np
 
 from mien import __version__
 from mien.analysis.expression.features import Features
-from mien.analysis.face import appearance, quality
-from mien.analysis.face.measure import REFERENCE_PATH
+from mien.analysis.face.learnt import APPEARANCE_PATH, EYES_PATH, QUALITY_PATH, REFERENCE_PATH
+from mien.analysis.face.model_files import PALM
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.observing.observations import observed_face
 from mien.analysis.observing.seeing import FaceObserver
@@ -27,7 +27,7 @@ from mien.common.files import replacing
 from mien_export.common.cache import file_hash, stage_path
 from mien_export.packing.embeddings import features_of
 
-_FACE_FILES = (REFERENCE_PATH, quality.MODEL_PATH, appearance.MODEL_PATH)
+_FACE_FILES = (REFERENCE_PATH, QUALITY_PATH, APPEARANCE_PATH, EYES_PATH, PALM.path)
 # Called only if its pictures have not been recorded yet.
 Film = Callable[[], Iterable[Pixels]]
 
