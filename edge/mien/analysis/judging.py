@@ -84,6 +84,11 @@ class Judge:
         for monitor in self._monitors.values():
             monitor.policy.sensitivity = sensitivity
 
+    def start_baseline(self, track: int, resting: Floats) -> None:
+        """From a resting face that was remembered."""
+        if track in self._monitors:
+            self._monitors[track].baseline.start_from(resting)
+
     def stretch_of(self, alert_id: str) -> Stretch | None:
         """While it is growing: until the alert ends, or if that was dismissed, its scene."""
         monitor = self._monitor_of(alert_id)
@@ -110,7 +115,7 @@ class Judge:
         self._monitors[known] = monitor
         if earlier is None:
             return []
-        monitor.take_baseline_of(earlier)
+        monitor.baseline = earlier.baseline
         return earlier.policy.end("left", self._now_s)
 
     def _observe(self, observed: ObservedFace, t: float) -> list[Event]:

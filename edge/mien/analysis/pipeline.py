@@ -13,6 +13,7 @@ from mien.analysis.judging import CAMERA_LOST_S, Judge
 from mien.analysis.observing.pictures import as_bgr
 from mien.analysis.observing.reading import FaceReader
 from mien.analysis.observing.seeing import FaceObserver
+from mien.analysis.owners import Owners
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.frames import ObservedFrame, Reading
 from mien.analysis.records.results import Result
@@ -54,6 +55,7 @@ class Pipeline:
         )
         self._reader = FaceReader(self.bundle, self.models, every_part_always=detailed)
         self.judge = Judge(self.bundle.cascade, analysis.sensitivity)
+        self.owners = Owners(self._observer.gallery_of)
         self._last_frame_s = -math.inf
 
     @property
@@ -84,7 +86,11 @@ class Pipeline:
         `thorough` also finds small faces in a large picture. It is for photos: too slow for video.
         `sparing` reads expression only at ticks.
         """
-        return self.judge.step(self.observe(frame, t, thorough=thorough, sparing=sparing))
+        observed = self.observe(frame, t, thorough=thorough, sparing=sparing)
+        result = self.judge.step(observed)
+        for track, resting in self.owners.see(observed).items():
+            self.judge.start_baseline(track, resting)
+        return result
 
     def observe(
         self, frame: Pixels, t: float, *, thorough: bool = False, sparing: bool = False
@@ -116,12 +122,14 @@ class Pipeline:
     def recalibrate(self, cause: Cause = "restarted") -> list[Event]:
         """End every open alert, and forget every face. Their track numbers are not used again."""
         self._observer.forget()
+        self.owners.forget_tracks()
         self._reader.forget()
         return self.judge.close(cause)
 
     def close(self, cause: Cause = "stopped") -> list[Event]:
         """End every open alert. The next `step` begins a new recording, with any `t`."""
         self._observer.reset()
+        self.owners.forget_tracks()
         self._reader.forget()
         self._last_frame_s = -math.inf
         return self.judge.close(cause)

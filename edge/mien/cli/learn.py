@@ -3,8 +3,8 @@
 import logging
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from mien.analysis.records.frames import Reading
 from mien.analysis.settings import Analysis
 from mien.capture.files import media_files_in
 from mien.cli.options import add_bundle, add_config, add_examples, add_face_choice
+from mien.cli.owner import as_owner_of
 from mien.cli.settings import settings_from
 from mien.cli.terminal import Faults
 from mien.common.errors import MienError
@@ -23,6 +24,7 @@ from mien.common.text import counted, printable
 from mien.deploy import layout
 from mien.learning.faces import FaceCollector
 from mien.learning.lessons import Faces, Lessons, default_folder
+from mien.learning.resting import checked_name
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +35,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keep-pictures", action="store_true", help="keep the face crops, to outlive new networks"
     )
+    parser.add_argument(
+        "--resting", nargs=2, metavar=("NAME", "VIDEO"), help="remember your own face at rest"
+    )
     parser.add_argument("--list", action="store_true", help="show what was learnt")
-    parser.add_argument("--remove", nargs="+", metavar="ID", help="a lesson's id, or a label")
+    parser.add_argument("--remove", nargs="+", metavar="ID", help="an id, a label or a name")
     add_config(parser)
     add_bundle(parser)
     add_examples(parser)
@@ -53,11 +58,20 @@ def main(options: Namespace) -> int:
     else:
         bundle = read_bundle(config.bundle)
         lessons = Lessons(config.examples or default_folder(), bundle)
-    as_owner = _as_the_service if is_for_service else nullcontext
+    as_owner = partial(as_owner_of, layout.STATE) if is_for_service else nullcontext
 
     faults = Faults()
     if options.list:
-        _list(lessons)
+        _list_lessons(lessons)
+        _list_resting_faces(lessons)
+        if not (lessons.ids() or lessons.resting.listed()):
+            log.info("%s holds no lessons", lessons.folder)
+    elif options.resting:
+        name = checked_name(options.resting[0])
+        face = _collector(bundle, options).resting_face_in(options.resting[1])
+        with as_owner():
+            id = lessons.resting.add(name, face)
+        print(printable(f"{id}  remembered the resting face of {name}"))
     elif options.remove:
         for name in options.remove:
             with faults.caught(), as_owner():
@@ -71,27 +85,18 @@ def main(options: Namespace) -> int:
 
 
 def _check_usage(options: Namespace) -> None:
-    actions = [action for action in (options.label, options.list, options.remove) if action]
-    if len(actions) != 1:
-        raise MienError("want LABEL PATH…, or --list, or --remove ID; see `mien learn --help`")
+    actions = [options.label, options.resting, options.list, options.remove]
+    if sum(map(bool, actions)) != 1:
+        raise MienError(
+            "want LABEL PATH…, --resting NAME VIDEO, --list or --remove ID; see `mien learn --help`"
+        )
+    if options.resting and (options.cropped or options.keep_pictures):
+        raise MienError("--resting takes a camera's video, and keeps no picture; give it alone")
     if options.label and not options.paths:
         raise MienError("name pictures or videos after the label: mien learn LABEL PATH…")
 
 
-@contextmanager
-def _as_the_service() -> Iterator[None]:
-    """The service must be able to read what is written, and root should not write in its folder."""
-    owner = layout.STATE.stat()
-    os.setegid(owner.st_gid)
-    os.seteuid(owner.st_uid)
-    try:
-        yield
-    finally:
-        os.seteuid(0)
-        os.setegid(0)
-
-
-def _list(lessons: Lessons) -> None:
+def _list_lessons(lessons: Lessons) -> None:
     for id, lesson in sorted(lessons.readable(), key=lambda found: found[1].time):
         date, _, _ = lesson.time.partition("T")
         line = f"{id}  {date}  {lesson.label:10}{len(lesson.features):5} faces  {lesson.source}"
@@ -102,29 +107,42 @@ def _list(lessons: Lessons) -> None:
         elif lessons.migration_for(lesson) and not lessons.has_pictures(id):
             line += " (carried over from older networks)"
         print(printable(line))
-    if not lessons.ids():
-        log.info("%s holds no lessons", lessons.folder)
+
+
+def _list_resting_faces(lessons: Lessons) -> None:
+    for id, name, time, is_used in reversed(lessons.resting.listed()):
+        if time is None:
+            print(printable(f"{id}  a damaged resting face"))
+            continue
+        date, _, _ = time.partition("T")
+        note = "" if is_used else " (does not fit this bundle)"
+        print(printable(f"{id}  {date}  resting face of {name}{note}"))
 
 
 def _remove(lessons: Lessons, name: str) -> None:
-    """Every lesson with this label, or else the one with this id."""
+    """Every lesson with this label or id, or every resting face with this name or id."""
     labelled = [id for id, lesson in lessons.readable() if _is_called(lesson.label, name)]
-    for id in labelled:
-        lessons.delete(id)
+    resting = lessons.resting.ids_called(name)
+    if labelled and resting:
+        raise MienError(f"{name!r} is a label and a name; give the ids from `mien learn --list`")
+    remove = lessons.resting.remove if resting else lessons.remove
+    for id in resting or labelled or [name.lower()]:
+        remove(id)
         print(printable(f"removed {id}"))
-    if not labelled:
-        lessons.remove(name.lower())
-        print(printable(f"removed {name.lower()}"))
 
 
 def _is_called(label: str, name: str) -> bool:
     return index_among((label,), name) is not None
 
 
+def _collector(bundle: Bundle, options: Namespace) -> FaceCollector:
+    pipeline = Pipeline(bundle, Analysis(max_faces=MAX_FACES))
+    return FaceCollector(pipeline, options.face, cropped=options.cropped)
+
+
 def _collect(bundle: Bundle, options: Namespace, faults: Faults) -> list[Faces]:
     """A group of faces for each path that has any."""
-    pipeline = Pipeline(bundle, Analysis(max_faces=MAX_FACES))
-    collector = FaceCollector(pipeline, options.face, cropped=options.cropped)
+    collector = _collector(bundle, options)
     groups = []
     room = MAX_EXAMPLES
     for given in options.paths:

@@ -4,7 +4,9 @@ import math
 from collections import defaultdict
 from contextlib import closing
 
-from mien.analysis.choice import FaceChoice, Side
+from mien.analysis.anxiety.resting import RestingFaces
+from mien.analysis.choice import FaceChoice, Side, choose_in_photo
+from mien.analysis.owners import SHORTEST_REST_S, RestingFace
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.frames import Reading
 from mien.analysis.records.observation import tick_number
@@ -13,6 +15,9 @@ from mien.capture.files import read_frames
 from mien.capture.frame import Frame
 from mien.common.errors import MienError
 from mien.common.limits import MAX_EXAMPLES
+
+# A minute says all that there is to say of a face at rest.
+LONGEST_REST_S = 60.0
 
 
 class FaceCollector:
@@ -24,33 +29,60 @@ class FaceCollector:
         self._cropped = cropped
 
     def faces_in(self, path: str) -> list[Reading]:
-        """One for a photo, and four a second for a video."""
+        """One for a photo, or for each page of one, and four a second for a video."""
         self._pipeline.close()
         choice = FaceChoice(self._side or "largest")
         by_track: dict[int, list[Reading]] = defaultdict(list)
-        count = 0
+        faces: list[Reading] = []
         with closing(read_frames(path, wanted=_Ticks().wants)) as frames:
             for frame in frames:
                 result = self._analyse(frame)
-                people = sum(face.is_person for face in result.faces)
-                if people > 1 and self._side is None:
-                    raise MienError(
-                        f"{path}: shows several people; add --face largest, left or right"
-                    )
-                choice.see(result.measured())
-                for track, reading in self._pipeline.readings.items():
-                    by_track[track].append(reading)
-                    count += 1
-                if count > MAX_EXAMPLES:
+                self._refuse_a_group(result, path)
+                readings = self._pipeline.readings
+                if frame.is_photo:
+                    chosen = choose_in_photo(result.measured(), self._side or "largest")
+                    faces += [readings[track] for track in chosen & readings.keys()]
+                else:
+                    choice.see(result.measured())
+                    for track, reading in readings.items():
+                        by_track[track].append(reading)
+                if len(faces) + sum(map(len, by_track.values())) > MAX_EXAMPLES:
                     raise MienError(
                         f"{path}: holds more than {MAX_EXAMPLES} faces; use a shorter clip"
                     )
-        faces = [reading for track in sorted(choice.tracks()) for reading in by_track[track]]
+        faces += [reading for track in sorted(choice.tracks()) for reading in by_track[track]]
         if not faces:
             raise MienError(
                 f"{path}: no readable face; it must be near, lit and turned to the camera"
             )
         return faces
+
+    def resting_face_in(self, path: str) -> RestingFace:
+        """The mean over a video, or over its first minute."""
+        self._pipeline.close()
+        choice = FaceChoice(self._side or "largest")
+        resting = RestingFaces()
+        with closing(read_frames(path, wanted=_Ticks().wants)) as frames:
+            for frame in frames:
+                if frame.is_photo or frame.t > LONGEST_REST_S:
+                    break
+                observed = self._pipeline.observe(frame.pixels_bgr, frame.t)
+                result = self._pipeline.judge.step(observed)
+                self._refuse_a_group(result, path)
+                choice.see(result.measured())
+                resting.add(observed)
+        for track in choice.tracks():
+            appearance = self._pipeline.owners.appearance_of(track)
+            if appearance and resting.duration_s({track}) >= SHORTEST_REST_S:
+                return RestingFace(resting.mean({track}), appearance)
+        raise MienError(
+            f"{path}: want a video that shows a whole face well for {SHORTEST_REST_S:g} seconds"
+        )
+
+    def _refuse_a_group(self, result: Result, path: str) -> None:
+        people = sum(face.is_person for face in result.faces)
+        if people > 1 and self._side is None:
+            raise MienError(f"{path}: shows several people; add --face largest, left or right")
 
     def _analyse(self, frame: Frame) -> Result:
         if self._cropped:

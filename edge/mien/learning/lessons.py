@@ -22,6 +22,7 @@ from mien.common.limits import MAX_EXAMPLES
 from mien.learning.folder import Lesson, LessonFolder
 from mien.learning.migration import Migration, migrations_to
 from mien.learning.probes import SAME_NETWORKS_COSINE, likeness, probes_of
+from mien.learning.resting import RestingFolder
 from mien.learning.stored import rounded
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Lessons(LessonFolder):
     def __init__(self, folder: Path, bundle: Bundle) -> None:
         super().__init__(folder)
         self.labels = bundle.classifier.labels
+        self.resting = RestingFolder(folder, bundle)
         self._features = bundle.features
         self._from_pictures: dict[str, Floats] = {}
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import cv2
@@ -118,3 +119,25 @@ def test_bad_input_teaches_nothing_and_a_damaged_lesson_spoils_no_other(
     assert "learnt 8 faces" in learn("disgust", two_people, "--face", "LEFT")
     (folder / "broken.json").write_text('{"label"')
     assert labels_read(photos[0]) == ["disgust"]
+
+
+def test_the_face_is_chosen_on_each_page_of_a_tiff(sample, folder, tmp_path):
+    """Tracks are numbered anew on each page, so the left face is now the first, now the second."""
+    near = sample[4][:, 160:480]
+    far = cv2.copyMakeBorder(cv2.resize(near, (240, 270)), 45, 45, 40, 40, cv2.BORDER_REPLICATE)
+    pages = [np.hstack([near, far]), np.hstack([far, near]), np.hstack([near, far])]
+    cv2.imwritemulti(str(tmp_path / "pages.tiff"), pages)
+
+    def features_on_the_left(path):
+        learn("neutral", path, "--face", "left")
+        (lesson,) = folder.iterdir()
+        features = json.loads(lesson.read_text())["features"]
+        lesson.unlink()
+        return features
+
+    (tmp_path / "photos").mkdir()
+    for number, page in enumerate(pages):
+        cv2.imwrite(str(tmp_path / f"photos/{number}.png"), page)
+    assert features_on_the_left(tmp_path / "pages.tiff") == features_on_the_left(
+        tmp_path / "photos"
+    )

@@ -28,7 +28,7 @@ class Monitor:
     ) -> None:
         self._cascade = cascade
         self._windows = SlidingWindow()
-        self._baseline = Baseline(cascade.typical_baseline, resting)
+        self.baseline = Baseline(cascade.typical_baseline, resting)
         self.policy = AlertPolicy(track, sensitivity)
         self.stretches = StretchRecorder()
         self._last_score: WindowScore | None = None
@@ -67,15 +67,11 @@ class Monitor:
         self.stretches.prolong(t)
         return self.policy.cut_short("restarted", t)
 
-    def take_baseline_of(self, earlier: "Monitor") -> None:
-        """For a newcomer who has turned out to be the person whom `earlier` watched."""
-        self._baseline = earlier._baseline
-
     def _judge(self, window: Window, corrector: Corrector | None) -> list[Event]:
         """A window that is calm only by a correction is no calm face to learn the baseline from."""
-        reference = self._baseline.reference_for(window)
+        reference = self.baseline.reference_for(window)
         scored = score_window(self._cascade, window, reference)
-        self._baseline.update(window, is_calm=self._is_calm(window, scored))
+        self.baseline.update(window, is_calm=self._is_calm(window, scored))
         corrected = scored
         if corrector:
             corrected = replace(scored, score=corrector.corrected(scored.score, window))
