@@ -14,7 +14,7 @@ from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip, read_ravdess
 from mien_export.datasets.read import read_dataset
 from mien_export.evaluation import expression, states
 from mien_export.evaluation.acted_expression import ActedExpression
-from mien_export.evaluation.alerts import clips, reels, scenes
+from mien_export.evaluation.alerts import clips, corrections, reels, resting, scenes
 from mien_export.evaluation.alerts.folds import Cascades, cascades_by_person
 from mien_export.evaluation.alerts.unacted import unacted
 from mien_export.evaluation.expression_delay import expression_delay
@@ -96,6 +96,18 @@ class Evaluation:
             recorded = scenes.record_scenes(self._clips, self._bundle.features, self._recorder)
             yield "alerts, scenes, by actor", scenes.scene_figures(recorded, self._cascades)
 
+    def teaching(self) -> Findings:
+        bundle = self._bundle
+        if bundle.cascade is None:
+            return
+        rooms = self._recipe.cascade.rooms
+        sittings = corrections.record_sittings(self._clips, rooms, bundle.features, self._recorder)
+        yield "marked alerts, by actor", corrections.correction_figures(sittings, self._cascades)
+        actors = resting.actors(self._clips, bundle, self._cascades)
+        yield "resting faces, by actor", resting.resting_figures(actors)
+        second_cast = resting.second_cast(self._data / "javanese", bundle)
+        yield "resting faces, the second cast", resting.resting_figures(second_cast)
+
     def unacted(self) -> Findings:
         yield "un-acted video", unacted(self._bundle, self._data / "unacted")
 
@@ -134,6 +146,7 @@ PARTS: dict[str, Callable[[Evaluation], Findings]] = {
     "face": Evaluation.face,
     "anxiety": Evaluation.anxiety,
     "scenes": Evaluation.scenes,
+    "teaching": Evaluation.teaching,
     "unacted": Evaluation.unacted,
     "groups": Evaluation.groups,
 }
