@@ -41,8 +41,8 @@ services:
       - -ec
       - |
         umask 077
-        printf 'mien:%s\n' "$$MQTT_PASSWORD" >/tmp/passwords
-        mosquitto_passwd -U /tmp/passwords
+        rm -f /tmp/passwords
+        printf '%s\n' "$$MQTT_PASSWORD" "$$MQTT_PASSWORD" | mosquitto_passwd -c /tmp/passwords mien
         exec mosquitto -c /etc/mien-mosquitto.conf
     volumes:
       - ./mosquitto.conf:/etc/mien-mosquitto.conf:ro
