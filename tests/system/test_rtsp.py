@@ -135,6 +135,13 @@ def test_a_certificate_must_be_trusted_and_for_that_host(camera, counting_clip, 
         next(pictures_at(by_name.replace("localhost", "127.0.0.1")))
 
 
+def test_a_stream_past_the_limit_of_pixels_is_refused(camera, counting_clip, monkeypatch):
+    monkeypatch.setattr("mien.capture.drivers.rtsp.MAX_CAMERA_PIXELS", 160 * 64 - 1)
+    camera.play(counting_clip)
+    with pytest.raises(CameraError, match="lower its resolution"):
+        next(pictures_at(camera.url))
+
+
 def test_a_wrong_password_is_named_and_not_repeated(camera, counting_clip):
     camera.play(counting_clip)
     with pytest.raises(CameraError, match="Unauthorized") as raised:
