@@ -1,6 +1,8 @@
 """Running every device of a config in one process, so that none can disturb another."""
 
+import ctypes
 import logging
+import sys
 import threading
 from collections.abc import Sequence
 
@@ -15,6 +17,10 @@ from mien.runtime.supervisor import BROKER_WORKS, Condition
 
 log = logging.getLogger(__name__)
 LOOK_EVERY_S = 0.5
+LARGE_PICTURE_BYTES = 2 << 20
+# The numbers of two settings of glibc's mallopt(3).
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 
 
 def run_devices(
@@ -31,9 +37,18 @@ def run_devices(
     names = [device.name for device in devices]
     with shared_by(names, config.view, first.lasting_folder()) as shared:
         if others:
+            _give_large_pictures_back()
             _run_side_by_side([_DeviceThread(device, shared) for device in devices], stop)
         else:
             first.run(shared, stop)  # on this thread: macOS lets no other ask for a camera
+
+
+def _give_large_pictures_back() -> None:
+    """glibc would keep their memory for reuse. That is faster, but takes 15 MB a camera in HD."""
+    if sys.platform == "linux":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, LARGE_PICTURE_BYTES)
+        libc.mallopt(_M_TRIM_THRESHOLD, LARGE_PICTURE_BYTES)
 
 
 class _DeviceThread(threading.Thread):
