@@ -22,8 +22,8 @@ class HttpSession:
         path = parts.path or "/"
         target = f"{path}?{parts.query}" if parts.query else path
         self._target = quote(target, safe=string.punctuation, errors="surrogateescape")
-        connection_class = HTTPSConnection if camera.address.scheme == "https" else HTTPConnection
-        self._connection = connection_class(parts.hostname, self._address.port, timeout=timeout_s)
+        connection = HTTPSConnection if self._address.scheme == "https" else HTTPConnection
+        self._connection = connection(self._address.host, self._address.port, timeout=timeout_s)
         self._login = HttpLogin(camera.address)
 
     def get(self) -> HTTPResponse:

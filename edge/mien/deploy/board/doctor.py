@@ -67,8 +67,7 @@ def check_face_of_service(config: Config) -> str:
         raise MienError("the service sees nobody; be in view, or use --seconds 0")
     if home.cause in (None, "calibrating") and home.presence:
         return "is read, says the service"
-    hints: dict[object, str] = {**HINTS_BY_CODE}
-    hint = hints.get(home.cause, _LOOK_ITSELF)
+    hint = HINTS_BY_CODE[home.cause] if home.cause in HINTS_BY_CODE else _LOOK_ITSELF  # noqa: SIM401
     raise MienError(f"is not read ({home.cause or home.status}), says the service\n{hint}")
 
 
