@@ -35,7 +35,7 @@ class FreezeWatch:
             return False
         # One row nearly always tells two pictures apart, and spares comparing the whole.
         middle_row = len(pixels) // 2
-        if not np.array_equal(self._last[middle_row], pixels[middle_row]):
+        if self._last[middle_row].tobytes() != pixels[middle_row].tobytes():
             return False
         is_blank = pixels.min() == pixels.max()
         return not is_blank and np.array_equal(self._last, pixels)

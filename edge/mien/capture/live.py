@@ -162,26 +162,28 @@ class LiveFeed:
         usable_at_s = self.now_s()
         with closing(self._driver(self)) as pictures:
             for pixels in pictures:
-                with self._arrived:
-                    if reader.dismissed.is_set():
-                        return
-                    now_s = self.now_s()
-                    reader.due_s = now_s + NEXT_PICTURE_WITHIN_S
-                    if pixels is not None:
-                        self._hand_over(pixels, now_s)
-                        usable_at_s = now_s
-                    self._frame_count += 1
+                if reader.dismissed.is_set():
+                    return
+                now_s = self.now_s()
+                reader.due_s = now_s + NEXT_PICTURE_WITHIN_S
+                if pixels is not None:
+                    self._hand_over(reader, pixels, now_s)
+                    usable_at_s = now_s
+                self._frame_count += 1
                 if now_s - usable_at_s > USABLE_PICTURE_WITHIN_S:
                     raise CameraError("gives frames that cannot be decoded")
         raise CameraError("stopped giving pictures")
 
-    def _hand_over(self, pixels: Pixels, now_s: float) -> None:
-        if self._freeze_watch:
-            self._freeze_watch.check(pixels, now_s)
-        height_px, width_px = pixels.shape[:2]
-        self._outage.works(f"gives pictures of {width_px}×{height_px}")
-        if self._newest is not None:
-            self.dropped += 1
-        self._newest = Frame(pixels, self._frame_count, now_s)
-        self._last_tick = tick_number(now_s)
-        self._arrived.notify()
+    def _hand_over(self, reader: _Reader, pixels: Pixels, now_s: float) -> None:
+        with self._arrived:
+            if reader.dismissed.is_set():  # since it last looked
+                return
+            if self._freeze_watch:
+                self._freeze_watch.check(pixels, now_s)
+            height_px, width_px = pixels.shape[:2]
+            self._outage.works(f"gives pictures of {width_px}×{height_px}")
+            if self._newest is not None:
+                self.dropped += 1
+            self._newest = Frame(pixels, self._frame_count, now_s)
+            self._last_tick = tick_number(now_s)
+            self._arrived.notify()
