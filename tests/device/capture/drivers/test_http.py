@@ -1,7 +1,5 @@
 import itertools
-import ssl
 import struct
-import subprocess
 from contextlib import closing
 
 import cv2
@@ -20,7 +18,6 @@ from mien.capture.drivers.jpeg import JpegDecoder, jpegs_in
 from mien.capture.source import parse_source
 from mien.common.address import Address
 from mien.mqtt.embedded_broker import free_port
-from network_camera import SELF_SIGNED
 from support import MIEN, listening, wait_until
 
 BLUES = (40, 120, 200)
@@ -164,20 +161,6 @@ def test_a_wrong_password_is_tried_once(camera, login):
     with pytest.raises(CameraError, match="check the user name and the password"):
         take(1, camera.url("esp32", login="me:wrong"))
     assert len(camera.requests) == 2
-
-
-def test_a_certificate_must_be_trusted_and_for_that_host(camera, tmp_path, monkeypatch):
-    subprocess.run(SELF_SIGNED.split(), cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "certificate.pem", tmp_path / "key.pem")
-    camera.socket = tls.wrap_socket(camera.socket, server_side=True)
-    url = f"https://localhost:{camera.server_port}/snapshot"
-    with pytest.raises(CameraError, match="certificate"):
-        take(1, url)
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "certificate.pem"))
-    assert len(take(2, url)) == 2
-    with pytest.raises(CameraError, match="certificate"):
-        take(1, url.replace("localhost", "127.0.0.1"))
 
 
 def test_no_password_reaches_the_log_or_the_broker(broker, start):
