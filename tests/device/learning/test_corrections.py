@@ -1,4 +1,4 @@
-"""Marking the built-in clip's alert. tests/workstation has actors, with scenes that differ."""
+"""Marking the built-in clip's alert. tests/system/test_teaching.py has real actors."""
 
 import errno
 import json
