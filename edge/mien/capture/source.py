@@ -18,8 +18,15 @@ CAMERA_EXAMPLES = ", ".join(["auto", *(f"{prefix}0" for prefix in _KINDS_BY_PREF
 URL_EXAMPLES = "an rtsp:// or http:// address"
 _OTHER_USB_PREFIXES = ("/dev/video", "")
 _PREFIX_AND_INDEX = re.compile(r"(?P<prefix>[^0-9]*)(?P<index>[0-9]{1,3})")
-# rtsp: or http: with any number of slashes, any other scheme, or a login with the scheme left out.
-_ADDRESS_START = re.compile(r"\s*(rtsps?:|https?:|\w+://|[^/:]+:[^/]*@)", re.IGNORECASE)
+_ADDRESS_START = re.compile(
+    r"""\s*(
+        rtsps?: | https?:                                   # with any number of slashes
+        | \w+://
+        | [^/:]+:[^/]*@                                     # a login, with the scheme left out
+        | \d+(\.\d+){3}(:\d+)?/ | [a-z][\w.-]+:\d+/         # a host, as a browser shows it
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)

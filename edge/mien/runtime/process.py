@@ -74,7 +74,7 @@ class _DeviceThread(threading.Thread):
             self.vouch()
             if not self._is_leaving.wait(self._outage.failed(self.fault)):
                 self._run_once()
-        if self.fault and self._device.is_file:
+        if self.fault:
             log.error("%s: %s", self.name, self.fault)
 
     def vouch(self) -> None:

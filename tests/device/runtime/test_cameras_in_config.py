@@ -73,6 +73,8 @@ def test_the_options_choose_one_camera_or_take_the_place_of_all(read):
         (listed(("a", 0)) + "rotate = 90", "cameras[1].rotate: unknown key; put rotate under"),
         (listed(("a", 0), ("b", "ftp://me:hunter2@x")), "cameras[2].source: the address does not"),
         (listed(("a", 0), ("b", "http:/me:hunter2@x")), "cameras[2].source: the address"),
+        (listed(("a", "10.0.0.5:81/stream?pwd=hunter2")), "or http://HOST:PORT/PATH"),
+        (listed(("a", "cam.local:81/stream?pwd=hunter2")), "or http://HOST:PORT/PATH"),
         (listed(("a", "http://me:hunter2/@x")), "write / as %2F"),
         (listed(("a", 0), ("A", 1)), "two have the device name a"),
         (listed(("a", 0), ("b", "usb:0")), "two have the source usb:0"),

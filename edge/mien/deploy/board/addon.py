@@ -55,34 +55,25 @@ class _BrokerService(BaseModel):
 
 def read_settings(options_file: Path, config_file: Path) -> Config:
     """The cameras of the options, after any of the config file, which need not exist."""
-    cameras = _cameras_in(options_file)
+    cameras, config = _read_options(options_file)
 
     def with_cameras(table: Table) -> Table:
         own = table.get("cameras", [])
         return table | {"cameras": own + cameras} if isinstance(own, list) else table
 
-    config = (
-        read_toml(config_file, Config, with_cameras) if config_file.exists() else _alone(cameras)
-    )
+    if config_file.exists():
+        config = read_toml(config_file, Config, with_cameras)
     if not (config.cameras or "source" in config.model_fields_set):
         raise MienError("cameras: there is none; add one under the add-on's Configuration")
     return config
 
 
-def _cameras_in(options_file: Path) -> list[Table]:
-    """Checked by themselves, so that a mistake in them is not laid at the config file's door."""
+def _read_options(options_file: Path) -> tuple[list[Table], Config]:
+    """The cameras' tables, and a config of them alone, whose mistakes can only be theirs."""
     try:
         options = _Options.model_validate_json(options_file.read_bytes())
-    except ValidationError as error:
-        raise MienError(f"the add-on's options: {explain_key_error(error, _Options)}") from None
-    cameras = [camera.as_table() for camera in options.cameras]
-    _alone(cameras)
-    return cameras
-
-
-def _alone(cameras: list[Table]) -> Config:
-    try:
-        return Config.model_validate({"cameras": cameras})
+        cameras = [camera.as_table() for camera in options.cameras]
+        return cameras, Config.model_validate({"cameras": cameras})
     except ValidationError as error:
         raise MienError(f"the add-on's options: {explain_key_error(error, Config)}") from None
 
