@@ -37,9 +37,16 @@ def _has_state_between(state: str, above: float, below: float, face: Face) -> bo
 
 
 def _has_hand_at_face(face: Face) -> bool | None:
-    return face.gesture.hand_at_face if face.gesture else None
+    """A hand may be why a face is unreadable. But on such a face, finding none says nothing."""
+    if face.gesture and face.gesture.hand_at_face:
+        return True
+    return False if _is_readable(face) else None
 
 
 def _is_restless(face: Face) -> bool | None:
-    level = face.gesture.restless if face.gesture else None
+    level = face.gesture.restless if face.gesture and _is_readable(face) else None
     return None if level is None else level >= RESTLESS_LEVEL
+
+
+def _is_readable(face: Face) -> bool:
+    return face.states is not None

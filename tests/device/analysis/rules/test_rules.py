@@ -125,6 +125,13 @@ def test_each_kind_of_rule(keys, fields):
     assert told(timeline, Rule(name="it", for_s=2, **keys)) == [("start", 7), ("ended", 11)]
 
 
+def test_a_hand_counts_on_an_unreadable_face_but_its_absence_does_not():
+    rule = Rule(name="it", gesture="hand_at_face", for_s=2)
+    covered = replace(UNREADABLE, gesture=Gesture(hand_at_face=True))
+    timeline = [(1, OPEN), (5, covered), (20, UNREADABLE)]
+    assert told(timeline, rule) == [("start", 3), ("unreadable", 5.75)]
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
     st.lists(
