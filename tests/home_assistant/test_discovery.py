@@ -1,53 +1,14 @@
 """mien, Mosquitto and Home Assistant's own code. `make check-home-assistant` runs it."""
 
 import json
-import re
-import subprocess
-from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
-from mien.mqtt.embedded_broker import free_port
-from support import MIEN, ROOT, connected, json_lines, listening, mien, wait_until, write_video
+from homes import Home
+from support import MIEN, connected, listening, mien, wait_until, write_video
 
-CORE = [ROOT / ".cache/home-assistant/bin/python", Path(__file__).with_name("core.py")]
-AUTOMATION = ROOT / "firmware_config/home-assistant.example.yaml"
 ANXIETY = "binary_sensor.mien_hall_anxiety"
-ALERT = "event.mien_hall_alert"
 PAUSE = "switch.mien_hall_pause"
-
-
-class Home:
-    def __init__(self, start, folder, port):
-        self.running = start(*CORE, folder, port, free_port(), AUTOMATION, stdin=subprocess.PIPE)
-        wait_until(lambda: self.states("core") or self.running.process.poll())
-        assert self.states("core"), self.running.stderr
-
-    def changes(self, name):
-        whole_lines = self.running.stdout.rpartition("\n")[0]
-        return [change for change in json_lines(whole_lines) if change["name"] == name]
-
-    def states(self, name):
-        return [state for state, _ in groupby(change["state"] for change in self.changes(name))]
-
-    def events(self):
-        """The id and type of the event that each change of the alert entity showed."""
-        shown = [change["attributes"] for change in self.changes(ALERT)]
-        return [(event["id"], event["event_type"]) for event in shown if event.get("id")]
-
-    def await_state(self, name, state):
-        wait_until(lambda: self.states(name)[-1:] == [state])
-
-    def call(self, service, entity):
-        self.running.process.stdin.write(f"{service} {entity}\n".encode())
-        self.running.process.stdin.flush()
-
-    def stop(self):
-        self.running.process.stdin.close()
-        assert self.running.wait() == 0
-        complaints = r"^(?:ERROR|WARNING:homeassistant\.(?:components|helpers\.template)).*"
-        assert re.findall(complaints, self.running.stderr, re.MULTILINE) == []
 
 
 def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
@@ -61,6 +22,7 @@ def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
     command += ["--state-dir", tmp_path / "kept"]
     mosquitto()
     home = Home(start, tmp_path, port)
+    home.do("use_blueprint", {})
     with listening(url) as heard, connected(url) as client:
         device = start(*command)
         home.await_state(ANXIETY, "on")
