@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from contextlib import contextmanager
 from itertools import groupby
 
 import yaml
@@ -70,6 +71,15 @@ class Home:
     def press(self, notification, title):
         (button,) = [b for b in notification["data"]["actions"] if b["title"] == title]
         self.do("press", button["action"])
+
+    @contextmanager
+    def dashboard(self, browser):
+        """Home Assistant's own front end, with the card. It reaches no other address."""
+        with browser.new_context(viewport={"width": 420, "height": 700}) as context:
+            context.route(lambda url: not url.startswith(self.url), lambda route: route.abort())
+            page = context.new_page()
+            page.goto(self.url)
+            yield page
 
     def stop(self):
         self.running.process.stdin.close()

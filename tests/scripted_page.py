@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from mien.analysis.records.events import Event
 from mien.analysis.records.frames import Reading
@@ -13,7 +14,10 @@ from mien.analysis.records.results import Anxiety, Expression, Face, Result
 from mien.capture.frame import Frame
 from mien.common.commands import CommandQueue
 from mien.common.control import DeviceStatus
+from mien.common.errors import MienError
+from mien.history.store import History
 from mien.learning.lessons import Lessons
+from mien.runtime.adjustments import Adjustable, Adjustments
 from mien.web.cameras import Device
 from mien.web.config import ViewConfig
 from mien.web.page import page_server
@@ -47,25 +51,52 @@ def alert_start(track):
 
 
 class ScriptedDevice:
-    def __init__(self, bundle, folder):
+    """Its history, its settings and its lessons are real. `obeyed` has the text of each command."""
+
+    def __init__(self, bundle, folder, name="hall"):
+        folder.mkdir(exist_ok=True)
+        self.name = name
         self.folder = folder
         self.lessons = Lessons(folder / "examples", bundle)
+        self.history = History(folder, keep_days=30)
         self.blind_spot = None
+        self.markable = set()
         self.commands = CommandQueue()
-        self._pipeline = types.SimpleNamespace(readings={})
+        self.obeyed = []
+        self._adjustments = Adjustments(folder, Adjustable(), timezone=None)
+        self._pipeline = types.SimpleNamespace(
+            readings={}, owners=types.SimpleNamespace(recognized={})
+        )
         self._extractor = bundle.features.start()
         self._crop_shape = bundle.features.crop_format.shape
 
+    @property
+    def controls(self):
+        return self._adjustments.state()
+
     @contextmanager
-    def serving(self, address=0, **settings):
-        device = Device(
-            "hall", self._pipeline, self.lessons, self.commands, 0.7, None, lambda: None, None
-        )
+    def serving(self, address=0, others=(), **settings):
+        """`others` are the names of further cameras."""
         config = ViewConfig(address=address, **settings)
-        with page_server(config, self.folder, ["hall"]) as page, page.showing(device) as self.state:
-            self.announcement = page.announcement
-            self.url = page.announcement.split()[5]
-            yield self
+        with page_server(config, self.folder, [self.name, *others]) as self.server:
+            self.announcement = self.server.announcement
+            self.url = self.announcement.split()[5]
+            with self.showing_on(self.server):
+                yield self
+
+    @contextmanager
+    def showing_on(self, server):
+        device = Device(
+            name=self.name,
+            pipeline=self._pipeline,
+            lessons=self.lessons,
+            commands=self.commands,
+            history=self.history,
+            judged_today=lambda: None,
+            corrections=types.SimpleNamespace(listed=list, markable=lambda: self.markable),
+        )
+        with server.showing(device) as self.state:
+            yield
 
     def reading_of(self, track):
         """Each track has features of its own."""
@@ -77,4 +108,27 @@ class ScriptedDevice:
         self._pipeline.readings = {track: self.reading_of(track) for track in readable}
         pixels = np.full((size[1], size[0], 3), 128, np.uint8)
         self.state.on_frame(Frame(pixels, 0, 0.0), Result(0.0, size, faces))
-        self.state.on_status(DeviceStatus("running", blind_spot=self.blind_spot))
+        self.state.on_status(DeviceStatus("running", self.blind_spot, controls=self.controls))
+
+    def obey(self):
+        if request := self.commands.take():
+            self.obeyed.append(str(request.command))
+            try:
+                request.answer.set_result(self._effect_of(request.command))
+            except MienError as error:
+                request.answer.set_exception(error)
+
+    def _effect_of(self, command):
+        if command.name in ("sensitivity", "snooze", "quiet", "ignore"):
+            return self._adjustments.obey(command)
+        if command.name == "erase":
+            self.history.erase()
+            self.state.on_erase()
+        return "done"
+
+
+@pytest.fixture
+def device(bundle, tmp_path, monkeypatch):
+    for name in ("JOURNAL_STREAM", "NOTIFY_SOCKET"):
+        monkeypatch.delenv(name, raising=False)
+    return ScriptedDevice(bundle, tmp_path)

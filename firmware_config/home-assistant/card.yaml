@@ -4,36 +4,20 @@ cards:
   - type: heading
     heading: mien hall
     icon: mdi:face-recognition
-    badges:
-      - type: entity
-        entity: sensor.mien_hall_people
-  - type: horizontal-stack
-    cards:
-      - type: tile
-        entity: sensor.mien_hall_status
-        name: Status
-      - type: tile
-        entity: sensor.mien_hall_judged_today
-        name: Judged today
-  - type: conditional
-    conditions:
-      - condition: state
-        entity: sensor.mien_hall_cause
-        state_not: [none, unknown, unavailable]
-    card:
-      type: tile
-      entity: sensor.mien_hall_cause
-      name: Why it cannot tell
-      color: purple
   - type: markdown
-    content: >-
+    content: |-
+      {% set status = states('sensor.mien_hall_status') %}
+      {% set cause = states('sensor.mien_hall_cause') %}
       {% set alert = states.event.mien_hall_alert %}
-      {% if alert and alert.attributes.get('reason') %}
-      **Last alert, {{ as_timestamp(alert.state) | timestamp_custom('%a %H:%M') }}:**
-      {{ alert.attributes.reason }}
-      {% else %}
-      No alert yet.
-      {% endif %}
+      {% set tones = {'calm': 'success', 'alert': 'error', 'muted': 'error', 'nobody': 'info', 'paused': 'info'} %}
+      <ha-alert alert-type="{{ tones.get(status, 'warning') }}">
+      <b>{{ status | replace('_', ' ') | capitalize }}</b>
+      {%- if status == 'cannot_tell' %}: {{ cause | replace('_', ' ') }}{% endif -%}
+      </ha-alert>
+
+      {% if alert and alert.attributes.get('reason') -%}
+      **Last alert, {{ as_timestamp(alert.state) | timestamp_custom('%a %H:%M') }}:** {{ alert.attributes.reason }}
+      {%- endif %}
   - type: entities
     entities:
       - entity: button.mien_hall_that_was_wrong
@@ -46,3 +30,5 @@ cards:
         name: Snooze
       - entity: switch.mien_hall_pause
         name: Pause
+      - entity: sensor.mien_hall_judged_today
+        name: Judged today

@@ -1,4 +1,4 @@
-"""mien, Mosquitto and Home Assistant's own code. `make check-home-assistant` runs it."""
+"""The entities, through an alert, restarts of each side and `mien forget`."""
 
 import json
 

@@ -10,7 +10,6 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mien.analysis.anxiety.policy import RAISE_LEVELS
 from mien.analysis.bundle import Bundle
 from mien.analysis.imaging.inference import Models
 from mien.analysis.pipeline import Pipeline
@@ -194,7 +193,6 @@ class DeviceRun:
             pipeline=self._pipeline,
             lessons=self._lessons,
             commands=commands,
-            raise_level=RAISE_LEVELS[self._config.analysis.sensitivity],
             history=stored.history,
             judged_today=today.judged_share,
             corrections=stored.corrections,

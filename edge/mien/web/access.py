@@ -12,7 +12,8 @@ from mien.web.config import TOKEN, ViewConfig
 TOKEN_FILE = "view-token"
 TOKEN_BYTES = 16
 # systemd sets these for a service whose output goes to the journal, or that it watches.
-_SERVICE_VARIABLES = ("JOURNAL_STREAM", "NOTIFY_SOCKET")
+# The container's image sets the last.
+_SERVICE_VARIABLES = ("JOURNAL_STREAM", "NOTIFY_SOCKET", "MIEN_HEALTH_FILE")
 
 
 class Access(NamedTuple):

@@ -3,7 +3,7 @@
 from flask import Flask, Response
 
 from mien.common.errors import MienError
-from mien.web.api import commands, lessons, watching
+from mien.web.api import commands, corrections, history, lessons, resting_faces, watching
 from mien.web.api.camera import CAMERAS
 from mien.web.cameras import Cameras
 
@@ -12,7 +12,7 @@ def page_app(cameras: Cameras) -> Flask:
     app = Flask(__name__, static_url_path="")
     app.config[CAMERAS] = cameras
     app.add_url_rule("/", "static", defaults={"filename": "index.html"})
-    for part in (watching, commands, lessons):
+    for part in (watching, commands, history, corrections, lessons, resting_faces):
         app.register_blueprint(part.routes, url_prefix="/api")
 
     @app.errorhandler(MienError)

@@ -21,7 +21,6 @@ class Device:
     pipeline: Pipeline
     lessons: Lessons
     commands: CommandQueue
-    raise_level: float
     history: History | None
     judged_today: Callable[[], float | None]
     corrections: Corrections

@@ -29,6 +29,14 @@ HINTS_BY_CODE: dict[Code, str] = {
     "turned_away": "Turned away: put the camera at eye level, where people tend to look.",
     "still_image": "A portrait is in view. It counts as nobody.",
 }
+# For each cause that the history gives to a time in which mien could not tell.
+REMEDIES: dict[str, str] = {
+    **{str(code): hint for code, hint in HINTS_BY_CODE.items()},
+    "calibrating": "People pass too quickly: aim the camera at a place where they sit or stand.",
+    "out_of_view": "Faces leave the picture: aim the camera at a place where people sit or stand.",
+    "crowded": _CROWDED,
+    "no_cascade": "This bundle does not judge anxiety.",
+}
 
 
 def hints(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) -> list[str]:

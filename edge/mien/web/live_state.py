@@ -10,17 +10,21 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import cv2
 
+from mien.analysis.anxiety.policy import CLEAR_LEVEL, RAISE_LEVELS
 from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Cause, Event
+from mien.analysis.records.result_json import Status
 from mien.analysis.records.results import Face, Result
 from mien.analysis.records.rule_events import RuleEvent
+from mien.analysis.room import worst_status
 from mien.capture.frame import Frame
 from mien.common.arrays import Floats, Pixels
+from mien.common.clock import wall_s
 from mien.common.commands import Command
 from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
@@ -36,6 +40,8 @@ LESSON_READINGS = 4
 LESSON_S = 1.5
 PICTURE_PX = 640
 JPEG_QUALITY = 70
+
+Overview = Literal[Status, "nobody", "paused", "no_camera"]
 
 
 class _Shown(NamedTuple):
@@ -58,8 +64,15 @@ class _Features(NamedTuple):
 
 @dataclass
 class _Alert:
+    """`time_s` is when it began by the wall clock."""
+
+    id: str
     track: int
+    score: float
     reason: str
+    signs: dict[str, float]
+    muted: bool
+    time_s: float
     start_s: float
     end_s: float | None = None
     duration_s: float | None = None
@@ -70,6 +83,7 @@ class _Alert:
         self.duration_s = event.duration_s or 0.0
         self.end_s = min(self.start_s + self.duration_s, now_s)
         self.cause = event.cause
+        self.score = event.score
 
 
 class LiveState:
@@ -87,6 +101,7 @@ class LiveState:
         self._timeline: deque[_Moment] = deque(maxlen=round(TIMELINE_S / SAMPLE_EVERY_S))
         self._features: deque[_Features] = deque(maxlen=LESSON_READINGS)
         self._alerts: dict[str, _Alert] = {}
+        self._history_version = 0
 
     # What the loop calls.
 
@@ -112,15 +127,18 @@ class LiveState:
         with self._lock:
             for event in events:
                 self._note_event(event)
+            self._history_version += 1
 
     def on_rule_events(self, events: Sequence[RuleEvent]) -> None:
-        """The history shows them."""
+        self._history_version += 1
 
     def on_erase(self) -> None:
         with self._lock:
             self._timeline.clear()
             self._features.clear()
             self._alerts.clear()
+            # The page drops all that it holds of another run.
+            self._run_id = secrets.token_hex(4)
 
     def on_command(self, command: Command) -> None:
         """Its effects show in the frames, the events and the status that follow."""
@@ -143,36 +161,65 @@ class LiveState:
             raise MienError(f"Face {track} cannot be read just now.")
         return found
 
-    def snapshot(self, since_s: float) -> dict[str, object]:
+    def overview(self) -> Overview:
+        with self._lock:
+            return self._overview()
+
+    def snapshot(self, since_s: float, *, with_picture: bool = True) -> dict[str, Any]:
         """The page's JSON. Its timeline holds only what came after `since_s`."""
         with self._lock:
-            now_s = self._now_s()
             status = self._status
-            shown = self._shown
-            timeline = [moment for moment in self._timeline if moment.at_s > since_s]
-            alerts = [asdict(alert) for alert in self._alerts.values()]
-        # If the loop stands still, its last frame must not pass for the present.
-        if shown and now_s - shown.at_s >= CAMERA_LOST_S:
-            shown = None
-        return {
-            "run": self._run_id,
-            "now_s": now_s,
-            "mode": status.mode,
-            "blind_spot": status.blind_spot,
+            shown = self._still_shown()
+            snapshot: dict[str, object] = {
+                "run": self._run_id,
+                "now_s": self._now_s(),
+                "status": self._overview(),
+                "timeline": [moment for moment in self._timeline if moment.at_s > since_s],
+                "alerts": [asdict(alert) for alert in self._alerts.values()],
+                "history_version": self._history_version,
+            }
+        return snapshot | {
             "camera_fault": status.camera_fault,
-            "picture": _jpeg_url(shown.pixels) if shown else None,
+            "disk_fault": status.disk_fault,
+            "controls": asdict(status.controls),
+            "levels": {"raise": RAISE_LEVELS[status.controls.sensitivity], "clear": CLEAR_LEVEL},
+            "picture": _jpeg_url(shown.pixels) if shown and with_picture else None,
             "result": shown.result.measured() if shown else None,
             "hints": hints(shown.pixels, shown.result, status.blind_spot) if shown else [],
-            "timeline": timeline,
-            "alerts": alerts,
         }
+
+    def _still_shown(self) -> _Shown | None:
+        """If the loop stands still, its last frame must not pass for the present."""
+        if self._shown and self._now_s() - self._shown.at_s < CAMERA_LOST_S:
+            return self._shown
+        return None
+
+    def _overview(self) -> Overview:
+        if self._status.mode == "paused":
+            return "paused"
+        shown = self._still_shown()
+        if shown is None:
+            return "no_camera"
+        if any(alert.cause is None for alert in self._alerts.values()):
+            return "alert"
+        people = [face for face in shown.result.faces if face.is_person]
+        return worst_status(people, self._status.blind_spot) or "nobody"
 
     def _now_s(self) -> float:
         return round(time.monotonic() - self._made_at_s, 3)
 
     def _note_event(self, event: Event) -> None:
         if event.event == "start":
-            self._alerts[event.id] = _Alert(event.track, event.reason, start_s=self._now_s())
+            self._alerts[event.id] = _Alert(
+                event.id,
+                event.track,
+                event.score,
+                event.reason,
+                signs=event.signs,
+                muted=self._status.controls.muted is not None,
+                time_s=wall_s(),
+                start_s=self._now_s(),
+            )
         elif event.id in self._alerts:
             self._alerts[event.id].end(event, self._now_s())
         ended_ids = [alert_id for alert_id, alert in self._alerts.items() if alert.cause]

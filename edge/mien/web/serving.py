@@ -24,14 +24,14 @@ _EVERY_INTERFACE = ("0.0.0.0", "::")
 # A command holds its thread until the loop has obeyed it, and the pictures must go on meanwhile.
 _THREADS = 4
 _CONTENT_POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'"
-# Another site cannot make a browser send this header without the server's consent.
-_OWN_PAGE_HEADER = "X-Requested-With"
+# In a request, it marks the page's own: another site cannot make a browser send it.
+# In an answer, it lets the page tell mien's refusal from a proxy's.
+_OWN_HEADER = "X-Mien"
 _HEADERS_AGAINST_OTHER_SITES = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-store",
 }
 
 
@@ -60,7 +60,7 @@ def _guard(app: Flask, token: str | None, proxy: str | None) -> None:
     def admit() -> None:
         if token is None:
             _require_loopback_name()
-        elif request.endpoint == "static":  # the page's own files hold no data, and ask for it
+        elif _is_for_a_file():  # the page's own files hold no data, and ask for it
             return
         elif is_from_proxy():
             _require_own_page()
@@ -68,8 +68,11 @@ def _guard(app: Flask, token: str | None, proxy: str | None) -> None:
             _require_token(token)
 
     @app.after_request
-    def shut_other_sites_out(response: Response) -> Response:
+    def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS_AGAINST_OTHER_SITES)
+        # The page's files may be kept, if the browser asks each time whether they have changed.
+        response.headers["Cache-Control"] = "no-cache" if _is_for_a_file() else "no-store"
+        response.headers[_OWN_HEADER] = "1"
         # Home Assistant shows the page in a frame, under its own address.
         framers = "'self'" if is_from_proxy() else "'none'"
         policy = f"{_CONTENT_POLICY}; frame-ancestors {framers}"
@@ -81,6 +84,10 @@ def _guard(app: Flask, token: str | None, proxy: str | None) -> None:
         return Response(error.description, error.code, mimetype="text/plain")
 
 
+def _is_for_a_file() -> bool:
+    return request.endpoint == "static"
+
+
 def _require_loopback_name() -> None:
     """Another site can point its own name at loopback, but the browser then sends that name."""
     host = re.sub(r":\d+$", "", request.host).strip("[]").lower()
@@ -90,8 +97,8 @@ def _require_loopback_name() -> None:
 
 def _require_own_page() -> None:
     """A proxy's login is a cookie, which a browser may add to another site's request too."""
-    if _OWN_PAGE_HEADER not in request.headers:
-        abort(403, f"A request through the proxy needs the header {_OWN_PAGE_HEADER}.")
+    if _OWN_HEADER not in request.headers:
+        abort(403, f"A request through the proxy needs the header {_OWN_HEADER}.")
 
 
 def _require_token(token: str) -> None:

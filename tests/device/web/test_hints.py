@@ -5,7 +5,8 @@ import pytest
 
 from mien.analysis.records.result_json import Code
 from mien.analysis.records.results import Result
-from mien.web.hints import HINTS_BY_CODE, hints
+from mien.analysis.room import Doubt
+from mien.web.hints import HINTS_BY_CODE, REMEDIES, advice, hints
 from scripted_page import person, unreadable
 
 
@@ -27,6 +28,12 @@ def test_hints_say_what_to_change(pipeline, face, change, words):
 
 def test_every_reason_why_a_face_cannot_be_read_has_a_hint():
     assert HINTS_BY_CODE.keys() == set(get_args(Code))
+    assert REMEDIES.keys() == set(get_args(Doubt))
+
+
+def test_advice_names_each_change_once_and_nothing_harmless(face):
+    faces = (unreadable(1), person(2, "calibrating"), unreadable(3), unreadable(4, "still_image"))
+    assert advice(face, Result(0.0, (640, 360), faces)) == [HINTS_BY_CODE["turned_away"]]
 
 
 def test_among_several_faces_a_hint_says_whose_it_is(face):

@@ -73,3 +73,14 @@ def test_a_hidden_page_is_open_but_wants_no_frames(clock):
     assert not audience.is_watching()
     clock.now_s = HIDDEN_LASTS_S + 1
     assert not audience.has_open_page()
+
+
+def test_erasing_makes_an_open_page_drop_what_it_holds(device, state):
+    start = alert_start(1)
+    device.show(person(1))
+    state.on_events([start, replace(start, event="end", cause="calmed")])
+    before = state.snapshot(since_s=-1)
+    state.on_erase()
+    after = state.snapshot(since_s=-1)
+    assert (after["timeline"], after["alerts"]) == ([], [])
+    assert after["run"] != before["run"]

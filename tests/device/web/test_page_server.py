@@ -18,6 +18,12 @@ TOKEN = "0123456789abcdef"
 EVERY_REQUEST = [
     ("GET", "/api/about"),
     ("GET", "/api/now"),
+    ("GET", "/api/cameras"),
+    ("GET", "/api/history?start_s=0&end_s=60&step_s=60"),
+    ("GET", "/api/corrections"),
+    ("GET", "/api/resting-faces"),
+    ("POST", "/api/resting-faces?name=Kim&track=1"),
+    ("DELETE", "/api/resting-faces/absent"),
     ("GET", "/api/lessons"),
     ("POST", "/api/lessons?label=fear&track=1"),
     ("DELETE", "/api/lessons/absent"),
@@ -55,13 +61,13 @@ def test_with_no_token_given_one_is_made_and_only_the_printed_address_opens(devi
 def test_the_users_own_token_is_never_printed_and_guards_all_but_the_empty_page(device):
     with device.serving(token=TOKEN):
         assert TOKEN not in device.announcement
-        assert status_of(device.url, "/") == status_of(device.url, "/page.js") == 200
+        assert status_of(device.url, "/") == status_of(device.url, "/scripts/page.js") == 200
         assert status_of(device.url, "/api/now", token=TOKEN, host="hall.local") == 200
         for wrong in (TOKEN[:-1], "é"):
             assert status_of(device.url, "/api/now", token=wrong) == 401
 
 
-@pytest.mark.parametrize("variable", ["JOURNAL_STREAM", "NOTIFY_SOCKET"])
+@pytest.mark.parametrize("variable", ["JOURNAL_STREAM", "NOTIFY_SOCKET", "MIEN_HEALTH_FILE"])
 def test_a_service_keeps_its_token_in_a_private_file_and_out_of_its_log(
     device, monkeypatch, variable
 ):
@@ -95,12 +101,40 @@ def test_a_damaged_token_file_is_replaced_and_an_unusable_one_stops_nothing(devi
         ("POST", "/api/commands", "reboot", 409),
         ("POST", "/api/lessons?label=fear&track=1", None, 409),
         ("DELETE", "/api/lessons/absent", None, 409),
+        ("DELETE", "/api/resting-faces/absent", None, 409),
+        ("GET", "/api/now?camera=shed", None, 404),
+        ("GET", "/api/history", None, 400),
+        ("GET", "/api/history?start_s=0&end_s=99999999&step_s=60", None, 400),
+        ("GET", "/api/history?start_s=0&end_s=60&step_s=0", None, 400),
+        ("GET", "/api/history?start_s=nan&end_s=60&step_s=60", None, 400),
         ("POST", "/api/commands", "x" * 5000, 413),
     ],
 )
 def test_a_bad_request_is_refused(device, method, path, body, status):
     with device.serving(token=TOKEN):
         assert status_of(device.url, path, method, token=TOKEN, body=body) == status
+
+
+def test_only_the_proxy_itself_needs_no_token_and_may_frame_the_page(device):
+    def ask(source, headers):
+        address = urlsplit(device.url).netloc
+        connection = http.client.HTTPConnection(address, source_address=(source, 0))
+        connection.request("GET", "/api/now", headers=headers)
+        answer = connection.getresponse()
+        return answer.status, answer.getheader("Content-Security-Policy").split()[-1]
+
+    own_page = {"X-Mien": "1"}
+    with device.serving(proxy="127.0.0.2"):
+        assert "token=" not in device.announcement
+        assert ask("127.0.0.2", own_page) == (200, "'self'")
+        assert ask("127.0.0.2", {})[0] == 403
+        assert ask("127.0.0.1", own_page | {"X-Forwarded-For": "127.0.0.2"}) == (401, "'none'")
+
+
+def test_a_proxy_is_named_by_its_address(tmp_path):
+    path = tmp_path / "mien.toml"
+    path.write_text('view.proxy = "supervisor"')
+    assert_refused(mien("run", "--config", path), "view.proxy", "IP address")
 
 
 def test_metrics_with_no_token_answer_to_loopback_names_only():

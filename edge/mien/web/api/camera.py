@@ -12,9 +12,13 @@ def all_cameras() -> Cameras:
     return cameras
 
 
+def asked_name() -> str:
+    return request.args.get("camera") or all_cameras().names[0]
+
+
 def asked_camera() -> Camera:
     cameras = all_cameras()
-    name = request.args.get("camera") or cameras.names[0]
+    name = asked_name()
     if name not in cameras.names:
         abort(404, f"There is no such camera. Choose one of {', '.join(cameras.names)}.")
     camera = cameras.running(name)

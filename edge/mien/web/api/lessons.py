@@ -1,4 +1,4 @@
-"""Teaching an expression. Each answer is the whole list, as it is afterwards."""
+"""Teaching an expression. A change is answered with words that confirm it."""
 
 import threading
 
@@ -23,18 +23,19 @@ def list_lessons() -> Response:
 @routes.post("/lessons")
 def learn() -> Response:
     device, state = asked_camera()
-    features = state.recent_features(request.args.get("track", 0, type=int))
+    track = request.args.get("track", 0, type=int)
+    label = request.args["label"]
+    features = state.recent_features(track)
     with _one_at_a_time:
-        device.lessons.add(request.args["label"], LESSON_SOURCE, np.array(features))
-        return jsonify(_rows(device.lessons))
+        device.lessons.add(label, LESSON_SOURCE, np.array(features))
+    return jsonify(f"face {track} is learnt as {label}")
 
 
 @routes.delete("/lessons/<lesson_id>")
 def forget(lesson_id: str) -> Response:
-    lessons = asked_camera().device.lessons
     with _one_at_a_time:
-        lessons.remove(lesson_id)
-        return jsonify(_rows(lessons))
+        asked_camera().device.lessons.remove(lesson_id)
+    return jsonify("the lesson is removed")
 
 
 def _rows(lessons: Lessons) -> list[dict[str, object]]:

@@ -32,7 +32,7 @@ export function showBoxes(result, choice) {
   );
   faces.forEach((face, index) => {
     const box = boxes[index];
-    placeBox(box, face.box, result.size);
+    place(box, sharesOf(face.box, result.size));
     box.className = `box ${isPerson(face) ? statusOf(face) : "portrait"}`;
     box.disabled = !isPerson(face);
     box.classList.toggle("shown", faces.length > 1 && face.track === choice.track);
@@ -40,12 +40,15 @@ export function showBoxes(result, choice) {
   });
 }
 
-/** In hundredths of the picture. The style sheet keeps the label inside it by these. */
-function placeBox(box, [left, top, width, height], [pictureWidth, pictureHeight]) {
-  box.style.setProperty("--left", (100 * left) / pictureWidth);
-  box.style.setProperty("--top", (100 * top) / pictureHeight);
-  box.style.setProperty("--width", (100 * width) / pictureWidth);
-  box.style.setProperty("--height", (100 * height) / pictureHeight);
+function sharesOf([left, top, width, height], [pictureWidth, pictureHeight]) {
+  return [left / pictureWidth, top / pictureHeight, width / pictureWidth, height / pictureHeight];
+}
+
+/** Takes shares of the picture. The style sheet keeps a box's label inside it by these. */
+export function place(target, [left, top, width, height]) {
+  for (const [name, share] of Object.entries({ left, top, width, height })) {
+    target.style.setProperty(`--${name}`, 100 * share);
+  }
 }
 
 function boxWords(face) {
@@ -62,14 +65,9 @@ export function showPeople(people, choice) {
     const face = faces.get(track);
     const button = buttons[index];
     const isShown = track === choice.track;
-    button.className = face ? statusOf(face) : "";
+    button.className = `chip ${face ? statusOf(face) : ""}`;
     button.classList.toggle("shown", isShown);
     button.setAttribute("aria-pressed", isShown && choice.isPinned);
     setText(button, `Face ${track} · ${face ? statusWords(statusOf(face)) : "out of view"}`);
   });
-}
-
-export function showHints(hints) {
-  const items = childrenFor(byId("hints"), hints, () => element("li"));
-  items.forEach((item, index) => setText(item, hints[index]));
 }

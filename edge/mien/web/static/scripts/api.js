@@ -2,6 +2,10 @@
 
 const TIMEOUT_MS = 5000;
 const TOKEN_PREFIX = "#token=";
+// Under a proxy's path, the page shares its storage with other programs.
+const TOKEN_KEY = `token${location.pathname.replace(/^\/(index\.html)?/, "")}`;
+// Each camera has an address of its own, so nothing that the page knows can pass to another.
+const CAMERA = new URLSearchParams(location.search).get("camera") ?? "";
 
 /** The device answered, and said no. Any other error means that it did not answer. */
 export class Refusal extends Error {
@@ -18,27 +22,33 @@ export function wordsFor(error) {
 // A browser may be set to store nothing. The token then lasts as long as the page.
 let token = "";
 try {
-  token = localStorage.getItem("token") ?? "";
+  token = localStorage.getItem(TOKEN_KEY) ?? "";
 } catch {}
 
 export function setToken(newToken) {
   token = newToken.trim();
   try {
-    localStorage.setItem("token", token);
+    localStorage.setItem(TOKEN_KEY, token);
   } catch {}
 }
 
-export async function ask(path, { method = "GET", body, withToken = token, keepalive = false } = {}) {
-  const fitForHeader = withToken.replace(/[^!-~]/g, "?");
-  const answer = await fetch(`api/${path}`, {
-    method,
-    body,
-    keepalive,
-    headers: { Authorization: `Bearer ${fitForHeader}`, "X-Requested-With": "mien" },
+function headersFor(someToken) {
+  const headers = { "X-Mien": "1" };
+  if (someToken) headers.Authorization = `Bearer ${someToken.replace(/[^!-~]/g, "?")}`;
+  return headers;
+}
+
+/** `path` is relative, so that the page works under any prefix. `options` are those of `fetch`. */
+export async function ask(path, { query = {}, withToken = token, ...options } = {}) {
+  const answer = await fetch(`api/${path}?${new URLSearchParams({ camera: CAMERA, ...query })}`, {
+    ...options,
+    headers: headersFor(withToken),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  if (!answer.ok) throw new Refusal(answer.status, await answer.text());
-  return answer.json();
+  if (answer.ok) return answer.json();
+  // A proxy that cannot reach mien, or whose login has run out, answers in its place.
+  if (!answer.headers.has("X-Mien")) throw new Error(answer.statusText);
+  throw new Refusal(answer.status, await answer.text());
 }
 
 /** A token may hold "%", so an address cannot tell whether it was pasted as it is or escaped. */
@@ -58,12 +68,12 @@ export async function takeTokenFromAddress() {
       break;
     }
   }
-  history.replaceState(null, "", location.pathname);
+  history.replaceState(null, "", location.pathname + location.search);
 }
 
 export async function opensTheDevice(candidate) {
   try {
-    await ask("about", { withToken: candidate.trim() });
+    await ask("cameras", { withToken: candidate.trim() });
     return true;
   } catch (error) {
     if (error.isLocked) return false;

@@ -2,6 +2,7 @@
 
 // Longer than a double click, on any system's default setting.
 const SETTLE_MS = 800;
+const SVG = "http://www.w3.org/2000/svg";
 
 export function byId(id) {
   return document.getElementById(id);
@@ -11,6 +12,19 @@ export function element(kind, properties = {}, ...children) {
   const made = Object.assign(document.createElement(kind), properties);
   made.append(...children);
   return made;
+}
+
+/** One of the symbols at the top of index.html. */
+export function icon(name) {
+  const svg = document.createElementNS(SVG, "svg");
+  svg.append(document.createElementNS(SVG, "use"));
+  setIcon(svg, name);
+  return svg;
+}
+
+export function setIcon(svg, name) {
+  const use = svg.querySelector("use");
+  if (use.getAttribute("href") !== `#icon-${name}`) use.setAttribute("href", `#icon-${name}`);
 }
 
 /** Leaves the same text alone, or a screen reader would say it again. */
@@ -46,16 +60,23 @@ export function childrenFor(parent, keys, makeChild) {
 export class PressGuard {
   #part;
   #holds = 0;
+  #shownKeys = "";
 
   constructor(part) {
     this.#part = part;
   }
 
   async press(action) {
-    if (this.#holds === 0) await this.hold(action);
+    if (this.#holds === 0) await this.#hold(action);
   }
 
-  async hold(action) {
+  /** Buttons that move, or come to mean something else, must not take a press meant for others. */
+  holdIfChanged(keys) {
+    if (String(keys) !== this.#shownKeys) this.#hold(() => {});
+    this.#shownKeys = String(keys);
+  }
+
+  async #hold(action) {
     this.#addHolds(1);
     try {
       await action();

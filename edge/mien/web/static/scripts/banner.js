@@ -1,0 +1,68 @@
+// The status at the top of every view: what mien sees, why, and what to change.
+
+import { isOpen, mark } from "./alerts.js";
+import { byId, childrenFor, element, PressGuard, setIcon, setText } from "./dom.js";
+import { capitalized, clockWords, percent, statusWords } from "./words.js";
+
+const ICONS = {
+  alert: "warning",
+  elevated: "warning",
+  unknown: "question",
+  calibrating: "question",
+  calm: "yes",
+  paused: "pause",
+};
+
+const guard = new PressGuard(byId("review"));
+let reviewedAlert;
+
+export function showBanner(now) {
+  const alert = now.alerts.findLast(isOpen);
+  const faults = now.disk_fault ? [`${capitalized(now.disk_fault)}.`] : [];
+  showStatus(now.status, [...causes(now, alert), ...asides(now), ...now.hints, ...faults]);
+  offerReview(alert?.can_mark && !alert.verdict ? alert : undefined);
+}
+
+/** For when there is no answer to show. */
+export function showBannerOf(words, details) {
+  showStatus(words, details);
+  offerReview(undefined);
+}
+
+function showStatus(status, details) {
+  byId("banner").className = status in ICONS ? status : "";
+  setIcon(byId("status-icon"), ICONS[status] ?? "idle");
+  setText(byId("status"), capitalized(statusWords(status)));
+  const items = childrenFor(byId("hints"), details, () => element("li"));
+  items.forEach((item, index) => setText(item, details[index]));
+}
+
+function causes(now, alert) {
+  if (alert && now.result?.faces.length > 1) return [`Face ${alert.track}: ${alert.reason}.`];
+  if (alert) return [`${capitalized(alert.reason)}.`];
+  if (now.status === "paused") return ["The camera is off until you resume."];
+  if (now.camera_fault) return [`The camera ${now.camera_fault}.`];
+  return [];
+}
+
+function asides({ controls, judged_today: judgedShare, hints, status }) {
+  if (controls.muted === "snoozed") {
+    return [`No alert is sent until ${clockWords(new Date(controls.snoozed_until))}.`];
+  }
+  if (controls.muted) return [`Quiet hours: no alert is sent (${controls.quiet_hours}).`];
+  const hasRoom = status === "calm" && hints.length === 0;
+  if (hasRoom && judgedShare !== null) {
+    return [`Today, mien could judge ${percent(judgedShare)} of the time with somebody in view.`];
+  }
+  return [];
+}
+
+function offerReview(alert) {
+  reviewedAlert = alert;
+  guard.holdIfChanged([alert?.id]);
+  byId("review").hidden = !alert;
+}
+
+for (const button of byId("review").children) {
+  button.onclick = () => guard.press(() => mark(reviewedAlert.id, button.value));
+}
