@@ -1,13 +1,18 @@
 """A real disk that is full, or read-only. Mounting one needs root."""
 
+import os
 import subprocess
+import tempfile
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from fleets import alert
 from histories import ALERTS_A_DAY, NEW_YEAR_S, live_a_day
 from mien.history.records import DAY_S
 from mien.history.store import History
+from mien.mqtt.outbox import Outboxes
 from support import MIEN, assert_refused, connected, listening, mien, wait_until
 
 
@@ -85,3 +90,15 @@ def test_the_history_of_a_worn_card_can_be_read_and_erasing_it_fails_aloud(disk)
     make_read_only(disk)
     assert mien("history", "--state-dir", disk).stdout.count("  alert ") == ALERTS_A_DAY
     assert_refused(mien("history", "--state-dir", disk, "--erase"), "Read-only")
+
+
+def test_erasing_under_sudo_leaves_the_service_able_to_read_its_folder():
+    nobody = 65534
+    with tempfile.TemporaryDirectory() as name:  # pytest's own folders are closed to other users
+        folder = Path(name)
+        Outboxes.of(folder, for_broker=True).alerts.add(alert("owed"))
+        for path in (folder, *folder.iterdir()):
+            os.chown(path, nobody, nobody)
+        assert mien("history", "--state-dir", folder, "--erase").returncode == 0
+        owners = {file.name: file.stat().st_uid for file in folder.iterdir()}
+    assert owners == {"lock": nobody, "outbox.json": nobody}

@@ -37,7 +37,7 @@ def test_all_that_a_device_left_is_removed_and_nothing_else(mosquitto, start, ur
     run = mien("forget", "hall", "--broker", url)
 
     assert (run.returncode, run.stderr) == (0, "")
-    names = ["cmd", "health", "home", "status", "summary"]
+    names = ["cmd", "controls", "health", "home", "status", "summary"]
     topics = [ANNOUNCEMENT, *(f"mien/hall/{name}" for name in names)]
     assert run.stdout.splitlines() == [f"removed {topic}" for topic in topics]
     assert retained_topics(port) == ["mien/hall-2/status"]

@@ -59,12 +59,20 @@ class OutboxView(Generic[EventT]):
 class Outbox(Generic[EventT]):
     """Safe to use from the loop's thread and the link's. It writes only when an event moves."""
 
-    def __init__(self, path: Path, kind: type[EventT], max_waiting: int = MAX_WAITING) -> None:
+    def __init__(
+        self,
+        path: Path,
+        kind: type[EventT],
+        max_waiting: int = MAX_WAITING,
+        *,
+        keeps_recent: bool = True,
+    ) -> None:
         self.was_damaged = False
         self._path = path
         self._kind = kind
         self._format: type[_Stored[EventT]] = _Stored[kind]  # type: ignore[valid-type]
         self._max_waiting = max_waiting
+        self._keeps_recent = keeps_recent
         self._lock = threading.Lock()
         self._outage = Outage(f"outbox {path}")
         self._stored: _Stored[EventT] = self._format()
@@ -147,7 +155,8 @@ class Outbox(Generic[EventT]):
         stored.open = [start for start in stored.open if start.id != event.id]
         if event.event == "start":
             stored.open.append(event)
-        stored.recent = [*stored.recent, event][-RECENT_EVENTS:]
+        if self._keeps_recent:
+            stored.recent = [*stored.recent, event][-RECENT_EVENTS:]
         stored.waiting.append(event)
         self._added_at_s[event.key] = time.monotonic()
         if self.waiting > self._max_waiting:
@@ -246,7 +255,8 @@ class Outboxes(NamedTuple):
         # Apart, so that a trial with no broker does not use up what a broker is still owed.
         name = "outbox.json" if for_broker else "printed.json"
         return cls(
-            Outbox(folder / name, EventPayload), Outbox(folder / f"rule-{name}", RulePayload)
+            alerts=Outbox(folder / name, EventPayload),
+            rules=Outbox(folder / f"rule-{name}", RulePayload, keeps_recent=False),
         )
 
     @property

@@ -3,7 +3,7 @@
 import logging
 from datetime import tzinfo
 
-from mien.common.clock import local_now, midnight_s
+from mien.common.clock import local_now, midnight_s, wall_s
 from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
 from mien.history.records import DAY_S, Activity, combined
@@ -41,7 +41,7 @@ class Today(MomentSink):
         if self._history is None:
             return []
         try:
-            return self._history.activity(start_s, start_s + DAY_S, step_s=DAY_S)
+            return self._history.activity(start_s, wall_s(), step_s=DAY_S)
         except MienError as error:
             log.warning("%s; today's share of judged presence begins anew", error)
             return []

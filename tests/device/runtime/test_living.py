@@ -9,6 +9,9 @@ import pytest
 from jsonschema import validate
 
 from devices import END_OF_CALM, MID_ALERT, ends, send
+from mien.analysis.records.rule_events import RuleEvent
+from mien.mqtt.outbox import Outboxes
+from mien.mqtt.payloads import RulePayload
 from mien.mqtt.schemas import schemas
 from mien.mqtt.topics import discovery_topic
 from support import connected, listening, mien, wait_until
@@ -161,6 +164,20 @@ def test_a_rule_has_its_own_topic_and_leaves_the_alerts_alone(device, camera, he
     assert shown == [None, False, True, False]
     assert len(heard.texts("alerts")) == 2
     assert start["id"] not in "".join(heard.texts("alerts") + heard.texts("summary"))
+
+
+def test_a_rule_that_a_crash_left_unsent_and_open_is_delivered_and_ended(device, heard, state_dir):
+    state_dir.mkdir()
+    start = RuleEvent("r", "start", "since_removed", track=1, t=5.0)
+    rules = Outboxes.of(state_dir, for_broker=True).rules
+    rules.add([RulePayload.happening_now(start, "hall", live=True)])
+
+    device()
+
+    wait_until(lambda: ends(heard, "rules"))
+    told = [(event["id"], event.get("cause")) for event in heard.payloads("rules")]
+    assert told == [("r", None), ("r", "restarted")]
+    assert heard.texts("alerts") == heard.latest("summary")["events"] == []
 
 
 def test_an_alert_is_marked_by_its_id_or_as_the_newest(
