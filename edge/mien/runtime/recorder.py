@@ -81,6 +81,7 @@ class Recorder(MomentSink):
             self._history.save_everything()
             self._request.confirm()
         elif time.monotonic() - self._saved_at_s >= wait_s:
+            self._saved_at_s = time.monotonic()
             self._save()
 
     def on_erase(self) -> None:
@@ -105,8 +106,8 @@ class Recorder(MomentSink):
             self._history.save_alerts()
 
     def _save(self) -> None:
-        self._saved_at_s = time.monotonic()
         if self._clock.is_settled:
+            self._saved_at_s = time.monotonic()
             self._history.save(wall_s())
             self._alerts = {key: alert for key, alert in self._alerts.items() if not alert.cause}
         else:

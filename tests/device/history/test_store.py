@@ -77,7 +77,7 @@ def test_a_busy_day_writes_little_and_drops_the_oldest_without_a_trace(tmp_path)
     live_a_day(history, 31, as_a_device=True)
     written = max(now - then for now, then in zip(written_bytes(), before, strict=True))
 
-    assert 0 < written < 4 * MB  # which leaves room for the outbox and the alerts' features
+    assert 0 < written < 4 * MB
     assert history.activity(*ALL_TIME)[0].start_s == NEW_YEAR_S + DAY_S
     left = on_disk(tmp_path)
     assert not any(old.id.encode() in left for old in oldest)
