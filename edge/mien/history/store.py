@@ -28,7 +28,9 @@ class History:
         self._outage = Outage(f"history {self._database.path}")
         self._lock = threading.Lock()
         self._minutes: list[Activity] = []
-        self._moments: list[Activity] = []  # of the minute that is not over yet
+        # The minute that is not over yet, added up by expression and cause.
+        self._open_start_s = 0.0
+        self._open_parts: dict[tuple[str | None, str | None], Activity] = {}
         self._alerts: dict[str, Alert] = {}
         if self._database.exists():
             self._write(lambda: self._database.end_open_alerts("restarted"))
@@ -55,10 +57,14 @@ class History:
         return sorted(within, key=lambda alert: alert.start_s)
 
     def add_moment(self, moment: Activity) -> None:
+        start_s = moment.start_s // MINUTE_S * MINUTE_S
+        key = moment.expression, moment.cause
         with self._lock:
-            if self._moments and _minute_of(self._moments[0]) != _minute_of(moment):
+            if start_s != self._open_start_s:
                 self._close_minute()
-            self._moments.append(moment)
+                self._open_start_s = start_s
+            earlier = self._open_parts.get(key)
+            self._open_parts[key] = combined([earlier, moment], start_s) if earlier else moment
 
     def put_alert(self, alert: Alert) -> None:
         """It takes the place of any with its id."""
@@ -98,17 +104,18 @@ class History:
     def erase(self) -> None:
         with self._lock:
             self._minutes = []
-            self._moments = []
+            self._open_parts = {}
             self._alerts = {}
             self._database.erase()
 
     def _open_minute(self) -> list[Activity]:
-        return [combined(self._moments, _minute_of(self._moments[0]))] if self._moments else []
+        parts = self._open_parts.values()
+        return [combined(parts, self._open_start_s)] if parts else []
 
     def _close_minute(self) -> None:
         self._minutes += self._open_minute()
         del self._minutes[:-MAX_UNSAVED_MINUTES]
-        self._moments = []
+        self._open_parts = {}
 
     def _save(self, minutes: list[Activity], keep_from_s: float) -> bool:
         alerts = list(self._alerts.values())
@@ -138,7 +145,3 @@ class History:
             aside = self._database.set_aside()
             log.warning("%s; it is kept as %s, and a new history begins", error, aside.name)
             write()
-
-
-def _minute_of(moment: Activity) -> float:
-    return moment.start_s // MINUTE_S * MINUTE_S
