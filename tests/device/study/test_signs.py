@@ -51,12 +51,12 @@ def test_a_blink_has_its_start_and_length_at_any_frame_rate(fps, start_s, length
         ([(2, 2.2, {"eye_opening_mm": 7})], []),
         ([(2, 2.2, {"eye_opening_mm": None})], []),
         ([(0, 12, {"yaw": 30}), (2, 4, {"yaw": 0})], ["gaze_aversion"]),
-        ([(2, 4, {"pitch": -20}), (3, 3.15, {"pitch": 0})], ["gaze_aversion"]),
+        ([(2, 4, {"pitch": -25}), (3, 3.15, {"pitch": 0})], ["gaze_aversion"]),
         ([(2, 2.2, {"pitch": -30})], []),
-        ([(2, 3, {"lip_thickness_mm": 10})], ["lip_press"]),
-        ([(2, 2.15, {"lip_thickness_mm": 10})], []),
-        ([(2, 3, {"lip_thickness_mm": 11, "lip_width_mm": 65})], []),
-        ([(2, 3, {"lip_thickness_mm": 10, "lip_gap_mm": 8})], []),
+        ([(2, 3, {"lip_red_mm": 1})], ["lip_press"]),
+        ([(2, 2.15, {"lip_red_mm": 1})], []),
+        ([(2, 3, {"lip_red_mm": 1, "lip_corner_up": 0.6})], []),
+        ([(2, 3, {"lip_red_mm": 1, "lip_gap_mm": 8})], []),
         ([(2, 3, {"hand_at_face": True}), (3.5, 5, {"hand_at_face": True})], ["self_touch"]),
     ],
     ids=[
@@ -84,6 +84,10 @@ def test_a_rate_is_of_the_time_in_which_its_sign_could_be_seen():
 
     assert (found["blink_per_min"], found["blink_watched_s"]) == (10, 6)
     assert (found["self_touch_per_min"], found["self_touch_watched_s"]) == (0, 12)
+
+
+def test_lips_without_colour_have_no_rate_of_presses():
+    assert rates(filmed((0, LENGTH_S, {"lip_red_mm": 0.05})))["lip_press_per_min"] is None
 
 
 def test_a_slow_video_has_no_blink_rate_and_the_same_other_signs():

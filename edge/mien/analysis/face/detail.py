@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from mien.analysis.face.lip_red import lip_red_mm
 from mien.analysis.face.measure import Measurement
 from mien.analysis.face.mesh import Mesh
 from mien.analysis.records.detail import EyeDetail, FaceDetail, LipDetail
 from mien.analysis.records.head import Head
 from mien.analysis.records.observation import STATE_NAMES
-from mien.common.arrays import Floats
+from mien.common.arrays import Floats, Pixels
 
 MM_PER_M = 1000.0
 # How far the pupil moves from the middle of the eye's corners, by the sine of the head's angle,
@@ -21,21 +22,21 @@ PUPIL_ABOVE_MM = 1.65
 # An adult's pupil is about 10.5 mm from the point that the eye turns about, and so this far before
 # the corners.
 PUPIL_AHEAD_MM = 10.5 - SIDEWAYS_SHIFT_MM
-# Of the rectangle around them, the share that a pair of lips fills: as an ellipse does.
-LIPS_FILL = math.pi / 4
 
 
-def detail_of(mesh: Mesh, face: Measurement, lengths_m: Floats) -> FaceDetail:
+def detail_of(frame: Pixels, mesh: Mesh, face: Measurement, lengths_m: Floats) -> FaceDetail:
     """`lengths_m` has one length for each of STATE_NAMES."""
     lengths_mm = dict(zip(STATE_NAMES, (MM_PER_M * lengths_m).tolist(), strict=True))
     head, placement = face.head, face.placement
     camera_px = placement.centre_px - placement.px_per_m * np.array([head.x, head.y, head.z])
+    mm_per_px = MM_PER_M / placement.px_per_m
+    lips = _lips(lengths_mm, lip_red_mm(frame, mesh, mm_per_px))
     return FaceDetail(
         eyes=None if face.quality.eyes_hidden else _eyes(lengths_mm, head),
-        lips=None if face.quality.mouth_hidden else _lips(lengths_mm),
+        lips=None if face.quality.mouth_hidden else lips,
         landmarks_px=mesh.points,
         camera_px=camera_px,
-        mm_per_px=MM_PER_M / placement.px_per_m,
+        mm_per_px=mm_per_px,
     )
 
 
@@ -58,12 +59,10 @@ def _gaze_deg(pupil_from_corners_mm: float, head_deg: float, shift_mm: float) ->
     return math.degrees(math.asin(min(max(sine, -1.0), 1.0)))
 
 
-def _lips(lengths_mm: dict[str, float]) -> LipDetail:
-    thickness_mm = max(lengths_mm["lip_pout"], 0.0)
-    width_mm = lengths_mm["lip_stretch"]
+def _lips(lengths_mm: dict[str, float], red_mm: float | None) -> LipDetail:
     return LipDetail(
         gap_mm=max(lengths_mm["lip_open"], 0.0),
-        thickness_mm=thickness_mm,
-        width_mm=width_mm,
-        area_mm2=LIPS_FILL * thickness_mm * width_mm,
+        thickness_mm=max(lengths_mm["lip_pout"], 0.0),
+        width_mm=lengths_mm["lip_stretch"],
+        red_mm=red_mm,
     )

@@ -258,7 +258,7 @@ class FaceObserver:
             states = self._measurer.states(mesh, tracklet.eyes, face.placement)
             if self._is_detailed:
                 lengths_m = state_lengths_m(mesh, tracklet.eyes, face.placement)
-                detail = detail_of(mesh, face, lengths_m)
+                detail = detail_of(moment.frame, mesh, face, lengths_m)
         is_trusted = not (unreadable or tracklet.assignment.in_doubt)
         if is_trusted and moment.is_tick:
             steady_head = tracklet.body.steadied(face.head)

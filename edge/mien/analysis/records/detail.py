@@ -23,15 +23,16 @@ class EyeDetail(NamedTuple):
 
 
 class LipDetail(NamedTuple):
-    """`thickness_mm` is that of both lips' visible red, without the gap between them.
+    """`thickness_mm` is that of both lips, without the gap between them.
 
-    A smile makes lips thin but wide, and keeps their `area_mm2`. Pressing them takes it away.
+    It comes from the mesh, and hardly falls when they are pressed. `red_mm` does, and is None in a
+    picture without colour.
     """
 
     gap_mm: float
     thickness_mm: float
     width_mm: float
-    area_mm2: float
+    red_mm: float | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,6 +41,7 @@ class LengthsJson(TypedDict):
     lip_gap_mm: float | None
     lip_thickness_mm: float | None
     lip_width_mm: float | None
+    lip_red_mm: float | None
 
 
 class AnxietyJson(TypedDict):

@@ -158,6 +158,7 @@ def _lengths_dict(detail: FaceDetail) -> LengthsJson:
         "lip_gap_mm": round(lips.gap_mm, 2) if lips else None,
         "lip_thickness_mm": round(lips.thickness_mm, 2) if lips else None,
         "lip_width_mm": round(lips.width_mm, 2) if lips else None,
+        "lip_red_mm": _rounded(lips.red_mm, 2) if lips else None,
     }
 
 

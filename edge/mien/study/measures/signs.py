@@ -29,16 +29,23 @@ LEAST_BLINK_MM = 2.0
 LONGEST_BLINK_S = 0.6
 _OPENING_KERNEL = np.ones((1, SAMPLES_A_SECOND + 1), np.uint8)
 
-AVERSION_REACHED_DEG = 15.0
-AVERSION_HELD_DEG = 10.0
+# The lids hide most of an iris's upward and downward motion, so that way is measured less well.
+AVERSION_SIDEWAYS_DEG = 15.0
+AVERSION_UP_OR_DOWN_DEG = 20.0
+# In shares of those angles.
+AVERSION_HELD = 0.7
 # A blink moves the irises for less than this.
 SHORTEST_AVERSION_S = 0.5
 AVERSION_BRIDGE_S = 0.3
 
 CLOSED_LIPS_MM = 2.5
-# In shares of the area of the person's closed lips.
-PRESS_REACHED = 0.75
-PRESS_HELD = 0.85
+# In shares of the red that the person's closed lips usually show.
+PRESS_REACHED = 0.6
+PRESS_HELD = 0.75
+# With less red than this, as in grey or infrared video, the lips cannot be told from the skin.
+LEAST_LIP_RED_MM = 0.5
+# A smile thins the lips too. It lifts `lip_corner_up` so far above the person's usual.
+SMILE_RISE = 0.25
 # The lips meet for less than this in saying b, p or m.
 SHORTEST_PRESS_S = 0.5
 
@@ -80,28 +87,29 @@ def _blinks(run: Run) -> Floats:
     return np.asarray(dips[is_whole & (_lengths_s(dips) <= LONGEST_BLINK_S)])
 
 
-def _gaze_from_usual_deg(faces: Rows) -> Floats:
-    yaw_deg = faces["gaze_yaw"] - _median(faces["gaze_yaw"])
-    pitch_deg = faces["gaze_pitch"] - _median(faces["gaze_pitch"])
-    return np.asarray(np.hypot(yaw_deg, pitch_deg))
+def _gaze_from_usual(faces: Rows) -> Floats:
+    """It is 1 where an aversion begins."""
+    sideways = (faces["gaze_yaw"] - _median(faces["gaze_yaw"])) / AVERSION_SIDEWAYS_DEG
+    upward = (faces["gaze_pitch"] - _median(faces["gaze_pitch"])) / AVERSION_UP_OR_DOWN_DEG
+    return np.asarray(np.hypot(sideways, upward))
 
 
 def _aversions(run: Run) -> Floats:
     looks = run.intervals(
-        reached=run.values > AVERSION_REACHED_DEG,
-        held=run.values > AVERSION_HELD_DEG,
-        bridge_s=AVERSION_BRIDGE_S,
+        reached=run.values > 1, held=run.values > AVERSION_HELD, bridge_s=AVERSION_BRIDGE_S
     )
     return np.asarray(looks[_lengths_s(looks) >= SHORTEST_AVERSION_S])
 
 
-def _lip_area_share(faces: Rows) -> Floats:
-    """A smile thins the lips too, but widens them. Open lips are not pressed, and count as 1."""
-    area_mm2 = faces["lip_thickness_mm"] * faces["lip_width_mm"]
-    is_closed = faces["lip_gap_mm"] < CLOSED_LIPS_MM
-    shares = np.where(np.isnan(area_mm2), np.nan, 1.0)
-    shares[is_closed] = area_mm2[is_closed] / _median(area_mm2[is_closed])
-    return shares
+def _lip_red_share(faces: Rows) -> Floats:
+    """Open or smiling lips are not pressed, and count as 1."""
+    red_mm = faces["lip_red_mm"]
+    is_smiling = faces["lip_corner_up"] > _median(faces["lip_corner_up"]) + SMILE_RISE
+    may_be_pressed = (faces["lip_gap_mm"] < CLOSED_LIPS_MM) & ~is_smiling
+    usual_mm = _median(red_mm[may_be_pressed] if may_be_pressed.any() else red_mm)
+    if usual_mm < LEAST_LIP_RED_MM:
+        return np.full(len(faces), np.nan)
+    return np.where(may_be_pressed | np.isnan(red_mm), red_mm / usual_mm, 1.0)
 
 
 def _presses(run: Run) -> Floats:
@@ -139,23 +147,24 @@ GAZE_AVERSION = Sign(
     name="gaze_aversion",
     noun="gaze aversions",
     definition=(
-        f"the gaze turns more than {AVERSION_REACHED_DEG:g}° from the person's median direction"
-        f" in that recording, and stays more than {AVERSION_HELD_DEG:g}° from it for at least"
-        f" {SHORTEST_AVERSION_S:g} s"
+        f"the gaze turns more than {AVERSION_SIDEWAYS_DEG:g}° sideways, or"
+        f" {AVERSION_UP_OR_DOWN_DEG:g}° up or down, from the person's median direction in that"
+        f" recording, and stays beyond {AVERSION_HELD:.0%} of that for {SHORTEST_AVERSION_S:g} s"
+        " or more"
     ),
     longest_step_s=_TICK_STEP_S,
-    measure=_gaze_from_usual_deg,
+    measure=_gaze_from_usual,
     find=_aversions,
 )
 LIP_PRESS = Sign(
     name="lip_press",
     noun="lip presses",
     definition=(
-        f"the closed lips shrink to under {PRESS_REACHED:.0%} of their median visible area"
-        f" in that recording, and stay under {PRESS_HELD:.0%} for at least {SHORTEST_PRESS_S:g} s"
+        f"the red of the closed, unsmiling lips shrinks to under {PRESS_REACHED:.0%} of its median"
+        f" in that recording, and stays under {PRESS_HELD:.0%} for {SHORTEST_PRESS_S:g} s or more"
     ),
     longest_step_s=_TICK_STEP_S,
-    measure=_lip_area_share,
+    measure=_lip_red_share,
     find=_presses,
 )
 SELF_TOUCH = Sign(

@@ -105,6 +105,7 @@ _LENGTHS = (
     Column("lip_gap_mm", float, "mm", "between the lips, for an adult"),
     Column("lip_thickness_mm", float, "mm", "of both lips together, for an adult"),
     Column("lip_width_mm", float, "mm", "between the mouth's corners, for an adult"),
+    Column("lip_red_mm", float, "mm", "the lips' height, times how much redder than skin they are"),
 )
 
 

@@ -1,8 +1,10 @@
-"""Blinks at known frames, cut from real people's own blinks into their talk."""
+"""Signs at known frames of real people's video. The blinks are their own, cut into their talk."""
 
+import cv2
 import numpy as np
 import pytest
 
+from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
 from studies import study, table
 from support import data_folder
@@ -54,3 +56,32 @@ def test_talking_alone_gives_none(bundle, tmp_path, name):
 
     assert blinks == []
     assert float(person["blink_per_min"]) == float(person["lip_press_per_min"]) == 0
+
+
+def with_thinner_lips(picture, points):
+    """They keep 40% of their height, and the skin above and below follows."""
+    nose, top, middle, bottom, chin = points[[2, 0, 13, 17, 152], 1]
+    rows = np.arange(len(picture))
+    thin = [nose, middle - 0.4 * (middle - top), middle + 0.4 * (bottom - middle), chin]
+    sources = np.interp(rows, [0, *thin, len(rows)], [0, nose, top, bottom, chin, len(rows)])
+    x, y = np.meshgrid(np.arange(picture.shape[1], dtype="f4"), sources.astype("f4"))
+    return cv2.remap(picture, x, y, cv2.INTER_LINEAR)
+
+
+def test_a_lip_press_is_found_in_colour_and_not_measured_in_grey(bundle, tmp_path):
+    talk, _ = talk_and_shut_eyes("bbaf2n.mpg")
+    silent = talk[:10] * 9
+    (face,) = Pipeline(bundle, detailed=True).step(silent[0], 0, thorough=True).faces
+    silent[40:70] = [with_thinner_lips(each, face.detail.landmarks_px) for each in silent[40:70]]
+    grey = [picture[..., [1, 1, 1]] for picture in silent]
+    videos = [
+        encode(tmp_path / "a.mp4", silent, fps=FPS),
+        encode(tmp_path / "b.mp4", grey, fps=FPS),
+    ]
+
+    study(bundle, videos, tmp_path)
+
+    (press,) = table(next(tmp_path.glob("a-*/signs.csv")))
+    assert press["sign"] == "lip_press"
+    assert float(press["duration_s"]) == pytest.approx(1, abs=0.1)
+    assert table(tmp_path / "people.csv")[1]["lip_press_per_min"] == ""
