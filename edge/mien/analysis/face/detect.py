@@ -58,4 +58,5 @@ def _decode(row: Floats, cell: int, view: Region) -> Region:
     cell_centre = STRIDE_PX * (np.array([column, line]) + 0.5)
     x, y = view.to_frame(offset + cell_centre, INPUT_PX).tolist()
     side = MARGIN * float(size.max()) * view.side / INPUT_PX
-    return Region(x, y, side, view.angle_rad + slope_rad(left_eye, right_eye))
+    tilt_rad = slope_rad(left_eye, right_eye)
+    return Region(x, y, side, view.angle_rad + (-tilt_rad if view.mirrored else tilt_rad))

@@ -6,8 +6,9 @@ profile or behind a mask with none. The detector, given a close-up, makes other 
 
 import math
 from dataclasses import replace
+from statistics import fmean
 
-from mien.analysis.face.detect import Detection, Detector
+from mien.analysis.face.detect import MIN_LOGIT, Detection, Detector
 from mien.analysis.face.mesh import Mesh, MeshFitter
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
@@ -15,14 +16,21 @@ from mien.common.arrays import Pixels
 
 # A face that is not upright must be this much more present, since most faces are.
 TURNED_HANDICAP = 8.0
-# A face that is in profile or covered may be as little present as this, if the detector is sure of
-# it. To begin a tracklet in video, where there will be other chances, it must be very sure.
-LEAST_PRESENCE = -9.0
-SURE_LOGIT = 0.6
-VERY_SURE_LOGIT = 1.0
-# In sides of the face's region: the size at which the detector is surest.
-CLOSE_UP_SIDE = 4.5
+# A face that is in profile or covered may be as little present as this.
+LEAST_PRESENCE = -12.0
+# The sides of close-ups, in those of the face's region, and whether each is mirrored. The detector
+# likes a pattern in one view, but a face in most. Masks show best from near, profiles from afar.
+CLOSE_UPS = ((3.2, False), (2.2, True), (4.5, True))
 CLOSE_UP_MISMATCH = 0.5
+# No more are needed after one with this logit, or after so many that show nothing.
+SURE_LOGIT = 1.0
+MOST_EMPTY_CLOSE_UPS = 2
+# The evidence for a face is its close-ups' mean logit, plus this share of its presence.
+PRESENCE_WEIGHT = 0.05
+MOST_PRESENCE_COUNTED = 5.0
+ENOUGH_EVIDENCE = -0.25
+# To begin a tracklet in video, where a pattern has many chances and so has a face.
+AMPLE_EVIDENCE = 0.15
 
 
 class FaceLocator:
@@ -44,12 +52,12 @@ class FaceLocator:
         mesh = self._right_way_up(frame, near, mesh)
         if mesh and not detection.is_faint:
             return mesh
-        mesh = self._verify(frame, near, mesh, SURE_LOGIT if persist else VERY_SURE_LOGIT)
+        mesh = self._verify(frame, near, mesh, ENOUGH_EVIDENCE if persist else AMPLE_EVIDENCE)
         return mesh if mesh and (_is_upright(mesh) or _plausibility(mesh) >= 0) else None
 
     def recover(self, frame: Pixels, near: Region) -> Mesh | None:
         """A face that the mesh alone has just lost."""
-        return self._verify(frame, near, None, SURE_LOGIT)
+        return self._verify(frame, near, None, ENOUGH_EVIDENCE)
 
     def check(self, frame: Pixels, mesh: Mesh, found_in: Region) -> Mesh | None:
         """A face that is being followed, if it is one, and turned over if it is clearly wrong.
@@ -59,10 +67,11 @@ class FaceLocator:
         best = self._right_way_up(frame, mesh.region, mesh)
         if best and best.is_clear:
             mesh = best
-        verified = self._verify(frame, mesh.region, mesh, SURE_LOGIT)
-        if verified is None and self._detection_at(mesh.region, frame, found_in):
-            return mesh
-        return verified
+        verified = self._verify(frame, mesh.region, mesh, ENOUGH_EVIDENCE)
+        if verified:
+            return verified
+        detection = self._detection_at(mesh.region, frame, found_in)
+        return mesh if detection and not detection.is_faint else None
 
     def _right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
         """The `mesh` that was fitted `near`, or a better one at another quarter turn."""
@@ -73,35 +82,53 @@ class FaceLocator:
             mesh = _likeliest(mesh, self.fit_mesh(frame, turned))
         return mesh if mesh and _plausibility(mesh) >= 0 else None
 
-    def _verify(
-        self, frame: Pixels, near: Region, mesh: Mesh | None, sure_logit: float
-    ) -> Mesh | None:
-        """The `mesh`, or a better one, if the detector sees a face there too."""
+    def _verify(self, frame: Pixels, near: Region, mesh: Mesh | None, needed: float) -> Mesh | None:
+        """The `mesh`, or a better one, if the evidence for a face there is as much as `needed`."""
         around = (mesh.region if mesh else near).squared_up()
-        close_up = replace(around, side=CLOSE_UP_SIDE * around.side)
-        detection = self._detection_at(around, frame, close_up)
-        if detection is None:
+        detection, mean_logit = self._look_closely(frame, around)
+        if detection is None or _evidence(mean_logit, MOST_PRESENCE_COUNTED) < needed:
             return None
         if mesh and mesh.is_clear:
             return mesh
         # In profile, the line between the eyes says little about the face's angle.
         squared = replace(detection.region, angle_rad=around.angle_rad)
-        mesh = _likeliest(mesh, self._fit(frame, detection.region), self._fit(frame, squared))
+        for region in (detection.region, squared):
+            if not (mesh and mesh.is_clear):
+                mesh = _likeliest(mesh, self._fit(frame, region))
         if mesh is None or mesh.region.mismatch(squared) > CLOSE_UP_MISMATCH:
+            return None
+        if _evidence(mean_logit, mesh.presence) < needed:
             return None
         if not mesh.is_doubtful:
             return mesh
-        is_a_face = self._keeps_doubtful and detection.logit >= sure_logit
-        return replace(mesh, region=squared) if is_a_face else None
+        return replace(mesh, region=squared) if self._keeps_doubtful else None
+
+    def _look_closely(self, frame: Pixels, around: Region) -> tuple[Detection | None, float]:
+        """The surest detection in the close-ups, and their mean logit."""
+        detections = []
+        logits = []
+        for sides, mirrored in CLOSE_UPS:
+            close_up = replace(around, side=sides * around.side, mirrored=mirrored)
+            detection = self._detection_at(around, frame, close_up)
+            detections.append(detection)
+            logits.append(detection.logit if detection else MIN_LOGIT)
+            if logits[-1] >= SURE_LOGIT or detections.count(None) >= MOST_EMPTY_CLOSE_UPS:
+                break
+        surest = detections[logits.index(max(logits))]
+        return surest, fmean(logits)
 
     def _fit(self, frame: Pixels, near: Region) -> Mesh | None:
         return self.fit_mesh(frame, near, min_presence=LEAST_PRESENCE)
 
     def _detection_at(self, around: Region, frame: Pixels, view: Region) -> Detection | None:
         for detection in self.detect(frame, view):
-            if not detection.is_faint and detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
+            if detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
                 return detection
         return None
+
+
+def _evidence(mean_logit: float, presence: float) -> float:
+    return mean_logit + PRESENCE_WEIGHT * min(presence, MOST_PRESENCE_COUNTED)
 
 
 def _is_upright(mesh: Mesh) -> bool:
