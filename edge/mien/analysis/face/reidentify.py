@@ -3,6 +3,7 @@
 While a face changes little from tick to tick, it is the same person, however they turn or
 grimace. Only a new tracklet or a sudden change, such as a cut, asks the question. Whoever is not
 then recognized is a newcomer: a wrong new track costs a baseline, and a wrong old one an alert.
+Someone who was never readable has neither, and is known by their place alone.
 """
 
 import itertools
@@ -12,10 +13,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mien.analysis.face.appearance import Appearance
+from mien.analysis.imaging.region import Region
 from mien.analysis.records.results import Merger
 
 REMEMBER_S = 600.0
 MAX_ABSENT_PEOPLE = 32
+# Someone who was never readable keeps their track this long, in the same place.
+REMEMBER_PLACE_S = 60.0
+SAME_PLACE_MISMATCH = 0.5
 # A face is continuous if either of its halves is this similar to what it was a tick ago.
 CONTINUOUS_SIMILARITY = 0.5
 # A face that is this similar to a person's gallery is that person.
@@ -38,6 +43,7 @@ class AppearanceSample(NamedTuple):
 
     appearance: Appearance | None
     weight: float
+    place: Region | None = None
 
 
 NO_SAMPLE = AppearanceSample(None, weight=0.0)
@@ -71,6 +77,12 @@ class Person:
     arrived_at_s: float
     seen_at_s: float
     gallery: Gallery = field(default_factory=Gallery)
+    place: Region | None = None
+
+    def was_last_at(self, place: Region | None) -> bool:
+        if self.place is None or place is None:
+            return False
+        return self.place.mismatch(place) <= SAME_PLACE_MISMATCH
 
 
 @dataclass(eq=False)
@@ -155,6 +167,7 @@ class Reidentifier:
             assignment.take(sample)
             if assignment.person and not assignment.in_doubt:
                 assignment.person.seen_at_s = t
+                assignment.person.place = sample.place
         for assignment, sample in samples.items():
             self._decide(assignment, t, at_once=at_once)
             is_worth_keeping = not assignment.in_doubt and sample.weight > 0
@@ -163,11 +176,16 @@ class Reidentifier:
 
     def _forget_the_long_absent(self, t: float) -> None:
         held = {assignment.person for assignment in self._assignments}
-        absent = [person for person in self._absent_since(t) if person not in held]
-        recent = [person for person in absent if t - person.seen_at_s <= self._remember_s]
-        recent.sort(key=lambda person: -person.seen_at_s)
+        absent = [person for person in self.people if person not in held]
+        recent = [person for person in absent if self._is_remembered(person, t)]
+        recent.sort(key=lambda person: (person.gallery.count == 0, -person.seen_at_s))
         self.people = [person for person in self.people if person in held]
         self.people += recent[:MAX_ABSENT_PEOPLE]
+
+    def _is_remembered(self, person: Person, t: float) -> bool:
+        absent_s = t - person.seen_at_s
+        was_readable = person.gallery.count > 0
+        return absent_s <= self._remember_s and (was_readable or absent_s <= REMEMBER_PLACE_S)
 
     def _absent_since(self, t: float) -> list[Person]:
         """Those who were last seen before `t`, and could be recognized."""
@@ -183,9 +201,19 @@ class Reidentifier:
         if match:
             self._assign(assignment, match, t)
         elif at_once or assignment.weighted_ticks >= needed_ticks:
-            newcomer = Person(next(self._tracks), arrived_at_s=t, seen_at_s=t)
-            self.people.append(newcomer)
-            self._assign(assignment, newcomer, t)
+            person = self._unread_person_at(assignment.latest.place, t) or self._newcomer(t)
+            self._assign(assignment, person, t)
+
+    def _unread_person_at(self, place: Region | None, t: float) -> Person | None:
+        for person in self.people:
+            is_absent_and_unread = person.seen_at_s < t and not person.gallery.count
+            if is_absent_and_unread and person.was_last_at(place):
+                return person
+        return None
+
+    def _newcomer(self, t: float) -> Person:
+        self.people.append(Person(next(self._tracks), arrived_at_s=t, seen_at_s=t))
+        return self.people[-1]
 
     def _review_newcomer(self, assignment: Assignment, person: Person, t: float) -> None:
         """Someone who comes back may be too far off or turned away to be recognized at first."""
@@ -203,4 +231,5 @@ class Reidentifier:
                 other.begin_doubt()
         assignment.person = person
         assignment.in_doubt = False
+        person.place = assignment.latest.place
         person.seen_at_s = t

@@ -21,7 +21,6 @@ from mien.analysis.face.mesh import Mesh
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.quality import RecentQuality
 from mien.analysis.face.reidentify import (
-    NO_SAMPLE,
     REMEMBER_S,
     AppearanceSample,
     Assignment,
@@ -222,13 +221,14 @@ class FaceObserver:
     def _sample_appearance(self, measured: _MeasuredFace, frame: Pixels) -> AppearanceSample:
         tracklet, mesh, face = measured
         if mesh.is_doubtful:
-            return NO_SAMPLE
+            return AppearanceSample(None, weight=0.0, place=mesh.region)
         read = partial(self._read_appearance, frame, mesh, face.quality)
         appearance = tracklet.appearance.at_tick(face.crop, read)
         if face.unreadable:
-            return AppearanceSample(appearance, weight=0.0)
+            return AppearanceSample(appearance, weight=0.0, place=mesh.region)
         is_weak = tracklet.hand.at_face or abs(face.head.yaw) > MAX_RELIABLE_YAW_DEG
-        return AppearanceSample(appearance, weight=WEAK_SAMPLE_WEIGHT if is_weak else 1.0)
+        weight = WEAK_SAMPLE_WEIGHT if is_weak else 1.0
+        return AppearanceSample(appearance, weight, mesh.region)
 
     def _restore_liveness(self, tracklet: _TrackletState, person: Person, mesh: Mesh) -> None:
         """A sleeper or a portrait that was hidden for a while is still one, in the same place."""

@@ -24,6 +24,24 @@ def test_someone_who_is_back_in_time_keeps_their_track_in_another_place(sample, 
     assert tracks_in(watcher.watch(elsewhere)) == {track}
 
 
+@pytest.mark.parametrize(("away_s", "left", "track"), [(8, 100, 1), (8, 300, 2), (70, 100, 2)])
+def test_a_face_that_is_too_small_to_read_is_known_by_its_place(face, away_s, left, track):
+    tiny = scaled(face, 0.22)
+    watcher = Watcher()
+    ((found,), *_) = watcher.watch([pasted(tiny, wall(face), 100, 100)] * 3)
+    assert found.unreadable == "too_small"
+    watcher.watch_nobody(face, away_s)
+    assert tracks_in(watcher.watch([pasted(tiny, wall(face), left, 100)] * 5)) == {track}
+
+
+def test_a_small_face_does_not_get_the_track_of_someone_who_was_read_there(face):
+    watcher = Watcher()
+    ((found,), *_) = watcher.watch([pasted(scaled(face, 0.34), wall(face), 100, 100)] * 3)
+    assert found.unreadable is None
+    watcher.watch_nobody(face, 8)
+    assert tracks_in(watcher.watch([pasted(scaled(face, 0.22), wall(face), 138, 122)] * 6)) == {2}
+
+
 def test_each_track_stays_with_its_place_when_two_faces_keep_changing_order(face):
     pair = [pasted(scaled(face[:, 160:480], s), wall(face[:, :320]), 0, 0) for s in (0.9, 0.95)]
     seen = Watcher().watch([np.hstack(pair), np.hstack(pair[::-1])] * 4)
