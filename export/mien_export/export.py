@@ -20,6 +20,7 @@ from mien_export.networks.history import History
 from mien_export.packing.agreement import enforce, measure_agreement
 from mien_export.packing.compress import calibrated, make_model
 from mien_export.packing.parts import FinalNetwork, final_networks, int8_networks, with_words
+from mien_export.packing.terms import check_terms_are_trained
 from mien_export.packing.trained import Record, Trained
 from mien_export.packing.treatments import Treatment, treatment_of
 from mien_export.recipes.recipe import Recipe
@@ -113,6 +114,7 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
     """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
     if extras.dataset and extras.dataset.labels != trained.record.labels:
         raise MienError("DATA has other labels than the data that was trained on")
+    check_terms_are_trained(recipe, trained.record)
     if trained.record.is_from_the_first_release:
         log.warning(
             "an earlier mien trained this; the recipe's [distillation], [camera] and [cascade]"

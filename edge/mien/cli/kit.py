@@ -2,6 +2,7 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from mien.cli.options import path
 from mien.common.errors import MienError
@@ -30,6 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _test_as_a_board_would(bundle: Path) -> None:
+    from mien.deploy.board.self_test import self_test  # a plain kit does without LiteRT
+
+    log.info("the self-test passes with the bundle %s", self_test(bundle))
+
+
 def main(options: Namespace) -> int:
     if options.standalone and not options.bundle:
         raise MienError("--standalone: name your own bundle with --bundle")
@@ -39,6 +46,7 @@ def main(options: Namespace) -> int:
     package: Files = package_files()
     if bundle and options.standalone:
         package = standalone(package, bundle)
+        _test_as_a_board_would(options.bundle)
     if options.wheel:
         name, content = own_wheel(package)
         out = options.wheel / name

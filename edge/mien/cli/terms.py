@@ -32,5 +32,5 @@ def _verdict(items: list[Item]) -> str:
     if "non-commercial" in uses:
         return "NOT for commercial use. docs/terms.md says how to make a mien that is."
     if "unknown" in uses:
-        return "Cannot tell whether this is for commercial use: some files are unknown."
+        return "Cannot tell whether this is for commercial use: some terms are unknown."
     return "mien finds no non-commercial terms here. Each of the terms above still applies."

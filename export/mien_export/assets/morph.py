@@ -44,25 +44,25 @@ def write_clip(frames: Iterable[Pixels], path: Path) -> None:
 
 
 def average(poses: list[Pose]) -> Pose:
-    return _blend(poses, np.full(len(poses), 1 / len(poses)))
+    return blend(poses, np.full(len(poses), 1 / len(poses)))
 
 
 def between(before: Pose, after: Pose, share: float) -> Pixels:
     """The picture at this share of the way."""
-    return _blend([before, after], np.array([1 - share, share])).pixels
+    return blend([before, after], np.array([1 - share, share])).pixels
 
 
-def _blend(poses: list[Pose], weights: Floats) -> Pose:
-    """Warp every picture onto the weighted mean of their points, then mix them."""
+def blend(poses: list[Pose], weights: Floats, onto: Floats | None = None) -> Pose:
+    """Warp every picture onto those points, or the weighted mean of theirs, then mix them."""
     own_points = np.stack([pose.points for pose in poses], axis=1)
-    mean_points = weights @ own_points
+    points = weights @ own_points if onto is None else onto
     first = (FLOW_STEP_PX - 1) / 2
     rows, columns = np.mgrid[first:HEIGHT_PX:FLOW_STEP_PX, first:WIDTH_PX:FLOW_STEP_PX]
-    flows = LinearNDInterpolator(mean_points, own_points - mean_points[:, None])(columns, rows)
+    flows = LinearNDInterpolator(points, own_points - points[:, None])(columns, rows)
     mixed = np.zeros((HEIGHT_PX, WIDTH_PX, 3))
     for index, pose in enumerate(poses):
         mixed += weights[index] * _warp(pose.pixels, flows[:, :, index])
-    return Pose(mixed.round().astype(np.uint8), mean_points)
+    return Pose(mixed.round().astype(np.uint8), points)
 
 
 def _warp(picture: Pixels, coarse_flow: Floats) -> Pixels:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from mien.common.errors import MienError
 from mien_export.packing.trained import DistillationRecord, NetworkRecord, Record
 from mien_export.recipes.face_models import FaceModelsRecipe
 from mien_export.recipes.network import NetworkRecipe
@@ -78,11 +79,25 @@ def _as_sentences(texts: list[str]) -> str:
     return "\n".join(dict.fromkeys(lines))
 
 
+def check_terms_are_trained(recipe: Recipe, record: Record) -> None:
+    """A bundle gets its terms from the training, and must not lack those that were added since."""
+    stated = [recipe.data.terms, recipe.face_models.terms if recipe.face_models else None]
+    stated += [network.terms for network in recipe.fused_networks if network.is_the_users]
+    for line in _as_sentences(list(filter(None, stated))).splitlines():
+        if line not in record.terms:
+            raise MienError(
+                f"the terms {line!r} are not those that were trained with; run `make train`, which"
+                " reuses the networks"
+            )
+
+
 def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], str]:
     credit, data_terms = _CREDIT_AND_TERMS[recipe.data.kind]
     credit = recipe.data.credit or credit
     provenance = [f"Bank and projection: {used.bank_faces} faces from {credit}."]
     terms = [recipe.data.terms or data_terms]
+    if recipe.data.kind != "folder":  # a recipe may have inherited the terms of other data
+        terms.append(data_terms)
 
     for network in recipe.fused_networks:
         record = used.networks.get(network.name)

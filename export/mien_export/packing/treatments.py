@@ -48,7 +48,8 @@ def _int8(part: NetworkPart, reason_against: str | None) -> StepTaken:
 def _embedding(network: FinalNetwork, part: NetworkPart) -> str:
     graph = TfliteGraph(part.tflite)
     width = f"{math.prod(graph.tensor(graph.outputs[0]).shape)} numbers"
-    return f"{width}, from {network.embedding_tensor}" if network.embedding_tensor else width
+    tensor = network.embedding_tensor
+    return f"{width}, from the tensor {tensor!r}" if tensor else width
 
 
 def treatment_of(network: FinalNetwork, part: NetworkPart, against_int8: str | None) -> Treatment:

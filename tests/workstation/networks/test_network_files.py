@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 from mien.analysis.bundle import read_bundle
-from mien.analysis.face.model_files import FOLDER, MESH
+from mien.analysis.face.model_files import MESH
 from mien.analysis.imaging.crop import View
 from mien.common.arrays import unit_length
 from mien.common.errors import MienError
@@ -107,6 +107,9 @@ def test_a_tflite_network_runs(workstation, sorted_faces, files, tmp_path, story
     (face,) = json_lines(run.stdout)[-1]["faces"]
     assert [*face["expression"]["scores"]] == ["glad", "plain"]
 
+    stricter = (tmp_path / "mine.toml").read_text().replace("MIT", "non-commercial")
+    assert "not those that were trained with" in workstation("export", recipe=stricter, status=1)
+
 
 def test_a_network_that_int8_would_spoil_stays_in_float(
     workstation, sorted_faces, files, embeddings, tmp_path
@@ -164,7 +167,7 @@ def test_a_scaling_that_a_quantized_input_was_not_made_for_is_refused(uint8_file
 
 
 def test_an_old_file_with_float16_weights_can_be_put_into_int8(face):
-    mesh_model = FOLDER / MESH
+    mesh_model = MESH.path
     view = VIEW.model_copy(update={"size_px": 192})
     with pytest.raises(MienError, match=r"several outputs \(conv2d_21, conv2d_31\)"):
         read_tflite(recipe_for(mesh_model, input=view))

@@ -1,9 +1,13 @@
 """Whether this mien, with a given bundle, really works on this machine."""
 
 import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mien.analysis.bundle import Bundle
 from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
@@ -35,12 +39,13 @@ class _Outputs:
 
 
 def self_test(bundle: Path | None) -> str:
-    """Plays the built-in sample. Returns the bundle's name and hash, or raises MienError.
+    """Plays the sample. Returns the bundle's name and hash, or raises MienError.
 
     A bundle of the user's need not alert on the sample, but it must tell its calm from its fear.
     """
     pipeline = Pipeline(bundle)
-    outputs = _play_sample(pipeline)
+    with _sample_for(pipeline.bundle) as sample:
+        outputs = _play(sample, pipeline)
     anxiety_works = outputs.anxiety_moves or pipeline.bundle.cascade is None
     if not (outputs.are_finite and outputs.features_move and anxiety_works):
         raise MienError(
@@ -50,9 +55,21 @@ def self_test(bundle: Path | None) -> str:
     return f"{pipeline.bundle.description.name}, {pipeline.bundle.sha256[:12]}"
 
 
-def _play_sample(pipeline: Pipeline) -> _Outputs:
+@contextmanager
+def _sample_for(bundle: Bundle) -> Iterator[Path]:
+    """The bundle's own, or else the built-in one."""
+    if bundle.sample is None:
+        yield SAMPLE_CLIP
+        return
+    with tempfile.TemporaryDirectory(prefix="mien-") as folder:
+        path = Path(folder, SAMPLE_CLIP.name)
+        path.write_bytes(bundle.sample)
+        yield path
+
+
+def _play(sample: Path, pipeline: Pipeline) -> _Outputs:
     outputs = _Outputs()
-    for frame in read_frames(SAMPLE_CLIP):
+    for frame in read_frames(sample):
         if not pipeline.needs(frame.t):
             continue
         for face in pipeline.step(frame.pixels_bgr, frame.t).faces:

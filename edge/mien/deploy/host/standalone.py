@@ -37,6 +37,11 @@ def _check_bundle(terms: BundleTerms) -> None:
             f"the bundle {terms.name} is itself not for commercial use"
             f" ({' '.join(terms.forbidding_lines)}); train one on your own data alone"
         )
+    if terms.unstated_lines:
+        raise MienError(
+            f"the bundle {terms.name} does not state all of its terms"
+            f" ({' '.join(terms.unstated_lines)}); give them in its recipe, and train it again"
+        )
     if not terms.has_face_models:
         raise MienError(
             f"the bundle {terms.name} needs mien's built-in face models, which are non-commercial;"

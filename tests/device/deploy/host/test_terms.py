@@ -59,6 +59,13 @@ def test_a_bundle_without_face_models_is_bound_by_the_built_in_ones(bundle, tmp_
     assert_refused(mien("kit", "--standalone", "--bundle", path), "add [face_models]")
 
 
+def test_first_weights_whose_terms_were_never_given_are_not_taken_for_open(bundle, tmp_path):
+    terms = "MIT.\nNetwork vgg_face: the terms of vgg-face.mat apply."
+    path = with_terms(bundle, terms, tmp_path / "mine.mien", face_files=built_in_files())
+    assert mien("terms", path).stdout.splitlines()[-1].startswith("Cannot tell")
+    assert_refused(mien("kit", "--standalone", "--bundle", path), "vgg-face.mat")
+
+
 def test_the_default_bundle_makes_no_standalone_kit():
     assert_refused(mien("kit", "--standalone", "--bundle", DEFAULT_BUNDLE), "research use only")
 

@@ -1,6 +1,7 @@
 """A bundle's terms, from its manifest alone, so that a bundle of any age can be read."""
 
 import io
+import re
 import zipfile
 
 from pydantic import BaseModel
@@ -9,6 +10,8 @@ from mien.deploy.host.terms.items import Item, Use, forbids_commerce
 
 SAMPLE_MEMBER = "sample.mp4"
 _FACE_FOLDER = "face/"
+# What training writes for first weights whose terms the recipe does not give.
+_NOT_STATED = re.compile(r"\w+ \w+: the terms of .* apply\.")
 
 
 class BundleTerms(BaseModel):
@@ -30,6 +33,15 @@ class BundleTerms(BaseModel):
     def forbidding_lines(self) -> list[str]:
         return [line for line in self.terms.splitlines() if forbids_commerce(line)]
 
+    @property
+    def unstated_lines(self) -> list[str]:
+        return [line for line in self.terms.splitlines() if _NOT_STATED.fullmatch(line)]
+
+    @property
+    def use(self) -> Use:
+        if self.forbidding_lines:
+            return "non-commercial"
+        return "unknown" if self.unstated_lines else "open"
+
     def as_item(self, name: str) -> Item:
-        use: Use = "non-commercial" if self.forbidding_lines else "open"
-        return Item(name, use, [*self.provenance, *self.terms.splitlines()])
+        return Item(name, self.use, [*self.provenance, *self.terms.splitlines()])

@@ -53,7 +53,7 @@ def _data_item(name: str, files: Mapping[str, bytes]) -> Item:
     if name == SAMPLE and BUNDLE in files:
         bundle = BundleTerms.read(files[BUNDLE])
         if bundle.sha256.get(SAMPLE_MEMBER) == hashlib.sha256(files[name]).hexdigest():
-            return Item(name, bundle.as_item(BUNDLE).use, ["The bundle's own, under its terms."])
+            return Item(name, bundle.use, ["The bundle's own, under its terms."])
     if name in _LEARNT:
         return Item(name, "non-commercial", [_LEARNT[name], NON_COMMERCIAL])
     return Item(name, "unknown", ["This mien does not know the file."])
