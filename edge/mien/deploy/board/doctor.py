@@ -22,7 +22,7 @@ from mien.mqtt.topics import topic
 from mien.runtime.config import Config
 from mien.runtime.health import temperature_c
 from mien.runtime.supervisor import CAMERA_PAUSED, Condition
-from mien.web.hints import HINTS_BY_CODE
+from mien.web.hints import REMEDIES
 
 MIN_FREE_BYTES = 100 << 20
 HOT_C = 80.0
@@ -67,7 +67,7 @@ def check_face_of_service(config: Config) -> str:
         raise MienError("the service sees nobody; be in view, or use --seconds 0")
     if home.cause in (None, "calibrating") and home.presence:
         return "is read, says the service"
-    hint = HINTS_BY_CODE[home.cause] if home.cause in HINTS_BY_CODE else _LOOK_ITSELF  # noqa: SIM401
+    hint = REMEDIES[home.cause] if home.cause else _LOOK_ITSELF
     raise MienError(f"is not read ({home.cause or home.status}), says the service\n{hint}")
 
 
