@@ -43,6 +43,13 @@ def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
     assert home.states("sensor.mien_hall_frame_rate")[-1].isdigit()
     assert len(home.changes("sensor.mien_hall_score")) <= 8
 
+    home.call("select_option", "select.mien_hall_snooze", option="1 hour")
+    home.await_state("select.mien_hall_snooze", "1 hour")
+    home.call("select_option", "select.mien_hall_snooze", option="off")
+    home.await_state("sensor.mien_hall_snoozed_until", "unknown")
+    home.call("set_value", "text.mien_hall_quiet_hours", value="at night")
+    wait_until(lambda: "quiet_hours" in home.states("sensor.mien_hall_last_reply")[-1])
+
     home.call("turn_on", PAUSE)
     home.await_state(PAUSE, "on")
     home.await_state("binary_sensor.mien_hall_presence", "unknown")

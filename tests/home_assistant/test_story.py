@@ -57,14 +57,14 @@ def from_afar(picture):
 
 
 def a_misleading_scene(bundle):
-    """Each training errs on other scenes, so this looks for one that raises a false alert."""
+    """One that raises a false alert each time that it plays. Each training errs on others."""
     emotions = ("surprise", "sadness", "anger")
     for sensitivity, actor, emotion in itertools.product(("normal", "high"), (18, 17), emotions):
         pipeline = Pipeline(bundle, Analysis(sensitivity=sensitivity))
-        pictures = acting(actor, "rest") + acting(actor, emotion)
+        pictures = 2 * (acting(actor, "rest") + acting(actor, emotion))
         results = [pipeline.step(picture, index / FPS) for index, picture in enumerate(pictures)]
-        # A brief one might not come again through JPEG.
-        if sum(result.faces[0].anxiety.status == "alert" for result in results) > 2 * FPS:
+        starts_s = [e.t for result in results for e in result.events if e.event == "start"]
+        if len(starts_s) == 2 and starts_s[0] < len(pictures) / FPS / 2 < starts_s[1]:
             return sensitivity, actor, emotion
     raise AssertionError("the bundle raises no false alert on these actors; stage another scene")
 

@@ -187,9 +187,9 @@ def test_each_camera_has_a_link_that_shows_its_status(open_page, device, bundle,
         device.state.on_status(DeviceStatus("paused"))
         page = open_page(device.url, PHONE)
         links = page.locator("#cameras a")
-        expect(links).to_have_text(["hall · paused", "attic · no camera", "shed · no camera"])
+        expect(links).to_have_text(["hall paused", "attic no camera", "shed no camera"])
         attic.state.on_events([alert_start(1)])
-        wait_until(lambda: attic.show(person(1)) or "attic · alert" in links.all_inner_texts())
+        wait_until(lambda: attic.show(person(1)) or "attic alert" in links.all_text_contents())
         assert page.locator("#status").inner_text() == "Paused"
 
         turn_to(page, "Settings")

@@ -26,9 +26,13 @@ export async function attempt(name, action) {
   }
 }
 
-/** `command` is the text that MQTT's `cmd` takes. It is obeyed by the time that this ends. */
+/** `command` is the text that MQTT's `cmd` takes. Gives the device's words once it has obeyed. */
+export function obeyed(command) {
+  return ask("commands", { method: "POST", body: command });
+}
+
 export function send(name, command) {
-  return attempt(name, () => ask("commands", { method: "POST", body: command }));
+  return attempt(name, () => obeyed(command));
 }
 
 /** Gives the value of the button that closed the dialog, or "" if it was dismissed. */

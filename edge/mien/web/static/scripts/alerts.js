@@ -1,6 +1,6 @@
 // A list of alerts, each with its reason, the signs behind it, and buttons to correct it.
 
-import { send } from "./actions.js";
+import { attempt, obeyed } from "./actions.js";
 import { shareBar, showBars } from "./bars.js";
 import { childrenFor, element, icon, PressGuard, setText } from "./dom.js";
 import { capitalized, durationWords, momentWords, plain } from "./words.js";
@@ -14,6 +14,11 @@ const OUTCOMES = {
   restarted: "ended after",
   timeout: "timed out after",
 };
+const CONFIRMATIONS = {
+  wrong: "Marked wrong. mien will doubt alerts like this one.",
+  right: "Marked right. mien will keep raising alerts like this one.",
+  undo: "The correction is undone.",
+};
 
 export function isOpen(alert) {
   return alert.cause === null && alert.duration_s === null;
@@ -21,7 +26,10 @@ export function isOpen(alert) {
 
 /** `verdict` is "wrong", "right" or "undo". */
 export function mark(alertId, verdict) {
-  return send("The correction", `${verdict} ${alertId}`);
+  return attempt("The correction", async () => {
+    await obeyed(`${verdict} ${alertId}`);
+    return CONFIRMATIONS[verdict];
+  });
 }
 
 export class AlertList {

@@ -27,7 +27,8 @@ export function blankCameras() {
 }
 
 function makeLink(name) {
-  const link = element("a", { href: `?${new URLSearchParams({ camera: name })}` });
+  const href = `?${new URLSearchParams({ camera: name })}`;
+  const link = element("a", { href }, element("b", {}, name), " ", element("span"));
   link.onclick = () => {
     link.hash = location.hash; // so that the same view stays open
   };
@@ -40,9 +41,8 @@ function showCameras(cameras) {
   byId("cameras").hidden = cameras.every((camera) => camera.is_asked);
   cameras.forEach(({ name, status, is_asked: isShown }, index) => {
     const link = links[index];
-    link.className = `chip ${status}`;
-    link.classList.toggle("shown", isShown);
+    link.className = status;
     link.ariaCurrent = isShown;
-    setText(link, `${name} · ${statusWords(status)}`);
+    setText(link.lastChild, status === "nobody" ? status : statusWords(status));
   });
 }

@@ -22,6 +22,7 @@ const POLL_WITHOUT_PICTURE_MS = 500;
 const RETRY_MS = 1000;
 const REMIND_WHILE_HIDDEN_MS = 30_000;
 const LISTED_ENDED_ALERTS = 3;
+const IN_PLACE_OF_PICTURE = { paused: "Paused", no_camera: "Waiting for the camera" };
 const PAGE_ID = Math.random().toString(36).slice(2);
 const NOBODY = Object.freeze(new Choice());
 
@@ -66,7 +67,7 @@ function show(now) {
   showParts({ isLocked: false });
   showBanner(now);
   showControls(now);
-  showPicture(now.picture, now.status === "paused" ? "Paused" : "Waiting for the camera");
+  showPicture(now.picture, IN_PLACE_OF_PICTURE[now.status] ?? "");
   showZones(now.controls.ignore, { hasPicture: Boolean(now.picture) });
   showFaces(now);
   const ended = now.alerts.filter((alert) => !isOpen(alert)).slice(-LISTED_ENDED_ALERTS);
@@ -152,5 +153,8 @@ for (;;) {
     showFailure(error);
     waitMs = RETRY_MS;
   }
-  await new Promise((resolve) => setTimeout(resolve, waitMs));
+  await new Promise((resolve) => {
+    setTimeout(resolve, waitMs);
+    onhashchange = resolve; // another view may want a picture at once
+  });
 }
