@@ -19,7 +19,7 @@ def test_the_demo_through_an_alert_a_correction_a_lesson_and_each_command(open_p
     press(phone, "This alert is right")
     expect(desktop.locator("#alerts")).to_contain_text("You marked it right")
     expect(desktop.locator("#alerts")).to_contain_text("calmed after")
-    desktop.locator("#alerts summary").click()
+    desktop.locator("#alerts summary").first.click()
     expect(desktop.locator("#alerts .bar").first).to_contain_text("%")
     turn_to(phone, "Teach")
     expect(phone.locator("#corrections li")).to_contain_text("Right: ")

@@ -114,3 +114,4 @@ def test_a_history_that_is_turned_off_says_so(open_page, device):
         turn_to(page, "History")
         expect(page.locator("#no-history")).to_contain_text("history.enabled")
         expect(page.locator("#totals")).to_be_hidden()
+        expect(page.locator("#erase")).to_be_visible()  # corrections are kept all the same

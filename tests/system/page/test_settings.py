@@ -40,6 +40,7 @@ def test_each_control_sets_the_device_and_follows_it(open_page, device, scene):
 
 def drag(page, start, end, *, by_touch):
     """From one place to another, in shares of the picture."""
+    expect(page.locator("#sketch")).to_be_in_viewport(ratio=0.99)
     box = page.locator("#picture").bounding_box()
     first, last = (
         {"x": box["x"] + x * box["width"], "y": box["y"] + y * box["height"]}

@@ -11,8 +11,7 @@ import { capitalized, counted, durationWords, NOT_MEASURED, percent } from "./wo
 
 const ASK_EVERY_MS = 15_000;
 const DAY_MS = 86_400_000;
-const PARTS =
-  "#totals, #history-advice, #history-charts, #past-alert-list, #rule-event-list, #erasing";
+const PARTS = "#totals, #history-advice, #history-charts, #past-alert-list, #rule-event-list";
 
 const pastAlerts = new LongAlertList(byId("past-alerts"));
 const ruleEvents = new LongAlertList(byId("rule-events"));
@@ -47,6 +46,7 @@ function show(period, answer) {
   if (answer.error) setText(byId("no-history"), capitalized(wordsFor(answer.error)));
   for (const part of document.querySelectorAll(PARTS)) part.hidden = Boolean(answer.error);
   showPeriod(period, answer.keep_days ?? Infinity);
+  byId("kept-note").hidden = Boolean(answer.error);
   if (answer.error) return;
   showTotals(answer);
   drawHistory(period, answer);

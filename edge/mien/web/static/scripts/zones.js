@@ -82,6 +82,13 @@ sketch.onpointerup = (event) => {
 };
 
 sketch.onpointercancel = () => setDrawing({ isOn: true });
-byId("draw-zone").onclick = () => guard.press(() => setDrawing({ isOn: sketch.hidden }));
+
+byId("draw-zone").onclick = () => {
+  guard.press(() => {
+    setDrawing({ isOn: sketch.hidden });
+    byId("stage").scrollIntoView({ block: "nearest" });
+  });
+};
+
 addEventListener("hashchange", () => setDrawing({ isOn: false }));
 setDrawing({ isOn: false });
