@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from mien.analysis.bundle import read_bundle
+from mien.analysis.bundle import Bundle, read_bundle
 from mien.cli.terminal import log_to_stderr
 from mien.common.errors import MienError
 from mien_export.datasets.read import data_root, read_dataset
@@ -66,6 +66,14 @@ def _tables(options: Namespace, name: str, recipe: Recipe) -> None:
     log.info("done; `make export` puts the tables into its report")
 
 
+def _refuse_own_face_models(bundle: Bundle) -> None:
+    if bundle.face_files:
+        raise MienError(
+            "this measures with the built-in face models, and the bundle has its own; use"
+            " `make eval PARTS=crops`, or the figures of `make cascade`"
+        )
+
+
 def _evaluate(options: Namespace, _: str, recipe: Recipe) -> None:
     from mien_export.evaluation.figures import PARTS, Evaluation
 
@@ -73,6 +81,8 @@ def _evaluate(options: Namespace, _: str, recipe: Recipe) -> None:
     if not set(parts) <= set(PARTS):
         raise MienError(f"PARTS: want some of {', '.join(PARTS)}")
     bundle = read_bundle(options.bundle)
+    if parts != ["crops"]:
+        _refuse_own_face_models(bundle)
     evaluation = Evaluation(bundle, recipe, _data(options), options.cache)
     figures: dict[str, object] = {"bundle": bundle.sha256}
     for part in parts:
@@ -85,7 +95,9 @@ def _evaluate(options: Namespace, _: str, recipe: Recipe) -> None:
 def _compare(options: Namespace, name: str, recipe: Recipe) -> None:
     from mien_export.evaluation.comparison import compare, write_comparison
 
-    comparison = compare(read_bundle(options.bundle), recipe, _data(options), options.cache)
+    bundle = read_bundle(options.bundle)
+    _refuse_own_face_models(bundle)
+    comparison = compare(bundle, recipe, _data(options), options.cache)
     write_comparison(comparison, name, options.trained)
     log.info("done; `make export` puts the comparison into its report")
 

@@ -110,10 +110,24 @@ def _treatments(
     }
 
 
+def _check_was_trained_on(dataset: Dataset, recipe: Recipe, trained: Trained) -> None:
+    if dataset.labels != trained.record.labels:
+        raise MienError("DATA has other labels than the data that was trained on")
+    # A new file shifts which of a folder's files are held back, and the bank has seen those.
+    is_same_split = np.array_equal(dataset.validation.labels, trained.validation.labels)
+    mirrorings = 2 if recipe.features.flips == "bank" else 1
+    is_same_bank = mirrorings * dataset.train.agreed.sum() == len(trained.bank.labels)
+    if recipe.data.kind == "folder" and not (is_same_split and is_same_bank):
+        raise MienError(
+            "the faces have changed since the training, so their accuracy would mislead; run"
+            " `make train` again, or leave DATA out"
+        )
+
+
 def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForTheReport) -> Path:
     """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
-    if extras.dataset and extras.dataset.labels != trained.record.labels:
-        raise MienError("DATA has other labels than the data that was trained on")
+    if extras.dataset:
+        _check_was_trained_on(extras.dataset, recipe, trained)
     check_terms_are_trained(recipe, trained.record)
     if trained.record.is_from_the_first_release:
         log.warning(
@@ -139,6 +153,7 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
         labels=trained.record.labels,
         bundle_bytes=len(content),
         bundle_sha256=bundle.sha256,
+        bank_file=trained.record.files["bank"],
         bytes_a_face=_bytes_a_face(bundle),
         check_faces=len(trained.faces.check),
         budget=recipe.budget,

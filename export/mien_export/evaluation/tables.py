@@ -41,13 +41,17 @@ class Cell(BaseModel):
 
 
 class Column(BaseModel):
-    """What `make tables` found on one data set. `stand_ins` gives a method for the paper's rows."""
+    """What `make tables` found on one data set. `stand_ins` gives a method for the paper's rows.
+
+    `bank_file` tells which training was measured.
+    """
 
     methods: dict[str, Cell]
     stand_ins: dict[str, str]
     part_ms: dict[str, float]
     global_accuracy_on_the_bank: float
     one_class_neighbourhoods: float
+    bank_file: str | None = None
 
 
 _COLUMNS = TypeAdapter(dict[str, Column])
@@ -163,4 +167,5 @@ def measure_column(recipe: Recipe, trained: Trained, dataset: Dataset, cache: Pa
         part_ms={name: round(time_ms, 3) for name, time_ms in times_ms.items()},
         global_accuracy_on_the_bank=round(on_the_bank, 4),
         one_class_neighbourhoods=round(one_class, 4),
+        bank_file=trained.record.files["bank"],
     )

@@ -5,6 +5,7 @@ Each recipe has a record, RECIPE.json. Arrays are named by their content, so rec
 
 import hashlib
 import io
+import logging
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ from mien_export.common.files import write_together
 from mien_export.networks.history import History
 from mien_export.recipes.recipe import Recipe
 
+log = logging.getLogger(__name__)
 SHIPPED = Path(__file__).parents[2] / "trained"
 Kind = TypeVar("Kind")
 _FileName = Annotated[str, Field(pattern=r"^[\w.]+-[0-9a-f]{16}\.npz$")]
@@ -68,12 +70,14 @@ class Record(BaseModel):
     """`recipe` is a recipe's training identity, and `files` has a file's name for each role.
 
     `against_int8` has the reason for each network that the bank was embedded with as it is.
+    `folder_key` is a hash of the path of the user's faces, if the recipe has one.
     """
 
     recipe: dict[str, JsonValue]
     labels: tuple[str, ...]
     crop_format: CropFormat
     networks: dict[str, NetworkRecord]
+    folder_key: str | None = None
     against_int8: dict[str, str] = {}
     swarm: SwarmRecord | None = None
     provenance: list[str]
@@ -261,8 +265,13 @@ def _record_for(recipe: Recipe, name: str, folder: Path) -> Record:
     """The recipe's own, or that of any other which differs only in what export does."""
     records = records_in(folder)
     own = records.get(name)
-    for record in (own, *records.values()):
-        if record and not _differing_sections(record, recipe):
+    if own and not _differing_sections(own, recipe):
+        if own.folder_key not in (None, recipe.data.folder_key):
+            log.warning("data.path has changed; unless its faces only moved, run `make train`")
+        return own
+    for record in records.values():
+        has_same_faces = record.folder_key in (None, recipe.data.folder_key)
+        if has_same_faces and not _differing_sections(record, recipe):
             return record
     if own is None:
         raise MienError(f"{folder}: holds no training of the recipe {name}; run `make train` first")

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from mien.analysis.imaging.crop import SizePx
 from mien.common.strict_toml import PathSetting, Section
+from mien_export.common.cache import key_of
 
 # The bank keeps a label in one byte.
 MAX_LABELS = 255
@@ -21,3 +22,8 @@ class DataRecipe(Section):
     most_a_class: int | None = Field(default=None, ge=1)
     credit: str | None = None
     terms: str | None = None
+
+    @property
+    def folder_key(self) -> str | None:
+        """Tells one user's folder from another, and keeps the path itself out of a training."""
+        return key_of(str(self.path.resolve())) if self.path and self.kind == "folder" else None

@@ -27,6 +27,7 @@ class Report(Studies, Measurements):
     labels: tuple[str, ...]
     bundle_bytes: int
     bundle_sha256: str
+    bank_file: str
     bytes_a_face: int | None
     check_faces: int
     budget: Budget

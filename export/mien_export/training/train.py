@@ -197,6 +197,7 @@ def _record(
         labels=sources.dataset.labels,
         crop_format=sources.dataset.crop_format,
         networks=networks,
+        folder_key=recipe.data.folder_key,
         swarm=from_footage.swarm,
         provenance=provenance,
         terms=terms,

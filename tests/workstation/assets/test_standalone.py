@@ -54,6 +54,7 @@ def test_a_standalone_mien_from_ones_own_faces(workstation, faces, story, tmp_pa
     workstation("train", "--data", faces, recipe=RECIPE)
     workstation("export")
     bundle = tmp_path / "dist/mine.mien"
+    assert "the bundle has its own" in workstation("eval", "--bundle", bundle, status=1)
     made = mien("kit", "--standalone", "--bundle", bundle, "--wheel", tmp_path / "wheels")
     assert made.returncode == 0, made.stderr
     (wheel,) = (tmp_path / "wheels").iterdir()

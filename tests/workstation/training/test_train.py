@@ -87,6 +87,7 @@ def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys)
         assert step["accuracies"]["validation"] > 0.7
     assert "backlight" in steps["pruned"]["under_conditions"]
     assert "backlight" in steps["distilled"]["under_conditions"]
+    assert "another training" not in (tmp_path / "dist/report.html").read_text()
     methods = report["tables"]["fer+"]["methods"]
     del methods["bovw + global SVM"]  # fifty words alone do no better than chance
     assert len(methods) == 9

@@ -19,7 +19,7 @@ METADATA = f"{INFO}METADATA"
 _PACKAGE = Path(mien.__file__).parent
 # By kind, so that a filled-in device file in a checkout's firmware_config/ stays behind.
 _FIRMWARE_PATTERNS = ("*.service", "*.sh", "*.example.toml")
-_INFO_FILES = ("METADATA", "WHEEL", "entry_points.txt", "licenses/LICENSE", "licenses/NOTICE.md")
+_INFO_FILES = ("METADATA", "WHEEL", "entry_points.txt")
 _ZIP_MADE_ON_UNIX = 3
 
 
@@ -33,9 +33,14 @@ def package_files() -> dict[str, bytes]:
     for pattern in _FIRMWARE_PATTERNS:
         for path in firmware_folder().glob(pattern):
             files[f"mien/deploy/firmware_config/{path.name}"] = firmware_bytes(path.name)
+    return dict(sorted(files.items())) | _info_files()
+
+
+def _info_files() -> dict[str, bytes]:
     installed = distribution("mien")
-    info = {f"{INFO}{name}": (installed.read_text(name) or "").encode() for name in _INFO_FILES}
-    return dict(sorted(files.items())) | info
+    licences = [f"licenses/{name}" for name in installed.metadata.get_all("License-File", [])]
+    names = [*_INFO_FILES, *licences]
+    return {f"{INFO}{name}": (installed.read_text(name) or "").encode() for name in names}
 
 
 def version_of(files: Mapping[str, bytes]) -> str:

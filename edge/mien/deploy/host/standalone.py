@@ -55,8 +55,8 @@ def _metadata(package: Files, bundle: bytes) -> bytes:
     public_version, _, _ = version_of(package).partition("+")
     bundle_hash = hashlib.sha256(bundle).hexdigest()[:12]
     metadata.replace_header("Version", f"{public_version}+standalone.b{bundle_hash}")
-    del metadata["License-Expression"]
-    metadata["License-Expression"] = "Apache-2.0 AND LicenseRef-see-NOTICE"
+    licences = metadata["License-Expression"].replace("CC-BY-NC-SA-4.0", "LicenseRef-see-NOTICE")
+    metadata.replace_header("License-Expression", licences)
     metadata.set_payload("")  # the README, which tells of files that are not here
     return metadata.as_bytes(policy=metadata.policy.clone(max_line_length=0))
 
