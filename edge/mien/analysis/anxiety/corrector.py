@@ -23,7 +23,7 @@ CALM_LOGIT = -1.0
 # Against the features, which are of length 1.
 STATE_WEIGHT = 0.7
 # A marked window reaches this share of the way to its baseline, whatever the features' scale.
-REACH_SHARE = 0.42
+REACH_SHARE = 0.38
 # A longer shift comes from a mask or from a stranger's looks, and not from the expression.
 LONGEST_SHIFT = 1.2
 _SHORTEST_SHIFT = 1e-3

@@ -76,9 +76,10 @@ class Monitor:
         if corrector:
             corrected = replace(scored, score=corrector.corrected(scored.score, window))
         events = self._count(window, corrected)
-        if _shows_signs(scored):
-            raised = RaisedWindow.of(window, reference, scored.score)
-            self.stretches.add(raised, window.t)
+        # What a mark has silenced is no part of a later alert, whose verdict might undo that mark.
+        is_prolonged = self.stretches.is_prolonged_at(window.t)
+        if _shows_signs(scored if is_prolonged else corrected):
+            self.stretches.add(RaisedWindow.of(window, reference, scored.score), window.t)
         self.stretches.follow(self.policy.open)
         return events
 
