@@ -19,7 +19,7 @@ from mien.common.arrays import Floats
 from mien.common.errors import MienError
 
 # Far above what links a track across a break, since there are many more strangers than tracks.
-OWNER_SIMILARITY = 0.45
+OWNER_SIMILARITY = 0.55
 # A face is compared once its appearance is the mean of so many ticks.
 LEAST_TICKS = 6
 # A resting face is the mean of the last RECENT_S, of which SHORTEST_REST_S must show all of it.

@@ -21,13 +21,14 @@ from mien.learning.stored import STORED_DIGITS, Stored, read_stored, rounded, wr
 
 FOLDER_NAME = "corrections"
 Mark = Literal[Verdict, "unmarked"]
+_States = Annotated[list[float], Field(min_length=len(STATE_NAMES), max_length=len(STATE_NAMES))]
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class StoredWindow(Stored):
-    states: list[float] = Field(min_length=len(STATE_NAMES), max_length=len(STATE_NAMES))
+    states: _States
     features: list[float]
-    state_shift: float
+    state_shifts: _States
     feature_shift: float
     score: _Share
 
@@ -36,15 +37,19 @@ class StoredWindow(Stored):
         return cls(
             states=rounded(window.states),
             features=rounded(window.features),
-            state_shift=round(window.state_shift, STORED_DIGITS),
+            state_shifts=rounded(window.state_shifts),
             feature_shift=round(window.feature_shift, STORED_DIGITS),
             score=round(window.score, STORED_DIGITS),
         )
 
     def raised(self) -> RaisedWindow:
-        states = np.array(self.states, np.float32)
-        features = np.array(self.features, np.float32)
-        return RaisedWindow(states, features, self.state_shift, self.feature_shift, self.score)
+        return RaisedWindow(
+            states=np.array(self.states, np.float32),
+            features=np.array(self.features, np.float32),
+            state_shifts=np.array(self.state_shifts, np.float32),
+            feature_shift=self.feature_shift,
+            score=self.score,
+        )
 
 
 class StoredAlert(Stored):

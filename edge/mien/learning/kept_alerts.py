@@ -10,7 +10,7 @@ from mien.learning.correction_files import AlertFile, CorrectionFolder, Mark, St
 
 DAY_S = 24 * 3600
 # The oldest unmarked alerts beyond these are dropped. So many take 8 MB at the very most.
-MAX_ON_DISK = 240
+MAX_ON_DISK = 200
 MAX_IN_MEMORY = 32
 
 

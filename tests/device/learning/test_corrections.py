@@ -133,7 +133,7 @@ def test_files_are_small_and_private_and_erasing_leaves_none(restart, tmp_path):
     run = restart()
     run.corrections.mark(*run.alerts(), "wrong")
     (path,) = files_in(tmp_path)
-    assert path.stat().st_size < 32_000
+    assert path.stat().st_size < 40_000
     assert path.stat().st_mode & 0o077 == 0
     run.corrections.erase()
     assert list(tmp_path.iterdir()) == []
@@ -237,7 +237,7 @@ def window_at(place):
 
 def raised_at(place, score=0.9):
     mean = window_at(place).mean
-    return RaisedWindow(mean[STATES], mean[FEATURES], 0.0, abs(place), score)
+    return RaisedWindow(mean[STATES], mean[FEATURES], mean[STATES], abs(place), score)
 
 
 def test_a_correction_is_local_and_leaves_a_stronger_face_its_surplus():
@@ -273,7 +273,7 @@ def test_no_correction_raises_a_score_or_makes_it_no_number(marks, place, score)
 def test_a_long_alert_keeps_only_what_is_new_and_so_much_of_that():
     stretch = Stretch()
     for _ in range(100):
-        stretch.add(raised_at(1)._replace(state_shift=0.1))
+        stretch.add(raised_at(1)._replace(state_shifts=np.full(10, 0.1)))
     assert len(stretch.windows) == 1
     for power in range(100):
         stretch.add(raised_at(1.5**power))

@@ -15,17 +15,18 @@ import numpy as np
 from mien.analysis.anxiety.grid import FEATURES, STATES
 from mien.analysis.anxiety.stretch import RaisedWindow
 from mien.analysis.anxiety.windows import Window
+from mien.analysis.records.observation import LIP_STATES, STATE_NAMES
 from mien.common.arrays import Floats, sigmoid
 
 Verdict = Literal["wrong", "right"]
 # What a window that is marked wrong should have scored: just enough to be calm.
 CALM_LOGIT = -1.0
-# Against the features, which are of length 1.
-STATE_WEIGHT = 0.7
+# Against the features, which are of length 1. The lips count less, since they move with each word.
+STATE_WEIGHTS = np.array([0.5 if name in LIP_STATES else 1.5 for name in STATE_NAMES])
 # A marked window reaches this share of the way to its baseline, whatever the features' scale.
-REACH_SHARE = 0.38
+REACH_SHARE = 0.43
 # A longer shift comes from a mask or from a stranger's looks, and not from the expression.
-LONGEST_SHIFT = 1.2
+LONGEST_SHIFT = 1.7
 _SHORTEST_SHIFT = 1e-3
 _LEAST_SCORE = 1e-4
 
@@ -43,7 +44,7 @@ class Corrector:
 
     def __init__(self, corrections: Sequence[Correction]) -> None:
         rows = [(each, window) for each in corrections for window in each.windows]
-        self._states = np.array([window.states for _, window in rows], np.float32)
+        self._states = STATE_WEIGHTS * [window.states for _, window in rows]
         self._has_features = np.array([each.has_features for each, _ in rows])
         features = [window.features for each, window in rows if each.has_features]
         self._features = np.array(features, np.float32)
@@ -63,7 +64,7 @@ class Corrector:
         return sigmoid(CALM_LOGIT + max(lowered, 0.0))
 
     def _square_distances(self, window: Window) -> Floats:
-        distances = STATE_WEIGHT**2 * _square_distances(self._states, window.mean[STATES])
+        distances = _square_distances(self._states, STATE_WEIGHTS * window.mean[STATES])
         if len(self._features):
             of_features = _square_distances(self._features, window.mean[FEATURES])
             distances[self._has_features] += of_features
@@ -77,7 +78,7 @@ def _square_distances(rows: Floats, point: Floats) -> Floats:
 
 def _reach(correction: Correction, window: RaisedWindow) -> float:
     feature_shift = window.feature_shift if correction.has_features else 0.0
-    shift = math.hypot(STATE_WEIGHT * window.state_shift, feature_shift)
+    shift = math.hypot(*(STATE_WEIGHTS * window.state_shifts), feature_shift)
     return REACH_SHARE * min(max(shift, _SHORTEST_SHIFT), LONGEST_SHIFT)
 
 

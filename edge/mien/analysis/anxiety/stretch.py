@@ -24,24 +24,27 @@ SAME_WINDOW_SHARE = 0.15
 
 
 class RaisedWindow(NamedTuple):
-    """Its means, how far they lie from the baseline, and its `score` before any correction."""
+    """Its means, their shifts from the baseline, and its `score` before any correction.
+
+    Of the features' shift, only the length is kept.
+    """
 
     states: Floats
     features: Floats
-    state_shift: float
+    state_shifts: Floats
     feature_shift: float
     score: float
 
     @classmethod
     def of(cls, window: Window, reference: Reference, score: float) -> "RaisedWindow":
         shift = window.mean - reference.sample
-        state_shift = float(np.linalg.norm(shift[STATES]))
         feature_shift = float(np.linalg.norm(shift[FEATURES]))
-        return cls(window.mean[STATES], window.mean[FEATURES], state_shift, feature_shift, score)
+        return cls(window.mean[STATES], window.mean[FEATURES], shift[STATES], feature_shift, score)
 
     def repeats(self, other: "RaisedWindow") -> bool:
+        state_shift = math.hypot(*self.state_shifts)
         return (
-            math.dist(self.states, other.states) < SAME_WINDOW_SHARE * self.state_shift
+            math.dist(self.states, other.states) < SAME_WINDOW_SHARE * state_shift
             and math.dist(self.features, other.features) < SAME_WINDOW_SHARE * self.feature_shift
         )
 
