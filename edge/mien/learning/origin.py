@@ -25,7 +25,7 @@ class Origin(BaseModel):
         files = bundle.face_files or built_in_files()
         versions = f"{FACE_MODELS_VERSION} {FEATURES_VERSION}".encode()
         return cls(
-            states=_digest(versions + files.reference),
+            states=_digest(versions + files.reference + files.eyes),
             features=fingerprint(bundle.features.projection),
             appearance=_digest(files.appearance),
         )

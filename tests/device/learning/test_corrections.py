@@ -196,10 +196,10 @@ def test_a_change_of_bundle_is_noticed_and_going_back_loses_nothing(restart, tmp
     retrained = read_bundle(with_other_features(tmp_path / "other.mien"))
     assert restart(retrained).corrections.listed()[0].is_carried_over
     files = built_in_files()
-    other_states = replace(bundle, face_files=replace(files, reference=files.reference + b" "))
-    run = restart(other_states)
-    assert not run.corrections.listed()[0].is_used
-    assert len(run.alerts()) == 1
+    for changed in ({"reference": files.reference + b" "}, {"eyes": files.eyes + b"\0"}):
+        run = restart(replace(bundle, face_files=replace(files, **changed)))
+        assert not run.corrections.listed()[0].is_used
+        assert len(run.alerts()) == 1
     assert restart().corrections.listed() == before
 
 

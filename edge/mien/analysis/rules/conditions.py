@@ -28,6 +28,9 @@ def condition_of(rule: Rule, labels: tuple[str, ...]) -> Condition:
 
 
 def _has_expression(label: str, face: Face) -> bool | None:
+    """An expression is of the whole face."""
+    if face.quality and (face.quality.eyes_hidden or face.quality.mouth_hidden):
+        return None
     return face.expression.label == label if face.expression else None
 
 

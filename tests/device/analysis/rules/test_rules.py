@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from mien.analysis.expression.labels import EXPRESSIONS
 from mien.analysis.records.observation import Gesture
+from mien.analysis.records.quality import Quality
 from mien.analysis.records.results import Anxiety, Expression, Face, Merger, Result
 from mien.analysis.rules.config import Rule
 from mien.analysis.rules.judge import RuleJudge
@@ -123,6 +124,17 @@ def test_each_kind_of_rule(keys, fields):
     )
     timeline = [(5, calm), (5, replace(calm, **fields)), (5, calm)]
     assert told(timeline, Rule(name="it", for_s=2, **keys)) == [("start", 7), ("ended", 11)]
+
+
+@pytest.mark.parametrize("part", ["eyes_hidden", "mouth_hidden"])
+def test_a_partly_hidden_face_has_no_expression_for_a_rule(part):
+    rule = Rule(name="it", expression="neutral", for_s=2)
+    quality = Quality(
+        eyes_hidden=False, mouth_hidden=False, brightness=99, blur_mm=1, noise_share=0
+    )
+    whole = replace(OPEN, expression=Expression({"neutral": 1.0}), quality=quality)
+    hidden = replace(whole, quality=replace(quality, **{part: True}))
+    assert told([(5, hidden), (5, whole)], rule)[0] == ("start", 7)
 
 
 def test_a_hand_counts_on_an_unreadable_face_but_its_absence_does_not():
