@@ -18,6 +18,8 @@ STRIDE_PX = 4
 # Below 0 the model doubts a face, as it does many in a crowd. The mesh then has the last word.
 MIN_LOGIT = -1.0
 SAME_FACE_MISMATCH = 0.3
+# No face is found in a view whose brightest pixel has this grey level.
+BLACK_LEVEL = 6
 
 
 class Detection(NamedTuple):
@@ -39,6 +41,8 @@ class Detector:
     def __call__(self, frame: Pixels, view: Region) -> list[Detection]:
         """The surest first."""
         patch = view.cut(frame, INPUT_PX, max_oversampling=2, border=cv2.BORDER_CONSTANT)
+        if _is_black(patch):
+            return []
         boxes, logits = self.model.on_picture(patch, black=-1)
         rows = boxes.reshape(len(logits), -1, 2)
         hits = np.flatnonzero(logits > MIN_LOGIT)
@@ -49,6 +53,11 @@ class Detector:
             if region.side > 0 and is_new:
                 detections.append(Detection(region, float(logits[cell]), view))
         return detections
+
+
+def _is_black(patch: Pixels) -> bool:
+    """As in a room with no light, or a video's fade."""
+    return cv2.norm(patch, cv2.NORM_INF) <= BLACK_LEVEL
 
 
 def _decode(row: Floats, cell: int, view: Region) -> Region:

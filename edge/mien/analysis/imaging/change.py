@@ -117,20 +117,23 @@ def _align(
     causes = _causes_of_change(old, ways)
     half_px = (len(old) - 1) / 2
     to_coordinates = np.array([[1 / half_px, 0, -1], [0, 1 / half_px, -1], [0, 0, 1]])
+    moves = (ways @ to_coordinates).reshape(len(ways), -1)
     damping = DAMPING * np.eye(len(causes))
     full_weights = usable.ravel().astype(np.float32)
     weights = full_weights
     moved = np.eye(2, 3)
+    difference = (new - old).ravel()
     for _ in range(MAX_STEPS):
-        difference = (_warped(new, moved) - old).ravel()
         weighted = causes * weights
-        solution = np.linalg.solve(weighted @ causes.T + damping, weighted @ difference)
-        amounts = solution.astype(np.float32)
+        gradient = (weighted @ difference).astype(np.float64)[:, None]
+        _, solution = cv2.solve(weighted @ causes.T + damping, gradient)
+        amounts = solution.ravel().astype(np.float32)
         unexplained = np.abs(difference - amounts @ causes)
         motion_px = amounts[: len(ways)]
-        moved = moved - (motion_px @ ways.reshape(len(ways), -1)).reshape(2, 3) @ to_coordinates
+        moved = moved - (motion_px @ moves).reshape(2, 3)
         if max(map(abs, motion_px.tolist())) < SETTLED_PX:
             break
+        difference = (_warped(new, moved) - old).ravel()
         # A waving arm is no guide to the camera's motion.
         weights = full_weights / (1 + np.square(unexplained / least_step))
     return moved, unexplained.reshape(old.shape)
@@ -141,8 +144,9 @@ def _causes_of_change(levels: Floats, ways: Floats) -> Floats:
     coordinates = _coordinates(len(levels))
     across = cv2.Sobel(levels, cv2.CV_32F, 1, 0, scale=1 / 8).ravel()
     down = cv2.Sobel(levels, cv2.CV_32F, 0, 1, scale=1 / 8).ravel()
-    motions = ways.reshape(len(ways), -1) @ np.vstack([across * coordinates, down * coordinates])
-    return np.vstack([motions, coordinates, levels.ravel() - levels.mean()])
+    motions = ways[:, 0] @ (across * coordinates) + ways[:, 1] @ (down * coordinates)
+    contrast = levels.reshape(1, -1) - cv2.mean(levels)[0]
+    return np.concatenate([motions, coordinates, contrast])
 
 
 def _warped(levels: Floats, moved: Floats) -> Floats:
