@@ -1,39 +1,47 @@
-"""`mien bench`: the time of each stage on one core of this device, and the peak memory."""
+"""`mien bench`: each stage's time on one core of this device, what runs it, and the memory."""
 
 import os
 import platform
 import subprocess
 import sys
+import tempfile
+import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+import tomli_w
 
+from mien.analysis.imaging.inference import Models
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.results import Result
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
-from mien.cli.options import add_bundle, path
+from mien.cli.options import add_bundle, add_config, path
+from mien.cli.settings import settings_from
 from mien.common.errors import MienError
+from mien.runtime.config import Config
 from mien.runtime.health import VERSIONS, temperature_c
-from mien.runtime.profile import STAGES, Stopwatch, clock_s
+from mien.runtime.profile import STAGES, Stopwatch, processor_clock_s
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--source", type=path, metavar="FILE", help="a video (default: the sample)")
     add_bundle(parser)
+    add_config(parser)
 
 
 def main(options: Namespace) -> int:
     source = options.source or SAMPLE_CLIP
     if not source.is_file():
         raise MienError("--source: want a video file")
+    config = settings_from(Namespace(config=options.config, bundle=options.bundle))
     if sys.platform == "linux":
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     # First, since a child's peak memory starts at what its parent holds.
-    peak_mb = _peak_memory_of_a_run_mb(source, options.bundle)
-    _time_stages(source, options.bundle)
+    peak_mb = _peak_memory_of_a_run_mb(source, config)
+    _time_stages(source, config)
     if peak_mb is None:
         print("the peak memory is not measured on Windows")
     else:
@@ -41,15 +49,20 @@ def main(options: Namespace) -> int:
     return 0
 
 
-def _peak_memory_of_a_run_mb(source: Path, bundle: Path | None) -> float | None:
+def _peak_memory_of_a_run_mb(source: Path, config: Config) -> float | None:
     if sys.platform == "win32":
         return None
     import resource
 
     command = [sys.executable, "-m", "mien", "run", "--fast", f"--source={source.resolve()}"]
-    if bundle:
-        command.append(f"--bundle={bundle}")
-    run = subprocess.run(command, capture_output=True, text=True)
+    if config.bundle:
+        command.append(f"--bundle={config.bundle}")
+    # The rest of the config is left out, or the clip's alerts would reach the user's broker.
+    delegate_alone = config.model_dump(include={"delegate"}, exclude_none=True)
+    with tempfile.TemporaryDirectory() as folder:
+        config_file = Path(folder, "mien.toml")
+        config_file.write_text(tomli_w.dumps(delegate_alone), encoding="utf-8")
+        run = subprocess.run([*command, f"--config={config_file}"], capture_output=True, text=True)
     if run.returncode != 0:
         last_line = run.stderr.strip().rpartition("\n")[2]
         raise MienError(last_line.removeprefix("mien: "))
@@ -57,9 +70,11 @@ def _peak_memory_of_a_run_mb(source: Path, bundle: Path | None) -> float | None:
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit_bytes / 1e6
 
 
-def _time_stages(source: Path, bundle: Path | None) -> None:
-    pipeline = Pipeline(bundle)
-    stopwatch = Stopwatch()
+def _time_stages(source: Path, config: Config) -> None:
+    pipeline = Pipeline(config.bundle, models=Models(config.delegate))
+    # The processor rests while an accelerator works, so then the time on the wall counts.
+    clock_s = time.perf_counter if config.delegate else processor_clock_s
+    stopwatch = Stopwatch(clock_s)
     face_counts = []
     times_ms = []
     with stopwatch.watching_stages():
@@ -69,6 +84,7 @@ def _time_stages(source: Path, bundle: Path | None) -> None:
             times_ms.append(1000 * (clock_s() - started_s))
             face_counts.append(len(result.faces))
     _print_heading(source, result, face_counts)
+    _print_backends(pipeline.models)
     _print_times(stopwatch, times_ms)
 
 
@@ -81,6 +97,13 @@ def _print_heading(source: Path, last: Result, face_counts: list[int]) -> None:
         f" {fmean(face_counts):.2f} faces a frame; one {platform.machine()} core{heat}"
     )
     print(", ".join(f"{name} {version}" for name, version in VERSIONS.items()), end="\n\n")
+
+
+def _print_backends(models: Models) -> None:
+    print(f"{'model':<26}run by")
+    for name, backend in models.backends.items():
+        print(f"{name:<26}{backend}")
+    print()
 
 
 def _print_times(stopwatch: Stopwatch, times_ms: list[float]) -> None:

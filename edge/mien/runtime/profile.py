@@ -33,7 +33,7 @@ STAGES = {
 }
 _OUTSIDE = "outside"
 # Windows counts a thread's time in steps of 16 ms, which is longer than a frame takes.
-clock_s = time.perf_counter if sys.platform == "win32" else time.thread_time
+processor_clock_s = time.perf_counter if sys.platform == "win32" else time.thread_time
 
 _Function = Callable[..., Any]
 
@@ -41,7 +41,8 @@ _Function = Callable[..., Any]
 class Stopwatch:
     """`own_s` is each stage's time, and `model_s` the part of it that was spent inside LiteRT."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock_s: Callable[[], float] = processor_clock_s) -> None:
+        self._clock_s = clock_s
         self.own_s: dict[str, float] = defaultdict(float)
         self.model_s: dict[str, float] = defaultdict(float)
         self._stage = _OUTSIDE
@@ -65,9 +66,9 @@ class Stopwatch:
 
     def _timed_model(self, invoke: _Function) -> _Function:
         def timed(interpreter: Interpreter) -> None:
-            started_s = clock_s()
+            started_s = self._clock_s()
             invoke(interpreter)
-            self.model_s[self._stage] += clock_s() - started_s
+            self.model_s[self._stage] += self._clock_s() - started_s
 
         return timed
 
@@ -77,11 +78,11 @@ class Stopwatch:
             if outer_stage == stage:
                 return function(*arguments, **keywords)
             self._stage = stage
-            started_s = clock_s()
+            started_s = self._clock_s()
             try:
                 return function(*arguments, **keywords)
             finally:
-                elapsed_s = clock_s() - started_s
+                elapsed_s = self._clock_s() - started_s
                 self.own_s[stage] += elapsed_s
                 self.own_s[outer_stage] -= elapsed_s
                 self._stage = outer_stage

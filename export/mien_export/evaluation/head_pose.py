@@ -1,4 +1,7 @@
-"""The error of the head's angles, on Pointing'04."""
+"""The error of the head's angles and of the gaze, on Pointing'04.
+
+Its people turned their heads to look at markers, so that one pair of angles stands for both.
+"""
 
 import re
 from pathlib import Path
@@ -30,9 +33,10 @@ def photos_with_angles(folder: Path) -> dict[Path, Angles]:
 
 
 def pointing04(bundle: Bundle, folder: Path) -> Figures:
-    pipeline = Pipeline(bundle)
+    pipeline = Pipeline(bundle, detailed=True)
     found = []
     errors_deg = []
+    gaze_errors_deg = []
     for path, true in photos_with_angles(folder).items():
         if abs(true.pan_deg) > MAX_PAN_DEG:
             continue
@@ -42,11 +46,19 @@ def pointing04(bundle: Bundle, folder: Path) -> Figures:
         found.append(head is not None)
         if head:
             errors_deg.append((head.yaw - true.pan_deg, head.pitch - true.tilt_deg))
+        if faces and faces[0].detail and (eyes := faces[0].detail.eyes):
+            gaze_errors_deg.append(np.subtract((eyes.gaze_yaw_deg, eyes.gaze_pitch_deg), true))
     if not errors_deg:
         return {"not run": f"no photo with a face in {folder}"}
     yaw_deg, pitch_deg = np.abs(errors_deg).mean(axis=0)
-    return {
+    figures: Figures = {
         "faces found": share(found),
         "yaw error": f"{yaw_deg:.1f}°",
         "pitch error": f"{pitch_deg:.1f}°",
     }
+    if gaze_errors_deg:
+        yaw_deg, pitch_deg = np.abs(gaze_errors_deg).mean(axis=0)
+        figures["photos with a gaze"] = str(len(gaze_errors_deg))
+        figures["gaze yaw error"] = f"{yaw_deg:.1f}°"
+        figures["gaze pitch error"] = f"{pitch_deg:.1f}°"
+    return figures

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien.analysis.face.measure import FaceMeasurer, Measurement
-from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.crop import CropFormat
+from mien.analysis.observing.seeing import FaceObserver
+from mien.analysis.records.frames import SeenFace
+from mien.analysis.settings import Analysis
 from mien.common.arrays import Pixels
 from mien_export.datasets.covers import Kind, random_cover
 from mien_export.datasets.fairface import Photo, with_border
@@ -20,9 +21,13 @@ KINDS: tuple[Kind, ...] = ("mask", "sunglasses", "hand", "cup")
 class _Outcome(NamedTuple):
     """A photo as it is, and then with a made-up cover of one `kind`, if the face is still found."""
 
-    bare: Measurement
+    bare: SeenFace
     kind: Kind
-    covered: Measurement | None
+    covered: SeenFace | None
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.covered is not None and self.covered.unreadable is not None
 
     @property
     def is_cover_missed(self) -> bool:
@@ -35,13 +40,11 @@ class _Outcome(NamedTuple):
 
 class _PhotoMeasurer:
     def __init__(self) -> None:
-        self._tracker = Tracker(max_faces=1)
-        self._measurer = FaceMeasurer(CropFormat())
+        self._observer = FaceObserver(CropFormat(), Analysis(max_faces=1))
 
-    def __call__(self, picture: Pixels) -> Measurement | None:
-        self._tracker.reset()
-        meshes = list(self._tracker.step(picture, 0, thorough=True).values())
-        return self._measurer(picture, meshes[0]) if meshes else None
+    def __call__(self, picture: Pixels) -> SeenFace | None:
+        self._observer.reset()
+        return next(iter(self._observer.see(picture, 0, thorough=True).faces), None)
 
 
 def readability(photos: list[Photo]) -> Figures:
@@ -81,5 +84,6 @@ def _shares(outcomes: list[_Outcome]) -> Figures:
 def _cover_shares(outcomes: list[_Outcome]) -> Figures:
     return {
         "covered, and no longer found": share([outcome.covered is None for outcome in outcomes]),
+        "covered, and unreadable": share([outcome.is_unreadable for outcome in outcomes]),
         "covered, and read as bare": share([outcome.is_cover_missed for outcome in outcomes]),
     }

@@ -6,7 +6,7 @@ from argparse import Namespace
 import pytest
 
 from mien.analysis.pipeline import Pipeline
-from mien.runtime.profile import STAGES, Stopwatch, clock_s
+from mien.runtime.profile import STAGES, Stopwatch, processor_clock_s
 from support import assert_refused, mien, write_video
 
 STAGES_WITH_MODELS = {"detect", "mesh", "eyes", "hands", "quality", "int8 features"}
@@ -22,10 +22,10 @@ def test_every_stage_is_timed_and_the_stages_add_up_to_the_whole(pipeline, sampl
     step = Pipeline.step
 
     with stopwatch.watching_stages():
-        started_s = clock_s()
+        started_s = processor_clock_s()
         for index, picture in enumerate(sample[:60]):
             pipeline.step(picture, index / 4)
-        elapsed_s = clock_s() - started_s
+        elapsed_s = processor_clock_s() - started_s
 
     assert [stage for stage in STAGES if stopwatch.own_s[stage] <= 0] == []
     assert stopwatch.model_s.keys() >= STAGES_WITH_MODELS
@@ -49,7 +49,7 @@ def test_it_runs_on_windows_which_lacks_the_resource_module(clip, monkeypatch, c
     bench = importlib.import_module("mien.cli.bench")
     monkeypatch.setattr(bench, "sys", Namespace(platform="win32"))
 
-    assert bench.main(Namespace(source=clip, bundle=None)) == 0
+    assert bench.main(Namespace(source=clip, bundle=None, config=None)) == 0
 
     output = capsys.readouterr().out
     assert "frames a second" in output

@@ -1,5 +1,6 @@
 """A LiteRT delegate that the user names, and what really runs a model's operators."""
 
+import ctypes
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,8 @@ class Delegate(Section):
     def load(self) -> object:
         """A delegate serves one model, so each call makes another."""
         try:
+            # First by itself, since LiteRT's own attempt would leave a traceback behind.
+            _ = ctypes.CDLL(self.library).tflite_plugin_create_delegate
             return load_delegate(self.library, self.options)
         except OSError as error:
             raise self.failure(f"cannot be loaded ({error})") from error
@@ -54,7 +57,7 @@ def nodes_of(interpreter: Interpreter) -> list[_Node]:
 
 
 def describe_backends(nodes: list[_Node], delegate: Delegate | None, delegate_pieces: int) -> str:
-    """Such as "XNNPACK", or "libnpu.so (80 operators), XNNPACK (18 operators)".
+    """Such as "XNNPACK", or "libnpu.so (80 of 98 operators), XNNPACK (18 of 98 operators)".
 
     The first `delegate_pieces` pieces are the `delegate`'s, and XNNPACK has the others.
     """
@@ -68,7 +71,8 @@ def describe_backends(nodes: list[_Node], delegate: Delegate | None, delegate_pi
     used = +counts
     if len(used) == 1:
         return next(iter(used))
-    return ", ".join(f"{backend} ({count} operators)" for backend, count in used.items())
+    shares = (f"{backend} ({count} of {used.total()} operators)" for backend, count in used.items())
+    return ", ".join(shares)
 
 
 def count_pieces(nodes: list[_Node]) -> int:

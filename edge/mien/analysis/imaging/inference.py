@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from mien.analysis.imaging.delegate import Delegate, count_pieces, describe_backends, nodes_of
 from mien.common.arrays import Floats, Pixels
+from mien.common.errors import MienError
 from mien.common.quiet import native_stderr_silenced
 
 # Loading diverts the standard error of the whole process.
@@ -127,7 +128,7 @@ class Models:
         try:
             return Model(content, self._delegate)
         except (RuntimeError, ValueError) as error:
-            if self._delegate is None:
+            if self._delegate is None or isinstance(error, MienError):
                 raise
             reason = " ".join(str(error).split())
             raise self._delegate.failure(f"fails on the {name} model ({reason})") from error
