@@ -221,6 +221,28 @@ def test_an_onnx_network_as_keras_exports_it_keeps_its_embedding(tmp_path):
     assert lowest_cosine(to_tflite("mine", network), wanted) > 0.9999
 
 
+def test_pruning_that_a_network_cannot_take_is_refused_at_once(workstation, tmp_path):
+    """The number of channels is written into a Reshape, as in ShuffleNet."""
+    nodes = [
+        helper.make_node("Conv", ["x", "first"], ["wide"]),
+        helper.make_node("Reshape", ["wide", "groups"], ["grouped"]),
+        helper.make_node("Transpose", ["grouped"], ["shuffled"], perm=[0, 2, 1, 3, 4]),
+        helper.make_node("Reshape", ["shuffled", "channels"], ["mixed"]),
+        helper.make_node("Conv", ["mixed", "second"], ["y"]),
+    ]
+    weights = {
+        "first": np.ones((32, 3, 1, 1), np.float32),
+        "groups": np.array([1, 2, 16, 32, 32]),
+        "channels": np.array([1, 32, 32, 32]),
+        "second": np.ones((2, 32, 1, 1), np.float32),
+    }
+    write_onnx(tmp_path / "net.onnx", nodes, [1, 3, 32, 32], **weights)
+    network = 'architecture = "onnx"\nweights = "net.onnx"\n'
+    phases = 'phases = [{ kind = "channels", epochs = 1, sparsity = 0.5 }]'
+    refusal = workstation("train", recipe=RECIPE + network + phases, status=1)
+    assert "its channels cannot be cut" in refusal
+
+
 @pytest.mark.parametrize(
     ("node", "words"),
     [
