@@ -21,7 +21,7 @@ from mien.common.errors import MienError
 from mien.common.extras import needing_extra
 from mien.learning.lessons import Lessons
 from mien.study.baseline import parse_baseline
-from mien.study.jobs import Job, Notice, ParquetJob
+from mien.study.jobs import Job, Notice, SpoolJob
 from mien.study.run import StudyRun
 from mien.study.settings import Settings, for_files
 from mien.study.sources import recordings_in
@@ -60,17 +60,17 @@ def analyze(
     >>> frames = mien.analyze("interview.mp4", face="left", landmarks=68)
     """
     with needing_extra("study", "mien.analyze"):
-        from mien.study.tables.reading import read_frame_files
+        from mien.study.tables.reading import read_spooled_frames
 
-    settings = _settings(options, parquet=True)
+    settings = _settings(options, parquet=False)
     workers = _workers(jobs)
     files = _files_in(paths, _raise)
     with tempfile.TemporaryDirectory(prefix="mien-") as folder:
         takes = [
             replace(settings.take_of(file), folder=str(number)) for number, file in enumerate(files)
         ]
-        tables = _run(workers, ParquetJob(settings, Path(folder)), takes, _raise)
-        return read_frame_files(map(Path, tables))
+        spools = _run(workers, SpoolJob(settings, Path(folder)), takes, _raise)
+        return read_spooled_frames(map(Path, spools), settings)
 
 
 def analyze_study(

@@ -9,7 +9,8 @@ from mien.common.text import to_json
 from mien.study.recording import Recording, Step
 from mien.study.replay import replaying
 from mien.study.settings import Settings
-from mien.study.tables.frames import FrameTable, frame_writer
+from mien.study.spool import write_step
+from mien.study.tables.frames import FrameTable
 
 
 @dataclass(frozen=True)
@@ -54,23 +55,21 @@ class LinesJob:
                 yield to_json(step.line)
 
 
-class ParquetJob:
-    """Writes a take's frames to a file under `root`, and gives that file's path as its one line."""
+class SpoolJob:
+    """Writes a take's listed steps to a file under `root`, and gives that file's path as its one line."""
 
     def __init__(self, settings: Settings, root: Path) -> None:
         self.settings = settings
         self._root = root
-        self._table = FrameTable(settings)
-        self._writing_frames = frame_writer(parquet=True)
 
     def outputs(self, recording: Recording) -> Iterator[str | Notice]:
         path = self._root / recording.take.folder
         with replaying(recording) as replay:
             if replay.fault:
                 raise replay.fault
-            with self._writing_frames(self._table, path) as write_rows:
+            with path.open("wb") as file:
                 for step in replay:
                     if step.listed:
-                        write_rows(step)
+                        write_step(file, step)
             yield from map(Notice, replay.warnings())
         yield str(path)

@@ -1,20 +1,17 @@
 """A recording's results, held back until its end, when one person can be chosen."""
 
-import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO
 
-import numpy as np
-
 from mien.analysis.choice import FaceChoice, choose_in_photo, side_at
 from mien.analysis.records.events import Event
 from mien.analysis.records.result_json import FileLine
 from mien.common.errors import MienError
 from mien.study.recording import Recording, Step
-from mien.study.tables.wide import WIDE_TYPE
+from mien.study.spool import read_steps, write_step
 
 # A photo's or a short clip's results wait in memory, and the rest in a file that has no name.
 _KEPT_IN_MEMORY_BYTES = 1 << 20
@@ -43,11 +40,11 @@ class Replay:
             self._choose_again()
 
     def _record(self) -> None:
-        for line, listed, wide in self._recording.steps():
-            self._spool.write(json.dumps([line, listed]).encode() + b"\n" + wide.tobytes())
-            self.last_t = line["t"]
-            self._width_px, _ = line["size"]
-            self.choice.see(line)
+        for step in self._recording.steps():
+            write_step(self._spool, step)
+            self.last_t = step.line["t"]
+            self._width_px, _ = step.line["size"]
+            self.choice.see(step.line)
 
     def _choose_again(self) -> None:
         self.choice = FaceChoice(self._side or "largest")
@@ -55,15 +52,10 @@ class Replay:
             self.choice.see(step.line)
 
     def _with_everybody(self) -> Iterator[Step]:
-        columns = len(self._recording.settings.wide_columns.names)
         self._spool.seek(0)
-        while text := self._spool.readline():
-            line, listed = json.loads(text)
-            faces = len(line["faces"])
-            content = self._spool.read(faces * columns * WIDE_TYPE.itemsize)
-            wide = np.frombuffer(content, WIDE_TYPE).reshape(faces, columns)
-            self._recording.merges.renumber(line)
-            yield Step(line, listed, wide)
+        for step in read_steps(self._spool, self._recording.settings.wide_columns):
+            self._recording.merges.renumber(step.line)
+            yield step
 
     def __iter__(self) -> Iterator[Step]:
         chosen = self.choice.tracks()

@@ -25,10 +25,11 @@ def lip_red_mm(frame: Pixels, mesh: Mesh, mm_per_px: float) -> float | None:
     angle_rad = slope_rad(points[LEFT_MOUTH_CORNER], points[RIGHT_MOUTH_CORNER])
     patch = Region(x, y, PATCH_MM / mm_per_px, angle_rad).cut(frame, PATCH_PX)
     rows = cv2.reduce(patch[:, _INNER], 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F)
-    _, green, red = rows[:, 0].T
+    blue, green, red = rows[:, 0].T
     if np.abs(red - green).max() < LEAST_COLOUR:
         return None
-    # A ratio, so that the light's strength drops out. The 1 is for black.
-    redness = (red - green) / (red + green + 1)
+    # Lips are less yellow than skin of any tone, so blue counts too. In a ratio, the light's
+    # strength drops out.
+    redness = (red + blue - 2 * green) / np.maximum(red + green + blue, 1)
     skin = (redness.sum() - redness[_INNER].sum()) / (2 * _MARGIN_PX)
     return float(np.maximum(redness[_INNER] - skin, 0).sum()) * PATCH_MM / PATCH_PX

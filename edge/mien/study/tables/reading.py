@@ -4,30 +4,37 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from mien.common.errors import MienError
 from mien.study import names
 from mien.study.settings import Settings
+from mien.study.spool import read_steps
 from mien.study.tables.columns import Column, frame_columns, names_of
+from mien.study.tables.csv_text import as_unicode
+from mien.study.tables.frames import FrameTable
 from mien.study.tables.overview import columns_by_table
 
 # These types have a value for "not measured", so a column has the same one in every study.
 _PANDAS_TYPES = {int: "Int64", float: "float64", bool: "boolean", str: "string"}
-_FROM_ARROW = {
-    pa.int64(): pandas.Int64Dtype(),
-    pa.bool_(): pandas.BooleanDtype(),
-    pa.string(): pandas.StringDtype(),
-}
 
 
-def read_frame_files(paths: Iterable[Path]) -> pandas.DataFrame:
-    """Parquet files, one after another."""
-    table = pa.concat_tables(pq.ParquetFile(path).read() for path in paths)
-    frames: pandas.DataFrame = table.to_pandas(types_mapper=_FROM_ARROW.get)
-    return frames
+def read_spooled_frames(spools: Iterable[Path], settings: Settings) -> pandas.DataFrame:
+    """The table of frames of the steps in these files."""
+    table = FrameTable(settings)
+    names_in_order = names_of(table.columns)
+    narrow = []
+    wide = []
+    for spool in spools:
+        with spool.open("rb") as file:
+            for step in read_steps(file, table.wide):
+                step.line["source"] = as_unicode(step.line["source"])
+                for cells, values in table.rows(step):
+                    narrow.append([cells.get(name) for name in names_in_order])
+                    wide.append(values)
+    frames = pandas.DataFrame(narrow, columns=names_in_order).astype(_types_of(table.columns))
+    return frames.join(pandas.DataFrame(np.array(wide), columns=table.wide.names, copy=False))
 
 
 class Study:
@@ -82,9 +89,10 @@ class Study:
         path = self.folder / folder / self._settings.frame_table_name
         if not path.is_file():
             raise MienError(f"frames: no result {folder!r}; want one of recordings['folder']")
+        columns = frame_columns(self._settings.labels)
         if self._settings.parquet:
-            return read_frame_files([path])
-        return _read_csv(path, frame_columns(self._settings.labels))
+            return pandas.read_parquet(path).astype(_types_of(columns))
+        return _read_csv(path, columns)
 
     def _table(self, name: str) -> pandas.DataFrame:
         return _read_csv(self.folder / name, self._columns[name])
@@ -92,5 +100,8 @@ class Study:
 
 def _read_csv(path: Path, columns: list[Column]) -> pandas.DataFrame:
     """Text stays text: a participant may be called 007, and a condition None."""
-    types = {column.name: _PANDAS_TYPES[column.kind] for column in columns}
-    return pandas.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    return pandas.read_csv(path, dtype=_types_of(columns), keep_default_na=False, na_values=[""])
+
+
+def _types_of(columns: list[Column]) -> dict[str, str]:
+    return {column.name: _PANDAS_TYPES[column.kind] for column in columns}
