@@ -1,7 +1,6 @@
 """A study's results in the tools that researchers use: pandas, Parquet and ELAN."""
 
 import runpy
-import shutil
 from urllib.parse import unquote
 
 import cv2
@@ -14,23 +13,38 @@ from support import ROOT, data_folder
 from videos import Reading, encode
 
 EXAMPLE = ROOT / "examples/paired_comparison.py"
-# Each of these people blinks in the second after this time, and not in the one before.
-BLINKS_FROM_S = {"bbaf2n": 1.5, "brbk7n": 0.7, "lbax4n": 1.0}
+# Frames of each person's clip: some with open eyes, and some around a blink. Model-labelled.
+PEOPLE = {
+    "bbaf2n": (range(0, 25), range(25, 75)),
+    "brbk7n": (range(40, 65), range(0, 50)),
+    "lbax4n": (range(0, 25), range(10, 60)),
+}
 
 
-@pytest.fixture
-def interviews(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "interviews").mkdir()
+def clip(name):
+    return data_folder() / f"clips/{name}.mpg"
+
+
+def film_interviews(folder):
+    """Five seconds without a blink, and then six with."""
+    (folder / "interviews").mkdir()
     rows = ["Recording;Participant;Condition;Start;End"]
-    for number, (name, split_s) in enumerate(BLINKS_FROM_S.items()):
-        shutil.copy(data_folder() / f"clips/{name}.mpg", "interviews")
-        rows += [f"{name};00{number};neutral;;{split_s}", f"{name};00{number};stress;{split_s};"]
-    (tmp_path / "spans.csv").write_text("\n".join(rows))
+    for number, (name, (steady, blinking)) in enumerate(PEOPLE.items()):
+        frames = Reading(clip(name)).frames
+        pictures = [frames[index].pixels_bgr for index in [*steady] * 5 + [*blinking] * 3]
+        encode(folder / f"interviews/{name}.mp4", pictures, fps=25)
+        rows += [f"{name};00{number};neutral;0:00;0:05", f"{name};00{number};stress;0:05;"]
+    (folder / "spans.csv").write_text("\n".join(rows))
 
 
-@pytest.mark.usefixtures("interviews")
-def test_the_worked_example_gives_a_paired_comparison_and_its_plot(capsys):
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_worked_example_gives_a_paired_comparison_and_its_plot(tmp_path, capsys):
+    film_interviews(tmp_path)
+
     found = runpy.run_path(str(EXAMPLE))
 
     pairs = found["pairs"]
@@ -44,9 +58,8 @@ def test_the_worked_example_gives_a_paired_comparison_and_its_plot(capsys):
     assert code.partition("\n\n")[2] in (ROOT / "docs/python.md").read_text()
 
 
-@pytest.mark.usefixtures("interviews")
 def test_python_parquet_and_csv_give_the_same_frames():
-    video = "interviews/bbaf2n.mpg"
+    video = clip("bbaf2n")
     options = {"landmarks": 68, "features": True}
 
     frames = mien.analyze(video, **options)
@@ -76,7 +89,7 @@ def test_several_files_come_in_order_and_a_bad_one_is_not_passed_over(face, tmp_
 
 
 def test_elan_gets_the_alerts_and_the_blinks_and_finds_the_video(story, tmp_path):
-    pictures = [frame.pixels_bgr for frame in Reading(data_folder() / "clips/bbaf2n.mpg").frames]
+    pictures = [frame.pixels_bgr for frame in Reading(clip("bbaf2n")).frames]
     blinking = encode(tmp_path / "a & b.mp4", pictures, fps=25)
 
     study = mien.analyze_study([blinking, story], tmp_path / "results", jobs=1)

@@ -111,6 +111,11 @@ class FaceChoice:
         staying = _numbers(self._staying())
         return max((len(group & staying) for group in self._groups), default=0)
 
+    @property
+    def staying_people(self) -> int:
+        """The same, whether they were in view together or in turn."""
+        return len(self._staying())
+
     def tracks(self) -> set[int]:
         """The chosen person's track, or none if there is nobody to choose."""
         chosen = self._chosen()

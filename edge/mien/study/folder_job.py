@@ -89,6 +89,7 @@ class FolderJob:
         fingerprint: str,
     ) -> Record:
         labels = self.settings.labels
+        sums = sums_of(findings, labels)
         return Record(
             source=as_unicode(take.source),
             fingerprint=fingerprint,
@@ -99,9 +100,9 @@ class FolderJob:
             face=take.face,
             baseline=take.baseline_text,
             track=min(replay.choice.tracks(), default=None),
-            most_people_at_once=replay.choice.most_at_once,
-            totals=totals_of(sums_of(findings, labels), labels),
-            gap_s=round(findings.series.gap_s, DIGITS),
+            staying_people=replay.choice.staying_people,
+            totals=totals_of(sums, labels),
+            gap_s=round(sums.gap_s, DIGITS),
             people=people_in(findings, labels),
             episodes=findings.episodes,
             warnings=[warning.removeprefix(f"{take.path}: ") for warning in replay.warnings()],

@@ -56,7 +56,7 @@ class LinesJob:
 
 
 class SpoolJob:
-    """Writes a take's listed steps to a file under `root`, and gives that file's path as its one line."""
+    """Writes a take's listed steps to a file under `root`. Its one line is that file's path."""
 
     def __init__(self, settings: Settings, root: Path) -> None:
         self.settings = settings

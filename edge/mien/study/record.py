@@ -6,8 +6,6 @@ from mien.analysis.choice import Side
 
 # Of seconds, shares and rates.
 DIGITS = 3
-# Below this share of usable time, a recording or a condition is flagged.
-LITTLE_USABLE_SHARE = 0.7
 
 
 class AlertEpisode(BaseModel):
@@ -42,17 +40,6 @@ class Totals(BaseModel):
     unknown_code: str | None = None
     signs: dict[str, float | None] = {}
 
-    @property
-    def usable_share(self) -> float:
-        return round(self.usable_s / self.duration_s, DIGITS) if self.duration_s else 0.0
-
-    @property
-    def has_little_usable_face(self) -> bool:
-        """A hand at the face does not count against it, or self-touch would be filtered away."""
-        touch_share = self.signs.get("self_touch_share") or 0.0
-        touch_s = touch_share * (self.signs.get("self_touch_watched_s") or 0.0)
-        return self.usable_s + touch_s <= LITTLE_USABLE_SHARE * self.duration_s
-
 
 class PersonTotals(BaseModel):
     """One track. Its mean box is in shares of the picture, with its centre at `x` and `y`."""
@@ -81,7 +68,8 @@ class Record(BaseModel):
     """`fingerprint` is of the content of `files`: the recording, then any file for its baseline.
 
     `face` and `baseline` are what the settings or a table of spans chose for this recording.
-    `track` is the chosen person's, or else the largest's. An older mien did not write the keys
+    `track` is the chosen person's, or else the largest's. `staying_people` counts all who were
+    more than passers-by, chosen or not. An older mien did not write the keys
     that have a default.
     """
 
@@ -94,7 +82,7 @@ class Record(BaseModel):
     face: Side | int | None = None
     baseline: str | None = None
     track: int | None = None
-    most_people_at_once: int | None = None
+    staying_people: int | None = None
     totals: Totals
     gap_s: float | None = None
     people: list[PersonTotals] | None = None

@@ -58,6 +58,7 @@ def test_each_participant_and_condition_has_a_row(finished):
     assert float(stress["mean_personal"]) > 0.9
     assert (stress["blink_per_min"], stress["self_touch_per_min"]) == ("", "0.0")
     assert rows["P2", "stress"]["flag"] == "little usable face"
+    assert rows["P2", "neutral"]["flag"] == "shorter than 5 s"
 
 
 def test_the_page_names_what_is_flagged_and_leaves_it_out_of_the_means(finished):
@@ -117,6 +118,16 @@ def test_minutes_that_a_spreadsheet_took_for_hours_leave_the_row_empty(bundle, f
 def test_conditions_are_never_left_stale_by_a_run_without_spans(bundle, folder):
     with pytest.raises(MienError, match="was made with --spans"):
         study(bundle, [folder / "brief.mp4"], folder / "results")
+
+
+def test_a_gap_in_a_span_counts_against_it(bundle, sample, tmp_path):
+    times_s = np.arange(24) / FPS + 100 * (np.arange(24) >= 12)
+    encode(tmp_path / "talk.mp4", sample[:24], times_s, fps=FPS)
+
+    run(bundle, tmp_path, "talk,P1,rest,,\n")
+
+    row = conditions(tmp_path)["P1", "rest"]
+    assert (row["duration_s"], row["gap_s"], row["flag"]) == ("6.0", "100.0", "little usable face")
 
 
 def test_of_two_people_neither_is_guessed_and_both_can_be_participants(bundle, sample, tmp_path):

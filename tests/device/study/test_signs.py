@@ -105,7 +105,14 @@ def test_a_slow_video_has_no_blink_rate_and_the_same_other_signs():
     assert slow["head_deg_per_min"] == pytest.approx(60 * path_deg / (LENGTH_S - 0.25), abs=0.01)
 
 
-def test_frames_that_come_in_pairs_are_too_slow_for_blinks():
-    times_s = np.sort(np.concatenate([np.arange(40) / 4, np.arange(40) / 4 + 0.03]))
-
-    assert rates(findings_of([[made_up_face()]] * 80, times_s))["blink_per_min"] is None
+@pytest.mark.parametrize(
+    ("times_s", "rate"),
+    [
+        (np.sort(np.concatenate([np.arange(40) / 4, np.arange(40) / 4 + 0.03])), None),
+        (np.arange(80) / 12, None),
+        (np.ceil(np.arange(80) / 15 * 24) / 24, 0),
+    ],
+    ids=["in pairs", "12 a second", "15 of every 24"],
+)
+def test_blinks_take_15_frames_a_second_that_are_spread_out(times_s, rate):
+    assert rates(findings_of([[made_up_face()]] * 80, times_s))["blink_per_min"] == rate

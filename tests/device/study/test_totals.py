@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.study.measures.totals import WHOLE, Window, people_in, pooled, sums_of, totals_of
+from mien.study.measures.usability import Usability
 from mien.study.record import AlertEpisode
 from studies import LABELS, findings_of
 from studies import made_up_face as face
@@ -53,11 +54,12 @@ def test_what_was_never_scored_has_no_count_of_alerts():
 
 
 def test_a_hand_at_the_face_is_no_reason_to_flag_a_span_and_a_mask_is():
-    def totals_with(**changes):
-        return totals(findings_of([[face(**changes)]] * 8, np.arange(8) / 4))
+    def usability_with(**changes):
+        return Usability(totals(findings_of([[face(**changes)]] * 8, np.arange(8) / 4)), gap_s=0)
 
-    assert not totals_with(code="hand_at_face", hand_at_face=True).has_little_usable_face
-    assert totals_with(code="mouth_hidden").has_little_usable_face
+    assert not usability_with(hand_at_face=True).is_little
+    assert usability_with(mouth_hidden=True).is_little
+    assert "mouth hidden" in str(usability_with(mouth_hidden=True))
 
 
 def test_an_alert_counts_where_it_starts_and_its_time_where_it_lies():
@@ -77,7 +79,7 @@ def test_no_frame_stands_for_a_gap_and_no_time_is_lost(steps_s):
 
     usable_s = totals(findings).usable_s
     assert usable_s <= len(times_s)
-    assert usable_s + findings.series.gap_s == pytest.approx(times_s[-1] + 0.5, abs=0.501)
+    assert usable_s + sums_of(findings, LABELS).gap_s == pytest.approx(times_s[-1] + 0.5, abs=0.501)
 
 
 @given(st.floats(0.01, 7.99))

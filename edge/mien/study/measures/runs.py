@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,13 @@ from mien.study.measures.series import Series
 SAMPLES_A_SECOND = 100
 # A shorter run cannot hold a whole sign, and would only water a rate down.
 SHORTEST_RUN_S = 1.0
+
+
+class Pace(NamedTuple):
+    """How far apart frames may lie: any two, and on average."""
+
+    longest_step_s: float
+    mean_step_s: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +47,16 @@ class Run:
         return np.column_stack([np.delete(starts_s, bridged + 1), np.delete(ends_s, bridged)])
 
 
-def runs_of(track: Series, values: Floats, longest_step_s: float) -> Iterator[Run]:
+def runs_of(track: Series, values: Floats, pace: Pace) -> Iterator[Run]:
     """`values` has one for each of the track's faces, and NaN where there is none."""
     by_frame = np.full(len(track.t), np.nan)
     by_frame[track.faces["frame"]] = values
     steps_s = np.diff(track.t, append=track.end_s)
-    is_watched = np.isfinite(by_frame) & (steps_s <= longest_step_s)
+    is_watched = np.isfinite(by_frame) & (steps_s <= pace.longest_step_s)
     for first, stop in zip(*_stretches(is_watched), strict=True):
         start_s = track.t[first]
         end_s = track.t[stop - 1] + track.length_s[stop - 1]
-        if end_s - start_s >= SHORTEST_RUN_S:
+        if SHORTEST_RUN_S <= end_s - start_s <= (stop - first) * pace.mean_step_s:
             t = np.linspace(start_s, end_s, round((end_s - start_s) * SAMPLES_A_SECOND) + 1)
             yield Run(t, np.interp(t, track.t[first:stop], by_frame[first:stop]))
 

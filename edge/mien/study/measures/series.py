@@ -72,8 +72,9 @@ class Series:
         return float(self.t[-1] + self.length_s[-1])
 
     @property
-    def gap_s(self) -> float:
-        return max(self.end_s - float(self.t[0] + self.length_s.sum()), 0.0)
+    def gaps_s(self) -> tuple[Floats, Floats]:
+        """From each frame's end to the next one's start. Mostly that is no time."""
+        return (self.t + self.length_s)[:-1], self.t[1:]
 
     def tracks(self) -> list[int]:
         return sorted(set(self.faces["track"].tolist()))
@@ -145,7 +146,16 @@ def coverage_of(faces: list[FaceJson]) -> Coverage:
 
 
 def _code_of(face: FaceJson) -> Code | None:
-    return face["anxiety"]["code"] if face["anxiety"] else None
+    """What is in the way counts also where no status names it, as without a cascade."""
+    if face["anxiety"] and face["anxiety"]["code"]:
+        return face["anxiety"]["code"]
+    if face["quality"] and face["quality"]["mouth_hidden"]:
+        return "mouth_hidden"
+    if face["quality"] and face["quality"]["eyes_hidden"]:
+        return "eyes_hidden"
+    if face["gesture"] and face["gesture"]["hand_at_face"]:
+        return "hand_at_face"
+    return None
 
 
 def _number(group: Mapping[str, object] | None, key: str) -> float:

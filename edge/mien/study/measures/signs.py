@@ -10,16 +10,17 @@ import cv2
 import numpy as np
 
 from mien.common.arrays import Floats
-from mien.study.measures.runs import SAMPLES_A_SECOND, Run, runs_of
+from mien.study.measures.runs import SAMPLES_A_SECOND, Pace, Run, runs_of
 from mien.study.measures.series import Rows, Series
 
 INTERVAL = np.dtype([("track", "i4"), ("sign", "i4"), ("start_s", "f8"), ("end_s", "f8")])
 
 # At fewer frames a second, a blink can fall between two.
 BLINK_FPS = 15
-_BLINK_STEP_S = 1.1 / BLINK_FPS
+# With --fps 15, a video of 24 frames a second is analysed in steps of one frame and of two.
+_BLINK_PACE = Pace(longest_step_s=0.085, mean_step_s=1.05 / BLINK_FPS)
 # Four frames a second, which are always analysed, as they fall in a slow video.
-_TICK_STEP_S = 0.45
+_TICK_PACE = Pace(longest_step_s=0.45, mean_step_s=0.45)
 
 # In shares of the eyes' opening just before and after.
 BLINK_REACHED = 0.6
@@ -59,7 +60,7 @@ class Sign:
     name: str
     noun: str
     definition: str
-    longest_step_s: float
+    pace: Pace
     measure: Callable[[Rows], Floats]
     find: Callable[[Run], Floats]
 
@@ -139,7 +140,7 @@ BLINK = Sign(
         f" stay under {BLINK_HELD:.0%} for at most {LONGEST_BLINK_S:g} s, which is the blink's"
         " length"
     ),
-    longest_step_s=_BLINK_STEP_S,
+    pace=_BLINK_PACE,
     measure=lambda faces: faces["eye_opening_mm"],
     find=_blinks,
 )
@@ -152,7 +153,7 @@ GAZE_AVERSION = Sign(
         f" recording, and stays beyond {AVERSION_HELD:.0%} of that for {SHORTEST_AVERSION_S:g} s"
         " or more"
     ),
-    longest_step_s=_TICK_STEP_S,
+    pace=_TICK_PACE,
     measure=_gaze_from_usual,
     find=_aversions,
 )
@@ -163,7 +164,7 @@ LIP_PRESS = Sign(
         f"the red of the closed, unsmiling lips shrinks to under {PRESS_REACHED:.0%} of its median"
         f" in that recording, and stays under {PRESS_HELD:.0%} for {SHORTEST_PRESS_S:g} s or more"
     ),
-    longest_step_s=_TICK_STEP_S,
+    pace=_TICK_PACE,
     measure=_lip_red_share,
     find=_presses,
 )
@@ -171,7 +172,7 @@ SELF_TOUCH = Sign(
     name="self_touch",
     noun="self-touches",
     definition=f"a hand is at the face, with no break of {TOUCH_BRIDGE_S:g} s or more",
-    longest_step_s=_TICK_STEP_S,
+    pace=_TICK_PACE,
     measure=lambda faces: faces["hand_at_face"],
     find=_touches,
 )
@@ -186,7 +187,7 @@ def find_signs(series: Series) -> Signs:
     for track in [] if is_photo else series.tracks():
         own = series.of_track(track)
         for index, sign in enumerate(SIGNS):
-            for run in runs_of(own, sign.measure(own.faces), sign.longest_step_s):
+            for run in runs_of(own, sign.measure(own.faces), sign.pace):
                 watched.append((track, index, *run.ends_s))
                 shown += [(track, index, *ends_s) for ends_s in sign.find(run).tolist()]
     in_order = np.sort(np.array(shown, INTERVAL), order="start_s")

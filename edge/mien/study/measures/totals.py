@@ -41,6 +41,7 @@ class Sums(NamedTuple):
     """
 
     duration_s: float
+    gap_s: float
     in_view_s: float
     usable_s: float
     scored_s: float
@@ -83,6 +84,7 @@ def sums_of(findings: Findings, labels: tuple[str, ...], window: Window = WHOLE)
     is_in_window = window.holds(turns.start_s)
     return Sums(
         duration_s=float(frame_s.sum()),
+        gap_s=float(window.overlap_s(*series.gaps_s).sum()),
         in_view_s=float(frame_s[frames_with(faces)].sum()),
         usable_s=float(frame_s[has_usable].sum()),
         scored_s=float(frame_s[has_score].sum()),

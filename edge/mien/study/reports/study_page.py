@@ -5,7 +5,8 @@ from typing import NamedTuple
 from mien.study import names
 from mien.study.measures import head
 from mien.study.measures.signs import BLINK, BLINK_FPS, SIGNS
-from mien.study.record import LITTLE_USABLE_SHARE, Record, Totals
+from mien.study.measures.usability import LITTLE_USABLE_SHARE, Usability
+from mien.study.record import Record
 from mien.study.reports.comparison import Comparison
 from mien.study.reports.templates import render
 from mien.study.tables.conditions import Condition
@@ -58,14 +59,17 @@ class StudyPage:
 
     def add(self, folder: str, record: Record) -> None:
         totals = record.totals
+        usability = Usability(totals, record.gap_s or 0.0)
+        is_video = totals.duration_s > 0
+        doubts = [str(usability)] if is_video and usability.is_little else []
         entry = _Entry(
             folder=folder,
             source=record.source,
             duration_s=totals.duration_s,
-            usable_share=totals.usable_share if totals.duration_s else None,
+            usable_share=usability.share if is_video else None,
             people=len(record.people or []),
             alerts=totals.alerts,
-            doubts=_doubts_about(record),
+            doubts=doubts + record.warnings,
         )
         self._entries.append(entry)
 
@@ -80,23 +84,7 @@ class StudyPage:
             blink_column=f"{BLINK.name}_per_min",
             blink_fps=BLINK_FPS,
             methods=methods,
-            usable_text=_usable_text,
             names=names,
             little_share=LITTLE_USABLE_SHARE,
             most_listed=MOST_LISTED,
         )
-
-
-def _doubts_about(record: Record) -> list[str]:
-    totals = record.totals
-    if totals.duration_s and totals.has_little_usable_face:
-        return [_usable_text(totals), *record.warnings]
-    return record.warnings
-
-
-def _usable_text(totals: Totals) -> str:
-    """The usable share of the time, and what took most of the rest."""
-    cause = "no face was found"
-    if totals.unknown_code and totals.unknown_s > totals.empty_s:
-        cause = totals.unknown_code.replace("_", " ")
-    return f"only {totals.usable_share:.0%} of the time has a usable face (main cause: {cause})"

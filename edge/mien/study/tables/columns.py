@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mien.study.measures import head
 from mien.study.measures.signs import BLINK_FPS, SIGNS, Sign
-from mien.study.record import LITTLE_USABLE_SHARE
+from mien.study.measures.usability import LITTLE_USABLE_SHARE
 
 _STATE = "from -1 to 1"
 _SHARE = "from 0 to 1"
@@ -33,6 +33,7 @@ def _state(name: str, meaning: str) -> Column:
 _SOURCE = Column("source", str, "", "the recording's path, as it was given")
 _FOLDER = Column("folder", str, "", "the recording's folder of results; join the tables on this")
 _TRACK = Column("track", int, "", "the person's number within this recording; it is no identity")
+_GAP = Column("gap_s", float, "s", "the time in gaps between frames")
 _INTERVAL = (
     Column("start_s", float, "s", "when it starts"),
     Column("end_s", float, "s", "when it ends"),
@@ -95,7 +96,7 @@ _QUALITY = (
         "usable",
         bool,
         "",
-        "whether the whole face can be read: it has an expression, and no anxiety_code",
+        "whether the whole face can be read: with nothing hidden, and no hand at it",
     ),
 )
 _LENGTHS = (
@@ -194,7 +195,7 @@ def recording_columns(labels: tuple[str, ...]) -> list[Column]:
         _SOURCE,
         *_totals(labels),
         _FOLDER,
-        Column("gap_s", float, "s", "the time in gaps between frames"),
+        _GAP,
         Column("people", int, "", "its count of rows in people.csv"),
         Column("warnings", str, "", "what mien warned of as it read the recording"),
         *_SIGN_TOTALS,
@@ -219,15 +220,16 @@ def person_columns(labels: tuple[str, ...]) -> list[Column]:
 
 def condition_columns(labels: tuple[str, ...]) -> list[Column]:
     flag = (
-        "why not to rely on the row: a fault, or that usable time and self-touch together make"
-        f" up no more than {LITTLE_USABLE_SHARE:.0%} of it"
+        "why not to rely on the row: a fault, too little time, or that usable time and self-touch"
+        f" together are no more than {LITTLE_USABLE_SHARE:.0%} of it"
     )
     return [
         Column("participant", str, "", "as first spelt in the table of spans"),
         Column("condition", str, "", "as first spelt in the table of spans"),
         Column("spans", int, "", "how many spans are pooled in this row"),
-        Column("usable_share", float, _SHARE, "usable_s as a share of duration_s"),
+        Column("usable_share", float, _SHARE, "usable_s as a share of duration_s and gap_s"),
         Column("flag", str, "", flag),
+        _GAP,
         *_totals(labels),
         *_SIGN_TOTALS,
     ]

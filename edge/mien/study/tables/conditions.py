@@ -10,13 +10,16 @@ from mien.study.design import Design, Span
 from mien.study.folder import StudyFolder, read_record
 from mien.study.measures.findings import Findings
 from mien.study.measures.totals import Sums, Window, pooled, sums_of, totals_of
-from mien.study.record import Totals
+from mien.study.measures.usability import Usability
+from mien.study.record import DIGITS
 from mien.study.tables.columns import condition_columns, names_of
 from mien.study.tables.csv_text import csv_table
 from mien.study.tables.overview import totals_cells
 from mien.study.take import Take
 
 LITTLE_USABLE_FACE = "little usable face"
+# A rate by the minute says little of less. And a time typed as 4.30 may mean 4:30.
+SHORTEST_S = 5.0
 _NOBODY = 0
 
 
@@ -24,35 +27,37 @@ _NOBODY = 0
 class Condition:
     """One participant's, taken from the results in `folders`.
 
-    With any `faults` it has no `totals`, so that a part never passes for the whole.
+    With any `faults` it has no `usability` or totals, so that a part never passes for the whole.
     """
 
     participant: str
     name: str
     spans: int
-    totals: Totals | None
+    usability: Usability | None
     faults: list[str]
     folders: list[str]
 
     @property
-    def usable_share(self) -> float | None:
-        return self.totals.usable_share if self.totals else None
-
-    @property
     def flag(self) -> str:
-        if self.totals is None:
+        if self.usability is None:
             return self.faults[0]
-        return LITTLE_USABLE_FACE if self.totals.has_little_usable_face else ""
+        if self.usability.is_little:
+            return LITTLE_USABLE_FACE
+        if self.usability.totals.duration_s + self.usability.gap_s < SHORTEST_S:
+            return f"shorter than {SHORTEST_S:g} s"
+        return ""
 
     def cells(self) -> dict[str, object]:
-        own = {
+        cells: dict[str, object] = {
             "participant": self.participant,
             "condition": self.name,
             "spans": self.spans,
-            "usable_share": self.usable_share,
             "flag": self.flag,
         }
-        return own | (totals_cells(self.totals) if self.totals else {})
+        if self.usability:
+            cells |= {"usable_share": self.usability.share, "gap_s": self.usability.gap_s}
+            cells |= totals_cells(self.usability.totals)
+        return cells
 
 
 def conditions_of(design: Design, study: StudyFolder, labels: tuple[str, ...]) -> list[Condition]:
@@ -85,16 +90,18 @@ class _ConditionReader:
                 sums.append(self._sums(span))
             except MienError as error:
                 faults.append(str(error))
-        totals = None if faults else totals_of(pooled(sums), self._labels)
         folders = (self._study.folder_of(self._takes[span]) for span in spans)
         return Condition(
             participant=spans[0].person,
             name=spans[0].condition,
             spans=len(spans),
-            totals=totals,
+            usability=None if faults else self._usability(pooled(sums)),
             faults=faults,
             folders=sorted({folder.name for folder in folders if folder}),
         )
+
+    def _usability(self, sums: Sums) -> Usability:
+        return Usability(totals_of(sums, self._labels), round(sums.gap_s, DIGITS))
 
     def _sums(self, span: Span) -> Sums:
         findings = self._findings(self._takes[span])
@@ -109,7 +116,7 @@ class _ConditionReader:
             raise MienError(f"{take.source}: has no result, so its conditions are left empty")
         if not record.totals.duration_s:
             raise MienError(f"{take.source}: a photo has no spans")
-        people = record.most_people_at_once or 0
+        people = record.staying_people or 0
         if take.face is None and people > 1:
             raise MienError(
                 f"{take.source}: shows {people} people; say which is the participant with"
