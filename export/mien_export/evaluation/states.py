@@ -13,6 +13,7 @@ from mien.analysis.expression.labels import index_among
 from mien.analysis.face.eyes import EyeReader
 from mien.analysis.face.measure import FaceMeasurer
 from mien.analysis.face.mesh import Mesh, MeshFitter
+from mien.analysis.face.states import state_lengths_m
 from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.imaging.region import Region
@@ -78,7 +79,8 @@ class _StateReader:
 
     def _states(self, picture: Pixels, mesh: Mesh) -> Floats:
         placement = self._measurer(picture, mesh).placement
-        return self._measurer.states(mesh, self._read_eyes(picture, mesh, placement), placement)
+        eyes = self._read_eyes(picture, mesh, placement)
+        return self._measurer.states(state_lengths_m(mesh, eyes, placement))
 
 
 def on_crops(dataset: Dataset) -> Figures:

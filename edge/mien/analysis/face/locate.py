@@ -18,7 +18,7 @@ from mien.common.arrays import Pixels
 TURNED_HANDICAP = 8.0
 # A face that is in profile or covered may be as little present as this.
 LEAST_PRESENCE = -12.0
-# The sides of close-ups, in those of the face's region, and whether each is mirrored. The detector
+# Each close-up's side, in sides of the face's region, and whether it is mirrored. The detector
 # likes a pattern in one view, but a face in most. Masks show best from near, profiles from afar.
 CLOSE_UPS = ((3.2, False), (2.2, True), (4.5, True))
 CLOSE_UP_MISMATCH = 0.5

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mien.analysis.face.align import aligned_crop
-from mien.analysis.face.eyes import Eyes
 from mien.analysis.face.mesh import Mesh
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.pose import Placement, head_of
 from mien.analysis.face.quality import CROP_FORMAT, CropQuality, QualityMeter, RecentQuality
-from mien.analysis.face.states import state_lengths_m
 from mien.analysis.imaging.crop import CropFormat
 from mien.analysis.records.head import Box, Head
 from mien.analysis.records.quality import Quality, Unreadable
@@ -83,10 +81,9 @@ class FaceMeasurer:
         is_suitable = crop.shape == CROP_FORMAT.shape
         return self.measure_quality(crop if is_suitable else aligned_crop(frame, mesh, CROP_FORMAT))
 
-    def states(self, mesh: Mesh, eyes: Eyes, placement: Placement) -> Floats:
-        """One value for each of STATE_NAMES, from -1 to 1. The average resting face has 0."""
-        from_rest_m = state_lengths_m(mesh, eyes, placement) - self._resting_m
-        return np.asarray(np.tanh(from_rest_m / self._ranges_m))
+    def states(self, lengths_m: Floats) -> Floats:
+        """Each of `state_lengths_m`, from -1 to 1. The average resting face has 0."""
+        return np.asarray(np.tanh((lengths_m - self._resting_m) / self._ranges_m))
 
 
 def _fault_of_place(box: Box, head: Head) -> Unreadable | None:

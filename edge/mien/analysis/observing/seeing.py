@@ -36,7 +36,7 @@ from mien.analysis.records.frames import SeenFace, SeenFrame
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S, Gesture
 from mien.analysis.records.quality import Unreadable
 from mien.analysis.settings import Analysis
-from mien.common.arrays import Pixels
+from mien.common.arrays import Floats, Pixels
 
 # Turned further than this, or with a hand at it, a face says little about whose it is.
 MAX_RELIABLE_YAW_DEG = 30.0
@@ -240,6 +240,12 @@ class FaceObserver:
         tracklet.person = person
         self._liveness_by_track[person.track] = tracklet.liveness
 
+    def _state_lengths_m(self, measured: _MeasuredFace, moment: _Moment) -> Floats:
+        tracklet, mesh, face = measured
+        if moment.is_tick or self._is_detailed or tracklet.eyes is None:
+            tracklet.eyes = self._read_eyes(moment.frame, mesh, face.placement)
+        return state_lengths_m(mesh, tracklet.eyes, face.placement)
+
     def _describe(self, measured: _MeasuredFace, person: Person, moment: _Moment) -> SeenFace:
         tracklet, mesh, face = measured
         unreadable: Unreadable | None = face.unreadable
@@ -253,12 +259,9 @@ class FaceObserver:
         if unreadable:
             tracklet.eyes = None
         else:
-            if moment.is_tick or self._is_detailed or tracklet.eyes is None:
-                tracklet.eyes = self._read_eyes(moment.frame, mesh, face.placement)
-            states = self._measurer.states(mesh, tracklet.eyes, face.placement)
-            if self._is_detailed:
-                lengths_m = state_lengths_m(mesh, tracklet.eyes, face.placement)
-                detail = detail_of(moment.frame, mesh, face, lengths_m)
+            lengths_m = self._state_lengths_m(measured, moment)
+            states = self._measurer.states(lengths_m)
+            detail = detail_of(moment.frame, mesh, face, lengths_m) if self._is_detailed else None
         is_trusted = not (unreadable or tracklet.assignment.in_doubt)
         if is_trusted and moment.is_tick:
             steady_head = tracklet.body.steadied(face.head)

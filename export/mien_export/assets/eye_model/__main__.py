@@ -43,7 +43,8 @@ def _fairface_pictures(data: Path) -> Iterator[Pixels]:
             picture = next(read_frames(photo.path)).pixels_bgr
             for size_px in FAIRFACE_SIZES_PX:
                 picture = np.fliplr(picture)
-                yield as_bgr(cv2.resize(picture, (size_px, size_px), interpolation=cv2.INTER_AREA))
+                small = cv2.resize(picture, (size_px, size_px), interpolation=cv2.INTER_AREA)
+                yield np.asarray(small, np.uint8)
 
 
 def _faces_in(tight_pictures: Iterable[Pixels]) -> _Faces:

@@ -93,7 +93,7 @@ def train_network(lessons: Lessons, weights: Tensor, steps: int) -> EyeNetwork:
     patches = torch.from_numpy(lessons.grey).reshape(-1, 1, PATCH_PX, PATCH_PX)
     scales = torch.tensor(ANSWER_SCALES)
     drawn = torch.multinomial(weights, steps * BATCH_SIZE, replacement=True)
-    for rows in drawn.split(BATCH_SIZE):
+    for rows in torch.split(drawn, BATCH_SIZE):
         views, answers = _moved(patches[rows].float(), torch.from_numpy(lessons.answers)[rows])
         guesses = network(_spoilt(views)[:, 0])
         loss = functional.smooth_l1_loss(guesses / scales, answers / scales, beta=0.2)
