@@ -18,6 +18,7 @@ from typing import NamedTuple
 from mien.capture.files import IMAGE_SUFFIXES
 from mien.common.errors import MienError
 from mien.study.jobs import Job, Notice
+from mien.study.memory import release_free_memory
 from mien.study.recording import Recording
 from mien.study.take import Take
 
@@ -78,6 +79,8 @@ class Worker:
             except MienError as error:
                 yield error
             self._reach(1.0)
+            if not recording.is_photo:
+                release_free_memory()
 
     def _reach(self, share: float) -> None:
         self._advance(share - self._share_done)
