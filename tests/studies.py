@@ -51,7 +51,12 @@ def made_up_face(track=1, *, label="neutral", **changes):
         "anxiety": {"score": None, "personal": None, "code": None},
         "head": {"yaw": 0.0, "pitch": 0.0, "roll": 0.0},
         "gaze": {"yaw": 0.0, "pitch": 0.0},
-        "lengths": {"eye_opening_mm": 9.0, "lip_gap_mm": 1.0, "lip_red_mm": 2.0},
+        "lengths": {
+            "eye_opening_mm": 9.0,
+            "lip_gap_mm": 1.0,
+            "lip_thickness_mm": 16.0,
+            "lip_red_mm": 2.0,
+        },
         "states": {"lip_corner_up": 0.0},
         "quality": {"eyes_hidden": False, "mouth_hidden": False},
         "gesture": {"hand_at_face": False},

@@ -20,6 +20,18 @@ LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.
 RECORDINGS = 8
 
 
+def start_cluster(start, folder, workers):
+    """Returns the scheduler, its address and its workers, whose working folder is another."""
+    contact = folder / "scheduler.json"
+    scheduler = start(*DASK, "scheduler", *LOCAL, "--port", 0, "--scheduler-file", contact)
+    address = json.loads(wait_until(lambda: contact.exists() and contact.read_text()))["address"]
+    command = [*DASK, "worker", address, *LOCAL, "--no-nanny", "--nthreads", 1]
+    command += ["--local-directory", folder / "scratch"]
+    started = [start(*command, cwd="/") for _ in range(workers)]
+    wait_until(lambda: all("Registered to" in worker.stderr for worker in started))
+    return scheduler, address, started
+
+
 def test_a_killed_worker_costs_no_result(bundle, sample, start, tmp_path, monkeypatch):
     videos = tmp_path / "videos"
     videos.mkdir()
@@ -30,13 +42,7 @@ def test_a_killed_worker_costs_no_result(bundle, sample, start, tmp_path, monkey
     (tmp_path / "spans.csv").write_text(
         "recording,participant,condition,start,end\n0,P1,baseline,,\n1,P1,talk,2,9\n"
     )
-    contact = tmp_path / "scheduler.json"
-    start(*DASK, "scheduler", *LOCAL, "--port", 0, "--scheduler-file", contact)
-    address = json.loads(wait_until(lambda: contact.exists() and contact.read_text()))["address"]
-    worker = [*DASK, "worker", address, *LOCAL, "--no-nanny", "--nthreads", 1]
-    worker += ["--local-directory", tmp_path / "scratch"]
-    doomed, survivor = (start(*worker, cwd="/") for _ in range(2))
-    wait_until(lambda: all("Registered to" in each.stderr for each in (doomed, survivor)))
+    _, address, (doomed, _) = start_cluster(start, tmp_path, workers=2)
 
     command = ["analyze", "videos", "--out=cluster", "--spans=spans.csv", "--scheduler", address]
     run = start(*MIEN, *command, cwd=tmp_path)
@@ -59,6 +65,18 @@ def test_a_killed_worker_costs_no_result(bundle, sample, start, tmp_path, monkey
 
 def names_under(folder):
     return sorted(path.relative_to(folder) for path in folder.rglob("*"))
+
+
+def test_a_lost_scheduler_is_named_in_one_line(story, start, tmp_path):
+    scheduler, address, _ = start_cluster(start, tmp_path, workers=0)
+    run = start(*MIEN, "analyze", story, "--out", tmp_path / "results", "--scheduler", address)
+    wait_until(lambda: "no worker yet" in run.stderr)
+
+    scheduler.kill()
+
+    assert run.wait() == 1
+    assert "lost the scheduler" in run.stderr.splitlines()[-1]
+    assert "Traceback" not in run.stderr
 
 
 def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch):

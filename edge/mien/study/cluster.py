@@ -66,8 +66,23 @@ def _connected(address: str) -> Iterator[Client]:
             f"--scheduler: cannot connect ({cause}); want the address that `dask scheduler`"
             " prints, such as tcp://HOST:8786"
         ) from error
-    with client:
+    with _without_tracebacks(), client:
         yield client
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """The client logs some when it loses its scheduler, for which mien has one line."""
+
+    def has_none(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    client_log = logging.getLogger("distributed.client")
+    client_log.addFilter(has_none)
+    try:
+        yield
+    finally:
+        client_log.removeFilter(has_none)
 
 
 async def _greet(address: str) -> None:

@@ -139,7 +139,7 @@ class StudyFolder:
 
     def _stem_of(self, take: Take) -> str:
         stem = Path(take.path).stem
-        return stem if take.face == self._settings.face else f"{take.face}-{stem}"
+        return stem if take.face == self._settings.face else f"{stem}-{take.face}"
 
     def _is_of(self, take: Take, record: Record) -> bool:
         """Whether it was made from the same files, and with the same baseline."""
@@ -191,7 +191,8 @@ class _Namer:
         if subject in self._names:
             return self._names[subject]
         start = os.fsencode(stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore").lstrip(".")
-        suffix = hashlib.sha256(unquote_to_bytes(subject.quoted_path)).hexdigest()
+        identity = unquote_to_bytes(subject.quoted_path + str(subject.face or ""))
+        suffix = hashlib.sha256(identity).hexdigest()
         candidates = (f"{start}-{suffix[:digits]}" for digits in _SUFFIX_DIGITS)
         name = next(name for name in candidates if name.casefold() not in self._taken)
         self._taken.add(name.casefold())

@@ -10,6 +10,7 @@ from mien.study.measures.totals import sums_of, totals_of
 from studies import LABELS, findings_of, made_up_face
 
 LENGTH_S = 12
+PRESSED = {"lip_red_mm": 1, "lip_thickness_mm": 15}
 
 
 def filmed(*changes, fps=30):
@@ -53,10 +54,11 @@ def test_a_blink_has_its_start_and_length_at_any_frame_rate(fps, start_s, length
         ([(0, 12, {"yaw": 30}), (2, 4, {"yaw": 0})], ["gaze_aversion"]),
         ([(2, 4, {"pitch": -25}), (3, 3.15, {"pitch": 0})], ["gaze_aversion"]),
         ([(2, 2.2, {"pitch": -30})], []),
-        ([(2, 3, {"lip_red_mm": 1})], ["lip_press"]),
-        ([(2, 2.15, {"lip_red_mm": 1})], []),
-        ([(2, 3, {"lip_red_mm": 1, "lip_corner_up": 0.6})], []),
-        ([(2, 3, {"lip_red_mm": 1, "lip_gap_mm": 8})], []),
+        ([(2, 3, PRESSED)], ["lip_press"]),
+        ([(2, 2.15, PRESSED)], []),
+        ([(2, 3, PRESSED | {"lip_corner_up": 0.6})], []),
+        ([(2, 3, PRESSED | {"lip_gap_mm": 8})], []),
+        ([(2, 3, {"lip_red_mm": 1})], []),
         ([(2, 3, {"hand_at_face": True}), (3.5, 5, {"hand_at_face": True})], ["self_touch"]),
     ],
     ids=[
@@ -72,6 +74,7 @@ def test_a_blink_has_its_start_and_length_at_any_frame_rate(fps, start_s, length
         "saying p",
         "a smile",
         "open lips",
+        "a change of light",
         "a hand that is lost for a moment",
     ],
 )

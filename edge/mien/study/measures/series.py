@@ -49,6 +49,7 @@ class _FaceRow(NamedTuple):
     gaze_pitch: float
     eye_opening_mm: float
     lip_gap_mm: float
+    lip_thickness_mm: float
     lip_red_mm: float
     lip_corner_up: float
     hand_at_face: float
@@ -127,6 +128,7 @@ class SeriesBuilder:
             gaze_pitch=_number(face.get("gaze"), "pitch"),
             eye_opening_mm=_number(lengths, "eye_opening_mm"),
             lip_gap_mm=_number(lengths, "lip_gap_mm"),
+            lip_thickness_mm=_number(lengths, "lip_thickness_mm"),
             lip_red_mm=_number(lengths, "lip_red_mm"),
             lip_corner_up=_number(face["states"], "lip_corner_up"),
             hand_at_face=_number(face["gesture"], "hand_at_face"),

@@ -45,6 +45,8 @@ PRESS_REACHED = 0.6
 PRESS_HELD = 0.75
 # With less red than this, as in grey or infrared video, the lips cannot be told from the skin.
 LEAST_LIP_RED_MM = 0.5
+# Other light changes the red alone. A press also thins the mesh's lips, though only this far.
+PRESS_THICKNESS = 0.98
 # A smile thins the lips too. It lifts `lip_corner_up` so far above the person's usual.
 SMILE_RISE = 0.25
 # The lips meet for less than this in saying b, p or m.
@@ -103,14 +105,16 @@ def _aversions(run: Run) -> Floats:
 
 
 def _lip_red_share(faces: Rows) -> Floats:
-    """Open or smiling lips are not pressed, and count as 1."""
+    """Lips that are open, smiling or no thinner than usual are not pressed, and count as 1."""
     red_mm = faces["lip_red_mm"]
     is_smiling = faces["lip_corner_up"] > _median(faces["lip_corner_up"]) + SMILE_RISE
-    may_be_pressed = (faces["lip_gap_mm"] < CLOSED_LIPS_MM) & ~is_smiling
-    usual_mm = _median(red_mm[may_be_pressed] if may_be_pressed.any() else red_mm)
+    is_closed = (faces["lip_gap_mm"] < CLOSED_LIPS_MM) & ~is_smiling
+    at_rest = faces[is_closed] if is_closed.any() else faces
+    usual_mm = _median(at_rest["lip_red_mm"])
     if usual_mm < LEAST_LIP_RED_MM:
         return np.full(len(faces), np.nan)
-    return np.where(may_be_pressed | np.isnan(red_mm), red_mm / usual_mm, 1.0)
+    is_thin = faces["lip_thickness_mm"] < PRESS_THICKNESS * _median(at_rest["lip_thickness_mm"])
+    return np.where((is_closed & is_thin) | np.isnan(red_mm), red_mm / usual_mm, 1.0)
 
 
 def _presses(run: Run) -> Floats:
@@ -161,8 +165,9 @@ LIP_PRESS = Sign(
     name="lip_press",
     noun="lip presses",
     definition=(
-        f"the red of the closed, unsmiling lips shrinks to under {PRESS_REACHED:.0%} of its median"
-        f" in that recording, and stays under {PRESS_HELD:.0%} for {SHORTEST_PRESS_S:g} s or more"
+        f"the closed, unsmiling lips thin, and their red shrinks to under {PRESS_REACHED:.0%} of"
+        f" its median in that recording and stays under {PRESS_HELD:.0%} for"
+        f" {SHORTEST_PRESS_S:g} s or more"
     ),
     pace=_TICK_PACE,
     measure=_lip_red_share,

@@ -113,7 +113,9 @@ class _ConditionReader:
         folder = self._study.folder_of(take)
         record = read_record(folder) if folder else None
         if folder is None or record is None:
-            raise MienError(f"{take.source}: has no result, so its conditions are left empty")
+            raise MienError(
+                f"{take.source}: has no result, since its analysis failed or was stopped"
+            )
         if not record.totals.duration_s:
             raise MienError(f"{take.source}: a photo has no spans")
         people = record.staying_people or 0
