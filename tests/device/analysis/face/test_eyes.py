@@ -1,4 +1,4 @@
-"""The eye network, against Google's iris model in tests/workstation; here, what users rely on."""
+"""The eyes and the landmarks of a detailed pipeline."""
 
 import pytest
 

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from mien.analysis.face.detect import Detector
 from mien.analysis.face.search import SearchPlan
 from mien.analysis.face.track import Tracker
+from mien.analysis.imaging.inference import Model
+from mien.analysis.imaging.region import Region
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
 from watching import WALL_LEVEL, Watcher, noisy, pasted, scaled, tracks_in, turned, wall
@@ -79,6 +81,20 @@ def test_someone_who_lies_down_beside_another_is_found(face):
     watcher.watch([sitting] * 40)
     rolls_deg = sorted(found.head.roll for found in watcher.watch([both] * 12)[-1])
     assert rolls_deg == pytest.approx([0, 90], abs=8)
+
+
+def test_a_mirrored_view_gives_the_same_place_and_tilt(face):
+    tilted = Region(320, 180, 400, angle_rad=-0.3).cut(face, 400)
+    plain, *_ = Detector()(tilted, Region(200, 200, 800))
+    mirrored, *_ = Detector()(tilted, Region(200, 200, 800, mirrored=True))
+    assert mirrored.region.mismatch(plain.region) < 0.1
+    assert mirrored.region.angle_rad == pytest.approx(0.3, abs=0.1)
+
+
+def test_a_black_picture_is_not_searched_and_a_very_dark_face_is_still_found(face, monkeypatch):
+    assert Detector()(face // 12, Region(320, 180, 640))
+    monkeypatch.setattr(Model, "on_picture", lambda *_, **__: pytest.fail("a model has run"))
+    assert Tracker(max_faces=1).step(np.zeros_like(face), 0, thorough=True) == {}
 
 
 def test_a_face_in_one_frame_is_nobody_and_in_two_is_somebody(face):
