@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+import released
 from mien import __version__
 from mien.common.errors import MienError
 from studies import study, table, two_seats
@@ -80,6 +81,13 @@ def test_the_dictionary_has_each_column_of_each_table(finished):
     for path in tables:
         header = path.read_text("utf-8-sig").splitlines()[0].split(",")
         assert [entry["column"] for entry in entries if entry["table"] == path.name] == header
+
+
+def test_the_columns_of_the_first_release_come_first_in_their_order(finished):
+    for pattern in ("recordings.csv", "episodes.csv", "*/frames.csv"):
+        then = list(table(next((released.FOLDER / "results").glob(pattern)))[0])
+        now = list(table(next((finished / "results").glob(pattern)))[0])
+        assert now[: len(then)] == then
 
 
 def test_the_methods_and_the_citation_tell_of_this_run(finished, bundle):

@@ -80,9 +80,9 @@ _GESTURE = (
 _ANXIETY = (
     Column("anxiety_status", str, "", "calibrating, calm, elevated, alert or unknown"),
     Column("anxiety_score", float, _SHARE, "signs of anxiety in about the last 2 s"),
-    Column("anxiety_personal", float, _SHARE, "how far that rests on the person's own baseline"),
     Column("anxiety_code", str, "", "why the status is unknown"),
     Column("anxiety_reason", str, "", "the signs that raised the score most"),
+    Column("anxiety_personal", float, _SHARE, "how far that rests on the person's own baseline"),
 )
 _QUALITY = (
     Column("quality_eyes_hidden", bool, "", "whether the eyes are covered, or outside the frame"),
@@ -158,6 +158,8 @@ _TOTALS = (
     Column("alerts", int, "", "the alerts that start here; empty if nothing was scored"),
     Column("alert_s", float, "s", "the time in alerts; empty if nothing was scored"),
     Column("mean_score", float, _SHARE, "the anxiety score's mean over the scored time"),
+)
+_NOTES_ON_TOTALS = (
     Column("mean_personal", float, _SHARE, "how far those scores rest on the person's baseline"),
     Column("unknown_code", str, "", "the cause of most of the unknown time"),
 )
@@ -195,6 +197,7 @@ def recording_columns(labels: tuple[str, ...]) -> list[Column]:
         _SOURCE,
         *_totals(labels),
         _FOLDER,
+        *_NOTES_ON_TOTALS,
         _GAP,
         Column("people", int, "", "its count of rows in people.csv"),
         Column("warnings", str, "", "what mien warned of as it read the recording"),
@@ -214,6 +217,7 @@ def person_columns(labels: tuple[str, ...]) -> list[Column]:
         Column("height", float, _SHARE, "their face's mean height, as a share of the picture's"),
         *_totals(labels),
         _FOLDER,
+        *_NOTES_ON_TOTALS,
         *_SIGN_TOTALS,
     ]
 
@@ -231,5 +235,6 @@ def condition_columns(labels: tuple[str, ...]) -> list[Column]:
         Column("flag", str, "", flag),
         _GAP,
         *_totals(labels),
+        *_NOTES_ON_TOTALS,
         *_SIGN_TOTALS,
     ]
