@@ -47,8 +47,6 @@ def _eyes(lengths_mm: dict[str, float], head: Head) -> EyeDetail:
         opening_mm=max(lengths_mm["eye_open"], 0.0),
         gaze_yaw_deg=yaw_deg,
         gaze_pitch_deg=pitch_deg,
-        eye_yaw_deg=yaw_deg - head.yaw,
-        eye_pitch_deg=pitch_deg - head.pitch,
     )
 
 

@@ -10,16 +10,11 @@ from mien.common.arrays import Floats
 
 
 class EyeDetail(NamedTuple):
-    """Both eyes' mean. The gaze is against the line to the camera, with the signs of `Head`.
-
-    The last two are the eyes' own share of it: the gaze less the head's angle.
-    """
+    """Both eyes' mean. The gaze is against the line to the camera, with the signs of `Head`."""
 
     opening_mm: float
     gaze_yaw_deg: float
     gaze_pitch_deg: float
-    eye_yaw_deg: float
-    eye_pitch_deg: float
 
 
 class LipDetail(NamedTuple):

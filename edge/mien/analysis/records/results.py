@@ -106,9 +106,10 @@ class Merger(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """`size` is (width, height); `faces` come largest first; `events` happened on this frame.
+    """`size` is (width, height); `faces` come largest first.
 
-    So did the mergers. The `settled` tracks are not in doubt, and have shown life.
+    The `events` happened on this frame, and so did what is `merged`. The `settled` tracks are not
+    in doubt, and have shown life.
     """
 
     t: float
