@@ -45,7 +45,7 @@ def test_each_blink_is_found_with_its_start_and_length(bundle, tmp_path, name):
     assert [FPS * float(blink["start_s"]) for blink in blinks] == pytest.approx(starts, abs=1.1)
     assert [FPS * float(blink["duration_s"]) for blink in blinks] == pytest.approx(LENGTHS, abs=2)
     assert float(person["blink_per_min"]) == pytest.approx(50, abs=2)
-    assert float(person["gaze_aversion_per_min"]) == 0
+    assert float(person["gaze_departure_per_min"]) == 0
 
 
 @pytest.mark.parametrize("name", CLIPS)

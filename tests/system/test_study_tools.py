@@ -74,6 +74,17 @@ def test_python_parquet_and_csv_give_the_same_frames():
     assert list(as_csv.signs["sign"]) == ["blink", "blink"]
 
 
+def test_names_that_look_like_formulas_come_back_as_they_were_typed(tmp_path):
+    video = clip("bbaf2n")
+    rows = ["recording,participant,condition,start,end", "bbaf2n,-4,+ve,0,1", "bbaf2n,-4,'t,1,2"]
+    (tmp_path / "spans.csv").write_text("\n".join(rows))
+
+    study = mien.analyze_study(video, "results", spans="spans.csv", fps=4)
+
+    assert list(study.conditions["condition"]) == ["+ve", "'t"]
+    assert "'-4,'+ve," in (study.folder / "conditions.csv").read_text()
+
+
 def test_several_files_come_in_order_and_a_bad_one_is_not_passed_over(face, tmp_path):
     paths = [tmp_path / f"{name}.png" for name in "cab"]
     for path in paths:

@@ -62,6 +62,7 @@ class StudyFolder:
     def opened(self) -> Iterator[None]:
         if self.root.exists() and not self.root.is_dir():
             raise MienError(f"--out: {self.root} is a file; name a folder")
+        self._refuse_to_overwrite()
         with self._locked():
             self._refuse_to_mix()
             yield
@@ -113,7 +114,7 @@ class StudyFolder:
     def _locked(self) -> Iterator[None]:
         make_private_folder(self.root)
         try:
-            lock = FileLock(self.root / ".lock", mode=PRIVATE).acquire(blocking=False)
+            lock = FileLock(self.root / names.LOCK, mode=PRIVATE).acquire(blocking=False)
         except Timeout as error:
             raise MienError(f"{self.root}: another mien is writing here; wait for it") from error
         with lock:
@@ -123,6 +124,16 @@ class StudyFolder:
         """The outdated ones come first."""
         return _results_in(_entries_of(self.root / OUTDATED) + _entries_of(self.root))
 
+    def _refuse_to_overwrite(self) -> None:
+        """Where mien has not been, a file with one of its names is the user's own."""
+        if (self.root / names.LOCK).exists() or any(self._results()):
+            return
+        for name in names.OVERVIEW:
+            if (self.root / name).exists():
+                raise MienError(
+                    f"--out: mien would write over {self.root / name}; name a new folder"
+                )
+
     def _refuse_to_mix(self) -> None:
         ours = self._settings.as_dict()
         for _, record in self._results():
@@ -130,8 +141,8 @@ class StudyFolder:
                 theirs = record.settings.get(key)
                 if theirs != value:
                     raise MienError(
-                        f"{self.root}: holds results made with {key} {theirs}, not {value};"
-                        " use the same settings, or another --out"
+                        f"{self.root}: holds results made with {key} {_setting_text(theirs)},"
+                        f" not {_setting_text(value)}; use the same settings, or another --out"
                     )
 
     def _subject_of(self, take: Take) -> _Subject:
@@ -204,6 +215,10 @@ def read_record(folder: Path) -> Record | None:
         return Record.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         return None
+
+
+def _setting_text(value: object) -> str:
+    return "unset" if value is None else str(value)
 
 
 def _entries_of(parent: Path) -> list[Path]:

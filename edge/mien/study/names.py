@@ -11,6 +11,8 @@ CONDITIONS = "conditions.csv"
 DICTIONARY = "columns.csv"
 METHODS = "methods.txt"
 STUDY_PAGE = "study.html"
+OVERVIEW = (RECORDINGS, PEOPLE, EPISODES, CONDITIONS, DICTIONARY, METHODS, STUDY_PAGE)
+LOCK = ".lock"
 DRAFTS = ".drafts"
 # Results of recordings that are gone or have changed. They may be all that is left of them.
 OUTDATED = "outdated"

@@ -1,7 +1,7 @@
 """A study from its start to its end, for `mien analyze --out` and for Python."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from mien.study.folder import StudyFolder
 from mien.study.folder_job import FolderJob
 from mien.study.jobs import Job
 from mien.study.reports.methods import Methods
-from mien.study.reports.study_page import StudyPage
+from mien.study.reports.study_page import LeftOut, StudyPage
 from mien.study.settings import Settings
 from mien.study.tables.conditions import Condition, conditions_of, conditions_table
 from mien.study.tables.overview import Overview, data_dictionary
@@ -39,43 +39,53 @@ class StudyRun:
         However the work ends, the tables list all that is whole and still true.
         """
         design = self._design(paths)
+        others = self._takes_outside(design, paths)
+        takes = [*others, *design.takes.values()] if design else others
         job = FolderJob(self.settings, self.out, with_video=self.with_video)
         study = StudyFolder(self.out, self.settings)
         with study.opened():
-            to_do, done = study.plan(self._takes(paths, design), with_video=self.with_video)
+            self._refuse_stale_conditions()
+            to_do, done = study.plan(takes, with_video=self.with_video)
             log.info("%d to analyse, %d already done", len(to_do), done)
             try:
                 analyse(job, to_do)
             finally:
-                conditions = self._write_overview(study, design)
+                conditions = self._write_overview(study, design, others)
         faults = (fault for condition in conditions for fault in condition.faults)
         return list(dict.fromkeys(faults))
 
     def _design(self, paths: list[str]) -> Design | None:
-        if self.spans:
-            return Design(self.spans, paths, self.settings)
-        if (self.out / names.CONDITIONS).exists():
+        if self.spans is None:
+            return None
+        design = Design(self.spans, paths, self.settings)
+        for name in names.OVERVIEW:
+            if (self.out / name).exists() and (self.out / name).samefile(self.spans):
+                raise MienError(f"--spans: mien would write over {self.spans}; rename your table")
+        return design
+
+    def _refuse_stale_conditions(self) -> None:
+        if self.spans is None and (self.out / names.CONDITIONS).exists():
             raise MienError(
                 f"{self.out}: was made with --spans; give that again, or delete"
                 f" {names.CONDITIONS} there to go on without"
             )
-        return None
 
-    def _takes(self, paths: list[str], design: Design | None) -> Iterable[Take]:
-        if design is None:
-            return map(self.settings.take_of, paths)
-        named = {span.path for span in design.takes}
+    def _takes_outside(self, design: Design | None, paths: list[str]) -> list[Take]:
+        """Of the recordings that no row of a table of spans names."""
+        named = {span.path for span in design.takes} if design else set()
         others = [path for path in paths if path not in named]
-        if others:
+        if design and others:
             log.warning(
                 "%s: has no row for %s, such as %s",
                 design.table,
                 counted(len(others), "recording"),
                 others[0],
             )
-        return [*map(self.settings.take_of, others), *design.takes.values()]
+        return [self.settings.take_of(path) for path in others]
 
-    def _write_overview(self, study: StudyFolder, design: Design | None) -> list[Condition]:
+    def _write_overview(
+        self, study: StudyFolder, design: Design | None, others: list[Take]
+    ) -> list[Condition]:
         labels = self.settings.labels
         overview = Overview(labels)
         methods = Methods(self.settings)
@@ -86,11 +96,15 @@ class StudyRun:
             page.add(folder.name, record)
 
         conditions = conditions_of(design, study, labels) if design else []
+        left_out = LeftOut(
+            with_no_result=[take.source for take in others if study.folder_of(take) is None],
+            in_no_condition=[take.source for take in others] if design else [],
+        )
         paragraph = methods.text(has_spans=design is not None)
         files = overview.tables()
         files[names.DICTIONARY] = data_dictionary(self.settings)
         files[names.METHODS] = paragraph + "\n"
-        files[names.STUDY_PAGE] = page.html(conditions, paragraph)
+        files[names.STUDY_PAGE] = page.html(conditions, paragraph, left_out)
         if design:
             files[names.CONDITIONS] = conditions_table(conditions, labels)
         for name, text in files.items():

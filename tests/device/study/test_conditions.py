@@ -68,8 +68,47 @@ def test_the_page_names_what_is_flagged_and_leaves_it_out_of_the_means(finished)
     assert "P2 in stress</a> is left out of the means" in page
     assert "<td>stress<td>1<td>" in page
     assert "<td>neutral → stress<td>1 " in page
+    assert "neutral 0:02 to 0:06;" in page
+    assert "No baseline span was named for P2." in page
     assert "&lt;b&gt;P1" in page
     assert "<b>" not in page
+
+
+def test_a_rough_sign_is_never_explained_without_its_caution(finished):
+    results = finished / "results"
+    pages = [results / "study.html", results / "methods.txt", *results.glob("talk-*/summary.html")]
+    meanings = {entry["column"]: entry["meaning"] for entry in table(results / "columns.csv")}
+
+    for sign, words in [("lip_press", "dark skin"), ("gaze_departure", "mostly looks away")]:
+        assert all(words in page.read_text() for page in pages)
+        assert all(words in meanings[name] for name in ("sign", f"{sign}_per_min", f"{sign}_share"))
+
+
+def test_the_page_names_recordings_that_its_figures_lack(bundle, folder):
+    (folder / "broken.mp4").write_text("no video")
+
+    run(bundle, folder, SPANS.partition("brief")[0])
+
+    page = " ".join((folder / "results/study.html").read_text().split())
+    assert f"failed or was stopped: {folder}/broken.mp4." in page
+    assert f"no row for them: {folder}/brief.mp4, {folder}/broken.mp4." in page
+
+
+def test_the_page_names_who_lacks_one_measure(bundle, sample, tmp_path):
+    encode(tmp_path / "fast.mp4", sample[:6] * 13, fps=15)
+    encode(tmp_path / "slow.mp4", sample[:21], fps=FPS)
+
+    run(bundle, tmp_path, "fast,P1,rest,,\nslow,P2,rest,,\n")
+
+    assert "too little of the time: P2 in rest." in (tmp_path / "results/study.html").read_text()
+
+
+def test_a_table_of_spans_is_never_written_over(bundle, folder):
+    spans = shutil.copy(folder / "spans.csv", folder / "results/conditions.csv")
+
+    with pytest.raises(MienError, match="would write over"):
+        study(bundle, folder.glob("*.mp4"), folder / "results", spans=spans)
+    assert spans.read_text() == HEADER + SPANS
 
 
 def test_the_dictionary_has_each_column_of_each_table(finished):
@@ -143,7 +182,7 @@ def test_of_two_people_neither_is_guessed_and_both_can_be_participants(bundle, s
     encode(tmp_path / "pair.mp4", two_seats(sample[:12], afraid), fps=FPS)
 
     _, (*_, fault) = run(bundle, tmp_path, "pair,Al,talk,,\n")
-    assert "shows 2 people; say which" in fault
+    assert "to show 2 people; say which" in fault
 
     run(bundle, tmp_path, "pair,Al,talk,,,left\npair,Bo,talk,,,2\n")
     rows = conditions(tmp_path)

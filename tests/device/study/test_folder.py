@@ -54,6 +54,15 @@ def test_recordings_given_in_separate_runs_add_up(analyse, photos, out):
     assert listed(out) == ["a.png", "b.png"]
 
 
+def test_a_users_own_table_is_not_written_over(analyse, photos, out):
+    out.mkdir()
+    (out / "people.csv").write_text("name,age")
+
+    with pytest.raises(MienError, match=r"would write over .*people\.csv"):
+        analyse(*photos)
+    assert [file.read_text() for file in out.iterdir()] == ["name,age"]
+
+
 def test_a_renamed_recording_is_listed_once(analyse, photos, out):
     a, b = photos
     analyse(a, b)
@@ -177,7 +186,7 @@ def test_only_the_owner_can_read_the_results(analyse, photos, out):
 def test_other_settings_need_another_folder(analyse, photos):
     analyse(photos[0])
 
-    with pytest.raises(MienError, match="face None, not left"):
+    with pytest.raises(MienError, match="face unset, not left"):
         analyse(photos[1], face="left")
 
 

@@ -51,8 +51,8 @@ def test_a_blink_has_its_start_and_length_at_any_frame_rate(fps, start_s, length
         ([(2, 2.2, {"eye_opening_mm": 1}), (2.3, 2.5, {"eye_opening_mm": 1})], ["blink"] * 2),
         ([(2, 2.2, {"eye_opening_mm": 7})], []),
         ([(2, 2.2, {"eye_opening_mm": None})], []),
-        ([(0, 12, {"yaw": 30}), (2, 4, {"yaw": 0})], ["gaze_aversion"]),
-        ([(2, 4, {"pitch": -25}), (3, 3.15, {"pitch": 0})], ["gaze_aversion"]),
+        ([(0, 12, {"yaw": 30}), (2, 4, {"yaw": 0})], ["gaze_departure"]),
+        ([(2, 4, {"pitch": -25}), (3, 3.15, {"pitch": 0})], ["gaze_departure"]),
         ([(2, 2.2, {"pitch": -30})], []),
         ([(2, 3, PRESSED)], ["lip_press"]),
         ([(2, 2.15, PRESSED)], []),
@@ -89,6 +89,19 @@ def test_a_rate_is_of_the_time_in_which_its_sign_could_be_seen():
     assert (found["self_touch_per_min"], found["self_touch_watched_s"]) == (0, 12)
 
 
+def test_a_few_seconds_give_no_rate_for_the_whole():
+    found = rates(filmed((1, 1.2, {"eye_opening_mm": 1}), (2, 12, {"eye_opening_mm": None})))
+
+    assert (found["blink_per_min"], found["blink_share"]) == (None, None)
+    assert found["blink_watched_s"] == 2
+
+
+def test_a_dark_picture_does_not_show_that_no_hand_came():
+    found = rates(filmed((0, LENGTH_S, {"code": "too_dark", "label": None})))
+
+    assert (found["self_touch_per_min"], found["self_touch_watched_s"]) == (None, 0)
+
+
 def test_lips_without_colour_have_no_rate_of_presses():
     assert rates(filmed((0, LENGTH_S, {"lip_red_mm": 0.05})))["lip_press_per_min"] is None
 
@@ -101,7 +114,7 @@ def test_a_slow_video_has_no_blink_rate_and_the_same_other_signs():
     fast = rates(filmed(*changes, fps=32))
 
     assert (slow["blink_per_min"], fast["blink_per_min"]) == (None, 0)
-    for name in ("gaze_aversion_per_min", "self_touch_per_min"):
+    for name in ("gaze_departure_per_min", "self_touch_per_min"):
         assert slow[name] == fast[name] == 5
     path_deg = 25 + 25 + 179 + 2
     assert slow["head_deg_per_min"] == fast["head_deg_per_min"]

@@ -1,4 +1,4 @@
-"""Blinks, gaze aversion, lip presses and self-touch: when each was shown, and when it was watched.
+"""Blinks, gaze departures, lip presses and self-touches: when each was shown, and watched for.
 
 They are measurements. Each is found against the person's own face in the same recording.
 """
@@ -11,7 +11,7 @@ import numpy as np
 
 from mien.common.arrays import Floats
 from mien.study.measures.runs import SAMPLES_A_SECOND, Pace, Run, runs_of
-from mien.study.measures.series import Rows, Series
+from mien.study.measures.series import CODES, Rows, Series
 
 INTERVAL = np.dtype([("track", "i4"), ("sign", "i4"), ("start_s", "f8"), ("end_s", "f8")])
 
@@ -31,13 +31,13 @@ LONGEST_BLINK_S = 0.6
 _OPENING_KERNEL = np.ones((1, SAMPLES_A_SECOND + 1), np.uint8)
 
 # The lids hide most of an iris's upward and downward motion, so that way is measured less well.
-AVERSION_SIDEWAYS_DEG = 15.0
-AVERSION_UP_OR_DOWN_DEG = 20.0
+DEPARTURE_SIDEWAYS_DEG = 15.0
+DEPARTURE_UP_OR_DOWN_DEG = 20.0
 # In shares of those angles.
-AVERSION_HELD = 0.7
+DEPARTURE_HELD = 0.7
 # A blink moves the irises for less than this.
-SHORTEST_AVERSION_S = 0.5
-AVERSION_BRIDGE_S = 0.3
+SHORTEST_DEPARTURE_S = 0.5
+DEPARTURE_BRIDGE_S = 0.3
 
 CLOSED_LIPS_MM = 2.5
 # In shares of the red that the person's closed lips usually show.
@@ -53,11 +53,18 @@ SMILE_RISE = 0.25
 SHORTEST_PRESS_S = 0.5
 
 TOUCH_BRIDGE_S = 1.0
+# That no hand was found in such a picture says nothing.
+_POOR_PICTURES = [
+    CODES.index(code) for code in ("too_small", "too_dark", "too_bright", "too_noisy")
+]
 
 
 @dataclass(frozen=True)
 class Sign:
-    """`measure` gives a value for each of a track's faces, and `find` the intervals in a run."""
+    """`measure` gives a value for each of a track's faces, and `find` the intervals in a run.
+
+    A `caution` is shown wherever the sign's figures are explained.
+    """
 
     name: str
     noun: str
@@ -65,6 +72,7 @@ class Sign:
     pace: Pace
     measure: Callable[[Rows], Floats]
     find: Callable[[Run], Floats]
+    caution: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,17 +99,17 @@ def _blinks(run: Run) -> Floats:
 
 
 def _gaze_from_usual(faces: Rows) -> Floats:
-    """It is 1 where an aversion begins."""
-    sideways = (faces["gaze_yaw"] - _median(faces["gaze_yaw"])) / AVERSION_SIDEWAYS_DEG
-    upward = (faces["gaze_pitch"] - _median(faces["gaze_pitch"])) / AVERSION_UP_OR_DOWN_DEG
+    """It is 1 where a departure begins."""
+    sideways = (faces["gaze_yaw"] - _median(faces["gaze_yaw"])) / DEPARTURE_SIDEWAYS_DEG
+    upward = (faces["gaze_pitch"] - _median(faces["gaze_pitch"])) / DEPARTURE_UP_OR_DOWN_DEG
     return np.asarray(np.hypot(sideways, upward))
 
 
-def _aversions(run: Run) -> Floats:
+def _departures(run: Run) -> Floats:
     looks = run.intervals(
-        reached=run.values > 1, held=run.values > AVERSION_HELD, bridge_s=AVERSION_BRIDGE_S
+        reached=run.values > 1, held=run.values > DEPARTURE_HELD, bridge_s=DEPARTURE_BRIDGE_S
     )
-    return np.asarray(looks[_lengths_s(looks) >= SHORTEST_AVERSION_S])
+    return np.asarray(looks[_lengths_s(looks) >= SHORTEST_DEPARTURE_S])
 
 
 def _lip_red_share(faces: Rows) -> Floats:
@@ -120,6 +128,10 @@ def _lip_red_share(faces: Rows) -> Floats:
 def _presses(run: Run) -> Floats:
     presses = run.intervals(reached=run.values < PRESS_REACHED, held=run.values < PRESS_HELD)
     return np.asarray(presses[_lengths_s(presses) >= SHORTEST_PRESS_S])
+
+
+def _hand_at_face(faces: Rows) -> Floats:
+    return np.where(np.isin(faces["code"], _POOR_PICTURES), np.nan, faces["hand_at_face"])
 
 
 def _touches(run: Run) -> Floats:
@@ -148,18 +160,22 @@ BLINK = Sign(
     measure=lambda faces: faces["eye_opening_mm"],
     find=_blinks,
 )
-GAZE_AVERSION = Sign(
-    name="gaze_aversion",
-    noun="gaze aversions",
+GAZE_DEPARTURE = Sign(
+    name="gaze_departure",
+    noun="gaze departures",
     definition=(
-        f"the gaze turns more than {AVERSION_SIDEWAYS_DEG:g}° sideways, or"
-        f" {AVERSION_UP_OR_DOWN_DEG:g}° up or down, from the person's median direction in that"
-        f" recording, and stays beyond {AVERSION_HELD:.0%} of that for {SHORTEST_AVERSION_S:g} s"
+        f"the gaze turns more than {DEPARTURE_SIDEWAYS_DEG:g}° sideways, or"
+        f" {DEPARTURE_UP_OR_DOWN_DEG:g}° up or down, from the person's median direction in that"
+        f" recording, and stays beyond {DEPARTURE_HELD:.0%} of that for {SHORTEST_DEPARTURE_S:g} s"
         " or more"
     ),
     pace=_TICK_PACE,
     measure=_gaze_from_usual,
-    find=_aversions,
+    find=_departures,
+    caution=(
+        "Gaze departures are gaze aversion only for someone who mostly looks at their partner;"
+        " for someone who mostly looks away, they are the looks back."
+    ),
 )
 LIP_PRESS = Sign(
     name="lip_press",
@@ -172,16 +188,20 @@ LIP_PRESS = Sign(
     pace=_TICK_PACE,
     measure=_lip_red_share,
     find=_presses,
+    caution=(
+        "Lip presses are a rough measure, with many false counts, and are seen less often on dark"
+        " skin, so they are unfit for comparing people or groups."
+    ),
 )
 SELF_TOUCH = Sign(
     name="self_touch",
     noun="self-touches",
     definition=f"a hand is at the face, with no break of {TOUCH_BRIDGE_S:g} s or more",
     pace=_TICK_PACE,
-    measure=lambda faces: faces["hand_at_face"],
+    measure=_hand_at_face,
     find=_touches,
 )
-SIGNS = (BLINK, GAZE_AVERSION, LIP_PRESS, SELF_TOUCH)
+SIGNS = (BLINK, GAZE_DEPARTURE, LIP_PRESS, SELF_TOUCH)
 
 
 def find_signs(series: Series) -> Signs:
@@ -189,7 +209,8 @@ def find_signs(series: Series) -> Signs:
     shown = []
     watched = []
     is_photo = series.end_s == 0
-    for track in [] if is_photo else series.tracks():
+    tracks = [] if is_photo else series.tracks()
+    for track in tracks:
         own = series.of_track(track)
         for index, sign in enumerate(SIGNS):
             for run in runs_of(own, sign.measure(own.faces), sign.pace):

@@ -13,6 +13,8 @@ from mien.study.measures.signs import BLINK, SIGNS
 from mien.study.record import DIGITS, PersonTotals, Totals
 
 MINUTE_S = 60.0
+# Of the usable time. A rate from less would pass for that of the whole.
+LEAST_WATCHED_SHARE = 0.5
 # A photo has no length, but its expression must still get a share.
 _INSTANT_S = 1e-9
 
@@ -147,16 +149,21 @@ def _person(track: int, own: Findings, labels: tuple[str, ...]) -> PersonTotals:
 
 def _sign_totals(sums: Sums) -> dict[str, float | None]:
     """By their columns' names. A rate is of the time in which its sign could be seen."""
+
+    def rate(amount: float, watched_s: float) -> float | None:
+        is_enough = watched_s >= LEAST_WATCHED_SHARE * sums.usable_s
+        return _ratio(amount, watched_s) if is_enough else None
+
     totals: dict[str, float | None] = {}
     for index, sign in enumerate(SIGNS):
         watched_s = sums.sign_watched_s[index]
-        totals[f"{sign.name}_per_min"] = _ratio(MINUTE_S * sums.sign_counts[index], watched_s)
-        totals[f"{sign.name}_share"] = _ratio(sums.sign_shown_s[index], watched_s)
+        totals[f"{sign.name}_per_min"] = rate(MINUTE_S * sums.sign_counts[index], watched_s)
+        totals[f"{sign.name}_share"] = rate(sums.sign_shown_s[index], watched_s)
         totals[f"{sign.name}_watched_s"] = round(float(watched_s), DIGITS)
     blinks = SIGNS.index(BLINK)
     totals["blink_mean_s"] = _ratio(sums.sign_lengths_s[blinks], sums.sign_counts[blinks])
     turned_deg, watched_s = sums.head
-    totals["head_deg_per_min"] = _ratio(MINUTE_S * turned_deg, watched_s)
+    totals["head_deg_per_min"] = rate(MINUTE_S * turned_deg, watched_s)
     return totals
 
 

@@ -16,9 +16,12 @@ class Usability:
     gap_s: float
 
     @property
+    def length_s(self) -> float:
+        return self.totals.duration_s + self.gap_s
+
+    @property
     def share(self) -> float:
-        length_s = self.totals.duration_s + self.gap_s
-        return round(self.totals.usable_s / length_s, DIGITS) if length_s else 0.0
+        return round(self.totals.usable_s / self.length_s, DIGITS) if self.length_s else 0.0
 
     @property
     def is_little(self) -> bool:
@@ -26,11 +29,11 @@ class Usability:
         totals = self.totals
         touch_share = totals.signs.get("self_touch_share") or 0.0
         touch_s = touch_share * (totals.signs.get("self_touch_watched_s") or 0.0)
-        return totals.usable_s + touch_s <= LITTLE_USABLE_SHARE * (totals.duration_s + self.gap_s)
+        return totals.usable_s + touch_s <= LITTLE_USABLE_SHARE * self.length_s
 
     def __str__(self) -> str:
         lost_s = {
-            "no face was found": self.totals.empty_s,
+            "the face was not found": self.totals.empty_s,
             "no frames": self.gap_s,
             str(self.totals.unknown_code).replace("_", " "): self.totals.unknown_s,
         }

@@ -40,16 +40,19 @@ class Change(NamedTuple):
 
 
 class Comparison:
-    """Flagged rows are drawn, and are in no mean."""
+    """Flagged rows are drawn, and are in no mean. The `unmeasured` lack this measure alone."""
 
     def __init__(self, column: str, conditions: list[Condition]) -> None:
         self.names = list(dict.fromkeys(condition.name for condition in conditions))
         self.points: dict[str, list[Point]] = defaultdict(list)
+        self.unmeasured: list[Condition] = []
         self._values: dict[str, dict[str, float]] = {name: {} for name in self.names}
         places = {name: place for place, name in enumerate(self.names)}
         for condition in sorted(conditions, key=lambda condition: places[condition.name]):
             value = condition.cells().get(column)
             if not isinstance(value, float):
+                if not condition.flag:
+                    self.unmeasured.append(condition)
                 continue
             point = Point(places[condition.name], value, is_flagged=bool(condition.flag))
             self.points[condition.participant].append(point)

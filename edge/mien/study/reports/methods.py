@@ -10,6 +10,7 @@ import numpy as np
 
 from mien.study.measures import head
 from mien.study.measures.signs import BLINK_FPS, SIGNS
+from mien.study.measures.totals import LEAST_WATCHED_SHARE
 from mien.study.record import Record
 from mien.study.reports.templates import render
 from mien.study.settings import Settings
@@ -64,6 +65,7 @@ class Methods:
             with_baseline=self._with_baseline,
             signs=SIGNS,
             blink_fps=BLINK_FPS,
+            least_watched_share=LEAST_WATCHED_SHARE,
             head_movement=head.DEFINITION,
             has_spans=has_spans,
         )

@@ -1,5 +1,6 @@
 """The page of a whole study: what needs a look, how the conditions compare, and the recordings."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from mien.study import names
@@ -13,12 +14,22 @@ from mien.study.tables.conditions import Condition
 
 # A longer list is of no use to read, and the tables have it all.
 MOST_LISTED = 500
+MOST_NAMED_IN_A_SENTENCE = 12
+_SCORE_COLUMN = "mean_score"
+
+
+class LeftOut(NamedTuple):
+    """Recordings that were given to this run, and are missing from its figures."""
+
+    with_no_result: list[str]
+    in_no_condition: list[str]
 
 
 class _Measure(NamedTuple):
     column: str
     title: str
     meaning: str
+    caution: str = ""
 
 
 class _Entry(NamedTuple):
@@ -35,7 +46,7 @@ class _Entry(NamedTuple):
 
 _MEASURES = (
     _Measure(
-        "mean_score",
+        _SCORE_COLUMN,
         "Anxiety score",
         "The mean of a score from 0 to 1. It tells how the face looks, not what the person feels.",
     ),
@@ -44,6 +55,7 @@ _MEASURES = (
             f"{sign.name}_per_min",
             f"{sign.noun.capitalize()} a minute",
             f"Counted where {sign.definition}.",
+            sign.caution,
         )
         for sign in SIGNS
     ),
@@ -56,6 +68,7 @@ class StudyPage:
 
     def __init__(self) -> None:
         self._entries: list[_Entry] = []
+        self._folders_with_baseline: set[str] = set()
 
     def add(self, folder: str, record: Record) -> None:
         totals = record.totals
@@ -72,19 +85,43 @@ class StudyPage:
             doubts=doubts + record.warnings,
         )
         self._entries.append(entry)
+        if record.baseline:
+            self._folders_with_baseline.add(folder)
 
-    def html(self, conditions: list[Condition], methods: str) -> str:
+    def html(self, conditions: list[Condition], methods: str, left_out: LeftOut) -> str:
         return render(
             "study.html",
             entries=self._entries,
+            left_out=left_out,
             conditions=conditions,
+            lengths_s=_lengths_by_condition_s(conditions),
             comparisons=[
                 (measure, Comparison(measure.column, conditions)) for measure in _MEASURES
             ],
+            score_column=_SCORE_COLUMN,
+            without_baseline=self._participants_without_baseline(conditions),
             blink_column=f"{BLINK.name}_per_min",
             blink_fps=BLINK_FPS,
             methods=methods,
             names=names,
             little_share=LITTLE_USABLE_SHARE,
+            most_named=MOST_NAMED_IN_A_SENTENCE,
             most_listed=MOST_LISTED,
         )
+
+    def _participants_without_baseline(self, conditions: list[Condition]) -> list[str]:
+        participants = (
+            condition.participant
+            for condition in conditions
+            if not self._folders_with_baseline.issuperset(condition.folders)
+        )
+        return list(dict.fromkeys(participants))
+
+
+def _lengths_by_condition_s(conditions: list[Condition]) -> dict[str, list[float]]:
+    """To show how the table's times were read: 4.30 may have been meant as 4:30."""
+    lengths_s = defaultdict(list)
+    for condition in conditions:
+        if condition.usability:
+            lengths_s[condition.name].append(condition.usability.length_s)
+    return lengths_s

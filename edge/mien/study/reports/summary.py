@@ -8,6 +8,7 @@ from mien.analysis.choice import side_at
 from mien.analysis.records.observation import GRID_S, STATE_NAMES
 from mien.analysis.records.result_json import FaceJson, FileLine
 from mien.study.measures.series import coverage_of
+from mien.study.measures.signs import SIGNS
 from mien.study.record import PersonTotals, Record
 from mien.study.reports.templates import render
 
@@ -126,6 +127,7 @@ class SummaryPage:
             timelines=self._timelines,
             colours=self._colours,
             state_names=STATE_NAMES,
+            signs=SIGNS,
             seats=_by_seat(people),
             place=_place_text,
             usual_expression=_usual_expression,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mien.study.measures import head
 from mien.study.measures.signs import BLINK_FPS, SIGNS, Sign
+from mien.study.measures.totals import LEAST_WATCHED_SHARE
 from mien.study.measures.usability import LITTLE_USABLE_SHARE
 
 _STATE = "from -1 to 1"
@@ -24,6 +25,11 @@ class Column(NamedTuple):
 
 def names_of(columns: Iterable[Column]) -> list[str]:
     return [column.name for column in columns]
+
+
+def _with_cautions(meaning: str, *signs: Sign) -> str:
+    cautions = " ".join(sign.caution for sign in signs if sign.caution)
+    return f"{meaning}. {cautions}" if cautions else meaning
 
 
 def _state(name: str, meaning: str) -> Column:
@@ -106,7 +112,12 @@ _LENGTHS = (
     Column("lip_gap_mm", float, "mm", "between the lips, for an adult"),
     Column("lip_thickness_mm", float, "mm", "of both lips together, for an adult"),
     Column("lip_width_mm", float, "mm", "between the mouth's corners, for an adult"),
-    Column("lip_red_mm", float, "mm", "the lips' height, times how much redder than skin they are"),
+    Column(
+        "lip_red_mm",
+        float,
+        "mm",
+        "the lips' height, times how much redder than skin they are; it is lower on dark skin",
+    ),
 )
 
 
@@ -129,14 +140,18 @@ def wide_columns(landmarks: int, features: int) -> list[Column]:
         Column("Z_N", float, "mm", f"{point}, as for head_z"),
     ]
     feature = f"expression feature N, from 0 to {features - 1}; comparable within one bundle"
-    columns = landmark_columns if landmarks else []
-    return [*columns, Column("feature_N", float, "", feature)] if features else columns
+    columns = []
+    if landmarks:
+        columns += landmark_columns
+    if features:
+        columns.append(Column("feature_N", float, "", feature))
+    return columns
 
 
 SIGN_COLUMNS = (
     _SOURCE,
     _TRACK,
-    Column("sign", str, "", ", ".join(sign.name for sign in SIGNS)),
+    Column("sign", str, "", _with_cautions(", ".join(sign.name for sign in SIGNS), *SIGNS)),
     *_INTERVAL,
 )
 EPISODE_COLUMNS = (
@@ -173,15 +188,16 @@ def _totals(labels: tuple[str, ...]) -> list[Column]:
 
 def _totals_of_sign(sign: Sign) -> list[Column]:
     watched = f"{sign.name}_watched_s"
+    rate = f"{sign.noun} in a minute of {watched}: {sign.definition}"
+    share = f"the share of {watched} in {sign.noun}"
+    time = (
+        f"the time in which {sign.noun} could have been seen; if it is under"
+        f" {LEAST_WATCHED_SHARE:.0%} of usable_s, their rate and share are empty"
+    )
     return [
-        Column(
-            f"{sign.name}_per_min",
-            float,
-            "1/min",
-            f"{sign.noun} in a minute of {watched}: {sign.definition}",
-        ),
-        Column(f"{sign.name}_share", float, _SHARE, f"the share of {watched} in {sign.noun}"),
-        Column(watched, float, "s", f"the time in which {sign.noun} could have been seen"),
+        Column(f"{sign.name}_per_min", float, "1/min", _with_cautions(rate, sign)),
+        Column(f"{sign.name}_share", float, _SHARE, _with_cautions(share, sign)),
+        Column(watched, float, "s", time),
     ]
 
 

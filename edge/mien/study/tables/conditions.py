@@ -37,13 +37,16 @@ class Condition:
     faults: list[str]
     folders: list[str]
 
+    def __str__(self) -> str:
+        return f"{self.participant} in {self.name}"
+
     @property
     def flag(self) -> str:
         if self.usability is None:
             return self.faults[0]
         if self.usability.is_little:
             return LITTLE_USABLE_FACE
-        if self.usability.totals.duration_s + self.usability.gap_s < SHORTEST_S:
+        if self.usability.length_s < SHORTEST_S:
             return f"shorter than {SHORTEST_S:g} s"
         return ""
 
@@ -121,8 +124,8 @@ class _ConditionReader:
         people = record.staying_people or 0
         if take.face is None and people > 1:
             raise MienError(
-                f"{take.source}: shows {people} people; say which is the participant with"
-                " --face, or in a column called face"
+                f"{take.source}: seems to show {people} people; say which is the participant in a"
+                " column called face, or if one person's look changes, cut the recording there"
             )
         findings = Findings.load(folder / names.FINDINGS, record.episodes)
         return findings.of_track(record.track or _NOBODY)

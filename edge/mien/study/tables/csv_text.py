@@ -9,6 +9,7 @@ Row = Mapping[str, object]
 # Without it Excel takes UTF-8 for the system's code page. pandas and R pass over it.
 BYTE_ORDER_MARK = "\ufeff"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", " ")
+_TEXT_GUARD = "'"
 _PATH_COLUMNS = ("source", "folder")
 
 
@@ -42,8 +43,14 @@ def _cell(column: str, value: object) -> object:
     if not text.startswith(_FORMULA_STARTS):
         return text
     # A spreadsheet would run it as a formula. With ./ a path still names the same file.
-    guard = "./" if column in _PATH_COLUMNS else "'"
+    guard = "./" if column in _PATH_COLUMNS else _TEXT_GUARD
     return guard + text
+
+
+def unguarded(cell: str) -> str:
+    """A name as it was before it went into a table."""
+    text = cell.removeprefix(_TEXT_GUARD)
+    return text if text.startswith(_FORMULA_STARTS) else cell
 
 
 def prefixed(prefix: str, values: Row | None) -> dict[str, object]:

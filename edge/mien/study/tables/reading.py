@@ -12,7 +12,7 @@ from mien.study import names
 from mien.study.settings import Settings
 from mien.study.spool import read_steps
 from mien.study.tables.columns import Column, frame_columns, names_of
-from mien.study.tables.csv_text import as_unicode
+from mien.study.tables.csv_text import as_unicode, unguarded
 from mien.study.tables.frames import FrameTable
 from mien.study.tables.overview import columns_by_table
 
@@ -65,7 +65,10 @@ class Study:
     def conditions(self) -> pandas.DataFrame:
         if not (self.folder / names.CONDITIONS).exists():
             raise MienError("conditions: give analyze_study a table of spans")
-        return self._table(names.CONDITIONS)
+        table = self._table(names.CONDITIONS)
+        for column in ("participant", "condition"):
+            table[column] = table[column].map(unguarded).astype(_PANDAS_TYPES[str])
+        return table
 
     @cached_property
     def signs(self) -> pandas.DataFrame:

@@ -1,4 +1,4 @@
-"""signs.csv: a row for each blink, gaze aversion, lip press and self-touch in a recording."""
+"""signs.csv: a row for each blink, gaze departure, lip press and self-touch in a recording."""
 
 from collections.abc import Iterator
 
