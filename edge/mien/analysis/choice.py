@@ -113,7 +113,7 @@ class FaceChoice:
 
     @property
     def staying_people(self) -> int:
-        """The same, whether they were in view together or in turn."""
+        """How many were in view, together or in turn, without portraits and passers-by."""
         return len(self._staying())
 
     def tracks(self) -> set[int]:

@@ -116,13 +116,14 @@ def _settings(options: Options, *, parquet: bool) -> Settings:
     bundle_path = options.get("bundle")
     bundle = read_bundle(Path(bundle_path).expanduser() if bundle_path else None)
     folder = options.get("examples")
+    fps = options.get("fps")
     baseline = options.get("baseline")
     return Settings(
         bundle,
         for_files(options.get("analysis") or Analysis()),
         Lessons(Path(folder).expanduser(), bundle).examples() if folder else None,
         cropped=options.get("cropped", False),
-        fps=options.get("fps"),
+        fps=None if fps is None else float(fps),
         face=options.get("face"),
         baseline=None if baseline is None else parse_baseline(os.fspath(baseline)),
         landmarks=options.get("landmarks"),

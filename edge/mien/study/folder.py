@@ -1,8 +1,6 @@
 """The folder of `mien analyze --out`: which results it holds, and which are still to be made."""
 
-import hashlib
 import logging
-import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,12 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from mien.analysis.choice import Side
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, make_private_folder
 from mien.common.text import counted
@@ -24,25 +20,15 @@ from mien.study.names import DRAFTS, OUTDATED, RECORD, is_annotated_name
 from mien.study.record import Record
 from mien.study.settings import Settings
 from mien.study.sources import Sources
+from mien.study.subjects import Namer, Subject, subject_in
 from mien.study.take import Take
 
 log = logging.getLogger(__name__)
-
-_LONGEST_NAME_BYTES = 120
-# A folder's name ends in as few digits of a hash as set it apart.
-_SUFFIX_DIGITS = (6, 12, 64)
 
 
 class Result(NamedTuple):
     folder: Path
     record: Record
-
-
-class _Subject(NamedTuple):
-    """What a folder is about: a recording, and which face in it."""
-
-    quoted_path: str
-    face: Side | int | None
 
 
 class StudyFolder:
@@ -55,8 +41,8 @@ class StudyFolder:
         self.root = root
         self._sources = Sources(root)
         self._settings = settings
-        self._planned: dict[str, dict[_Subject, Take]] = defaultdict(dict)
-        self._current: dict[_Subject, Path] = {}
+        self._planned: dict[str, dict[Subject, Take]] = defaultdict(dict)
+        self._current: dict[Subject, Path] = {}
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -73,13 +59,13 @@ class StudyFolder:
         existing = {}
         done = set()
         for result in self._results():
-            subject = _subject_in(result.record)
+            subject = subject_in(result.record)
             existing[result.folder.name] = subject
             take = by_subject.get(subject) if subject else None
             if take and self._is_done(take, result, with_video=with_video):
                 done.add(subject)
 
-        namer = _Namer(existing)
+        namer = Namer(existing)
         to_do = []
         for subject, take in by_subject.items():
             self._planned[subject.quoted_path][subject] = take
@@ -97,7 +83,7 @@ class StudyFolder:
                 _move_into(self.root / OUTDATED, folder)
                 continue
             _move_into(self.root, folder)
-            subject = _subject_in(record) or _Subject(folder.name, None)
+            subject = subject_in(record) or Subject(folder.name, None)
             if subject not in self._current:  # a user may have copied a folder
                 self._current[subject] = self.root / folder.name
                 in_order.append((record.source, self.root / folder.name))
@@ -145,8 +131,8 @@ class StudyFolder:
                         f" not {_setting_text(value)}; use the same settings, or another --out"
                     )
 
-    def _subject_of(self, take: Take) -> _Subject:
-        return _Subject(self._sources.quoted_path_of(take.path), take.face)
+    def _subject_of(self, take: Take) -> Subject:
+        return Subject(self._sources.quoted_path_of(take.path), take.face)
 
     def _stem_of(self, take: Take) -> str:
         stem = Path(take.path).stem
@@ -172,7 +158,7 @@ class StudyFolder:
 
     def _still_holds(self, record: Record) -> bool:
         """It does not if its recording has changed, or is now to be analysed in another way."""
-        subject = _subject_in(record)
+        subject = subject_in(record)
         if subject and subject.quoted_path in self._planned:
             take = self._planned[subject.quoted_path].get(subject)
             if take is None or not self._is_of(take, record):
@@ -188,26 +174,6 @@ class StudyFolder:
                 self.root / OUTDATED,
                 counted(outdated, "result"),
             )
-
-
-class _Namer:
-    """Gives each subject a folder of its own. `existing` has each folder that there is, by name."""
-
-    def __init__(self, existing: dict[str, _Subject | None]) -> None:
-        self._names = {subject: name for name, subject in reversed(existing.items()) if subject}
-        # Some disks do not tell upper case from lower.
-        self._taken = {name.casefold() for name, subject in existing.items() if subject}
-
-    def name_for(self, subject: _Subject, stem: str) -> str:
-        if subject in self._names:
-            return self._names[subject]
-        start = os.fsencode(stem)[:_LONGEST_NAME_BYTES].decode(errors="ignore").lstrip(".")
-        identity = unquote_to_bytes(subject.quoted_path + str(subject.face or ""))
-        suffix = hashlib.sha256(identity).hexdigest()
-        candidates = (f"{start}-{suffix[:digits]}" for digits in _SUFFIX_DIGITS)
-        name = next(name for name in candidates if name.casefold() not in self._taken)
-        self._taken.add(name.casefold())
-        return name
 
 
 def read_record(folder: Path) -> Record | None:
@@ -230,10 +196,6 @@ def _results_in(folders: Iterable[Path]) -> Iterator[Result]:
     for folder in folders:
         if record := read_record(folder):
             yield Result(folder, record)
-
-
-def _subject_in(record: Record) -> _Subject | None:
-    return _Subject(record.files[0].quoted_path, record.face) if record.files else None
 
 
 def _move_into(parent: Path, folder: Path) -> None:

@@ -89,6 +89,16 @@ def test_a_rate_is_of_the_time_in_which_its_sign_could_be_seen():
     assert (found["self_touch_per_min"], found["self_touch_watched_s"]) == (0, 12)
 
 
+def test_dropped_frames_cost_no_blink_and_a_slow_stretch_is_not_watched():
+    numbers = [n for n in range(240) if n % 45 < 42] + list(range(240, 360, 4))
+    frames = [[made_up_face(eye_opening_mm=1 if n % 45 > 38 else 9)] for n in numbers]
+
+    findings = findings_of(frames, np.array(numbers) / 30)
+
+    assert len(shown(findings)) == 5
+    assert rates(findings)["blink_watched_s"] == pytest.approx(8, abs=0.01)
+
+
 def test_a_few_seconds_give_no_rate_for_the_whole():
     found = rates(filmed((1, 1.2, {"eye_opening_mm": 1}), (2, 12, {"eye_opening_mm": None})))
 

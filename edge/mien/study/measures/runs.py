@@ -16,8 +16,9 @@ SHORTEST_RUN_S = 1.0
 
 
 class Pace(NamedTuple):
-    """How far apart frames may lie: any two, and on average."""
+    """How far apart frames may lie: around a lone drop, otherwise, and on average."""
 
+    lone_step_s: float
     longest_step_s: float
     mean_step_s: float
 
@@ -51,14 +52,22 @@ def runs_of(track: Series, values: Floats, pace: Pace) -> Iterator[Run]:
     """`values` has one for each of the track's faces, and NaN where there is none."""
     by_frame = np.full(len(track.t), np.nan)
     by_frame[track.faces["frame"]] = values
-    steps_s = np.diff(track.t, append=track.end_s)
-    is_watched = np.isfinite(by_frame) & (steps_s <= pace.longest_step_s)
+    is_watched = np.isfinite(by_frame) & _keeps_pace(track, pace)
     for first, stop in zip(*_stretches(is_watched), strict=True):
         start_s = track.t[first]
         end_s = track.t[stop - 1] + track.length_s[stop - 1]
         if SHORTEST_RUN_S <= end_s - start_s <= (stop - first) * pace.mean_step_s:
             t = np.linspace(start_s, end_s, round((end_s - start_s) * SAMPLES_A_SECOND) + 1)
             yield Run(t, np.interp(t, track.t[first:stop], by_frame[first:stop]))
+
+
+def _keeps_pace(track: Series, pace: Pace) -> Bools:
+    """For each frame. A lone drop breaks no run, since each break loses the sign that it cuts."""
+    steps_s = np.diff(track.t, append=track.end_s)
+    is_short = steps_s <= pace.longest_step_s
+    padded = np.pad(is_short, 1)
+    is_lone = padded[:-2] & padded[2:] & (steps_s <= pace.lone_step_s)
+    return np.asarray(is_short | is_lone)
 
 
 def _stretches(is_on: Bools) -> tuple[Ints, Ints]:

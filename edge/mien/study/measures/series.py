@@ -6,7 +6,7 @@ import struct
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,9 @@ from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.result_json import Code, FaceJson, FileLine
 from mien.capture.timeline import is_gap
 from mien.common.arrays import Floats
+from mien.study.measures.coverage import code_of, is_usable
 
 Rows = NDArray[np.void]
-Coverage = Literal["usable", "unknown", "empty"]
 
 CODES: tuple[Code, ...] = get_args(Code)
 # In place of the index of a label or a code.
@@ -105,7 +105,7 @@ class SeriesBuilder:
         left, top, width, height = face["box"]
         frame_width, frame_height = size
         expression = face["expression"]
-        code = _code_of(face)
+        code = code_of(face)
         # An unreadable face's points, and so its angles, are a guess.
         head = face["head"] if expression else None
         lengths = face.get("lengths")
@@ -133,31 +133,6 @@ class SeriesBuilder:
             lip_corner_up=_number(face["states"], "lip_corner_up"),
             hand_at_face=_number(face["gesture"], "hand_at_face"),
         )
-
-
-def is_usable(face: FaceJson) -> bool:
-    """A face that is partly hidden has an expression, and still cannot be called calm."""
-    return face["expression"] is not None and _code_of(face) is None
-
-
-def coverage_of(faces: list[FaceJson]) -> Coverage:
-    people = [face for face in faces if is_person(face)]
-    if not people:
-        return "empty"
-    return "usable" if any(map(is_usable, people)) else "unknown"
-
-
-def _code_of(face: FaceJson) -> Code | None:
-    """What is in the way counts also where no status names it, as without a cascade."""
-    if face["anxiety"] and face["anxiety"]["code"]:
-        return face["anxiety"]["code"]
-    if face["quality"] and face["quality"]["mouth_hidden"]:
-        return "mouth_hidden"
-    if face["quality"] and face["quality"]["eyes_hidden"]:
-        return "eyes_hidden"
-    if face["gesture"] and face["gesture"]["hand_at_face"]:
-        return "hand_at_face"
-    return None
 
 
 def _number(group: Mapping[str, object] | None, key: str) -> float:

@@ -18,9 +18,9 @@ INTERVAL = np.dtype([("track", "i4"), ("sign", "i4"), ("start_s", "f8"), ("end_s
 # At fewer frames a second, a blink can fall between two.
 BLINK_FPS = 15
 # With --fps 15, a video of 24 frames a second is analysed in steps of one frame and of two.
-_BLINK_PACE = Pace(longest_step_s=0.085, mean_step_s=1.05 / BLINK_FPS)
+_BLINK_PACE = Pace(lone_step_s=0.15, longest_step_s=0.085, mean_step_s=1.05 / BLINK_FPS)
 # Four frames a second, which are always analysed, as they fall in a slow video.
-_TICK_PACE = Pace(longest_step_s=0.45, mean_step_s=0.45)
+_TICK_PACE = Pace(lone_step_s=0.55, longest_step_s=0.45, mean_step_s=0.45)
 
 # In shares of the eyes' opening just before and after.
 BLINK_REACHED = 0.6

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mien.analysis.choice import side_at
 from mien.analysis.records.observation import GRID_S, STATE_NAMES
 from mien.analysis.records.result_json import FaceJson, FileLine
-from mien.study.measures.series import coverage_of
+from mien.study.measures.coverage import coverage_of
 from mien.study.measures.signs import SIGNS
 from mien.study.record import PersonTotals, Record
 from mien.study.reports.templates import render

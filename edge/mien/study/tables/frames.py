@@ -9,7 +9,7 @@ import numpy as np
 from mien.analysis.records.result_json import FaceJson
 from mien.common.arrays import Floats
 from mien.common.extras import needing_extra
-from mien.study.measures.series import is_usable
+from mien.study.measures.coverage import is_usable
 from mien.study.recording import Step
 from mien.study.settings import Settings
 from mien.study.tables.columns import frame_columns, names_of

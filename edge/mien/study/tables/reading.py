@@ -67,7 +67,7 @@ class Study:
             raise MienError("conditions: give analyze_study a table of spans")
         table = self._table(names.CONDITIONS)
         for column in ("participant", "condition"):
-            table[column] = table[column].map(unguarded).astype(_PANDAS_TYPES[str])
+            table[column] = table[column].map(unguarded).astype("string")
         return table
 
     @cached_property
