@@ -72,9 +72,6 @@ class Corrections:
     def markable(self) -> set[str]:
         return set(self._kept.ids)
 
-    def newest_alert(self) -> str | None:
-        return self._kept.ids[-1] if self._kept.ids else None
-
     def keep(self, events: Sequence[Event]) -> None:
         """An alert is kept from its start, so that it can be marked even after a crash."""
         for event in events:

@@ -108,17 +108,21 @@ class RoomWatch:
         now_s: float,
         *,
         alerting: bool,
+        holding_back: bool = False,
         blind_spot: BlindSpot | None = None,
     ) -> Room:
-        """`people` come largest first. `alerting` is whether an alert was sent, and is open."""
+        """`people` come largest first.
+
+        `alerting` is whether an open alert was sent, and `holding_back` whether one was not.
+        """
         presence, doubt = self._attendance.see(mode, people, blind_spot, now_s)
         if presence is None:
             self._levels = _Levels()
         else:
-            presence = presence or alerting
+            presence = presence or alerting or holding_back
         self._levels.add(people, doubt)
 
-        is_muted = worst_status(people) == "alert" and not alerting
+        is_muted = holding_back and not alerting
         if presence and (doubt or is_muted):
             self._unjudged_at_s = now_s
         anxiety = self._anxiety(presence, doubt, now_s, alerting=alerting)

@@ -150,9 +150,10 @@ class Publisher:
 
     def _heard_with_qos(self) -> dict[str, int]:
         heard = {topic(self.device, name): qos for name, qos in _HEARD_WITH_QOS.items()}
+        # For what an earlier run has left in Home Assistant.
         if self._announcement:
-            heard[discovery_topic(self.device)] = 0
-        return heard
+            return heard | {discovery_topic(self.device): 0}
+        return heard | {topic(self.device, "home"): 0}
 
     def _send_announcement(self, client: Client, announcement: Announcement) -> None:
         client.publish(discovery_topic(self.device), to_json(announcement), qos=1, retain=True)
@@ -162,6 +163,11 @@ class Publisher:
         if self._announcement and (removal := withdrawal(earlier, self._announcement)):
             self._send_announcement(client, removal)
             self._send_announcement(client, self._announcement)
+
+    def _withdraw_device(self, client: Client) -> None:
+        """Or Home Assistant would go on showing an earlier run's last `home` as the present."""
+        for full_topic in (discovery_topic(self.device), topic(self.device, "home")):
+            client.publish(full_topic, b"", qos=1, retain=True)
 
     def _reply(self, outcome: Outcome) -> None:
         self._replies.append(Reply(device=self.device, time=utc_now(), **outcome._asdict()))
@@ -193,6 +199,9 @@ class Publisher:
         elif message.topic == discovery_topic(self.device):
             if message.retain:
                 self._withdraw_entities(client, bytes(message.payload))
+        elif message.topic == topic(self.device, "home"):
+            if message.retain:
+                self._withdraw_device(client)
         elif message.payload == OFFLINE and not message.retain:
             # The late will of a broken connection, or a namesake that left.
             self._is_announced = False

@@ -1,59 +1,27 @@
 """The sinks that take events to the outboxes, from where they go to a broker or to the terminal."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Sequence
 
 from mien.analysis.records.events import Event
 from mien.analysis.records.rule_events import RuleEvent
-from mien.common.control import DeviceStatus, Muted
+from mien.common.control import DeviceStatus
 from mien.common.text import to_json
 from mien.mqtt.outbox import EventT, Outbox, Outboxes
 from mien.mqtt.payloads import EventPayload, RulePayload
+from mien.runtime.muting import Gates
 from mien.runtime.sink import Sink
 from mien.runtime.state_dir import RETRY_DISK_EVERY_S
-
-_AnyEvent = TypeVar("_AnyEvent", Event, RuleEvent)
-
-
-class _Gate(Generic[_AnyEvent]):
-    """Holds back the starts that come while the device is muted, and drops their ends.
-
-    One that is still open when the muting is over goes out then.
-    """
-
-    def __init__(self, muted: Callable[[], Muted | None]) -> None:
-        self._muted = muted
-        self._held: dict[str, _AnyEvent] = {}
-
-    def let_through(self, events: Sequence[_AnyEvent]) -> list[_AnyEvent]:
-        passed = []
-        for event in events:
-            if event.event == "start" and self._muted():
-                self._held[event.id] = event
-            elif self._held.pop(event.id, None) is None:
-                passed.append(event)
-        return passed
-
-    def release(self) -> list[_AnyEvent]:
-        if not self._held or self._muted():
-            return []
-        released = list(self._held.values())
-        self._held = {}
-        return released
 
 
 class AlertRecorder(Sink):
     """It begins by ending each alert and rule that an earlier run left open."""
 
-    def __init__(
-        self, outboxes: Outboxes, device: str, muted: Callable[[], Muted | None], *, live: bool
-    ) -> None:
+    def __init__(self, outboxes: Outboxes, device: str, gates: Gates, *, live: bool) -> None:
         self._outboxes = outboxes
         self._device = device
         self._live = live
-        self._alert_gate = _Gate[Event](muted)
-        self._rule_gate = _Gate[RuleEvent](muted)
+        self._gates = gates
         self._retry_at_s = 0.0
         for outbox in outboxes:
             outbox.end_open_events()
@@ -62,17 +30,17 @@ class AlertRecorder(Sink):
         return self._outboxes.alerts.fault or self._outboxes.rules.fault
 
     def on_events(self, events: Sequence[Event]) -> None:
-        self._add_alerts(self._alert_gate.let_through(events))
+        self._add_alerts(self._gates.alerts.let_through(events))
 
     def on_rule_events(self, events: Sequence[RuleEvent]) -> None:
-        self._add_rules(self._rule_gate.let_through(events))
+        self._add_rules(self._gates.rules.let_through(events))
 
     def on_erase(self) -> None:
         self._outboxes.erase()
 
     def on_status(self, status: DeviceStatus) -> None:
-        self._add_alerts(self._alert_gate.release())
-        self._add_rules(self._rule_gate.release())
+        self._add_alerts(self._gates.alerts.release())
+        self._add_rules(self._gates.rules.release())
         if self.disk_fault() and time.monotonic() >= self._retry_at_s:
             self._retry_at_s = time.monotonic() + RETRY_DISK_EVERY_S
             for outbox in self._outboxes:
@@ -105,5 +73,6 @@ class AlertPrinter(Sink):
 
 def _print_waiting(outbox: Outbox[EventT]) -> None:
     while event := outbox.next_to_send():
-        print(to_json(event.as_dict()), flush=True)
+        # In one write, or the lines of two cameras could run together.
+        print(f"{to_json(event.as_dict())}\n", end="", flush=True)
         outbox.delivered(event)

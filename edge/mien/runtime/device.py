@@ -34,6 +34,7 @@ from mien.runtime.config import Config
 from mien.runtime.erasing import Eraser
 from mien.runtime.loop import Controls, Loop
 from mien.runtime.marks import Marks
+from mien.runtime.muting import Gates
 from mien.runtime.names import client_id
 from mien.runtime.recorder import Recorder
 from mien.runtime.reporters import Reported, reporters
@@ -66,12 +67,15 @@ class _LessonSink(Sink):
 class _CrowdWarning(Sink):
     """Names the remedy, since the topics say only that the status is unknown."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
+        self._device = device
         self._log = ThrottledLog()
 
     def on_status(self, status: DeviceStatus) -> None:
         if status.blind_spot == "crowded":
-            self._log.warn("somebody in view is not watched; raise analysis.max_faces")
+            self._log.warn(
+                f"{self._device}: somebody in view is not watched; raise analysis.max_faces"
+            )
 
 
 def _lsl_outlets() -> "type[LslOutlets]":
@@ -148,9 +152,10 @@ class DeviceRun:
     def _run_loop(self, shared: Shared, stored: Stored, stop: threading.Event) -> None:
         mqtt = self._config.mqtt
         link = Link(mqtt, client_id(self.name, stored.folder)) if mqtt.broker else None
-        marks = Marks(stored.corrections)
+        marks = Marks(stored.corrections, stored.outboxes.alerts)
         controls = Controls(CommandQueue(), stored.pause, stored.adjustments, marks, stop)
         today = Today(stored.history, self._config.timezone)
+        gates = Gates.shut_while(stored.adjustments.muted)
         with ExitStack() as stack:
             page = None
             if shared.page:
@@ -158,10 +163,12 @@ class DeviceRun:
                 page = stack.enter_context(shared.page.showing(on_page))
             feed = stack.enter_context(closing(self._open_feed(stored.pause, page)))
 
-            sinks: list[Sink] = [today, marks]
-            sinks += self._recording_sinks(stored, controls.commands, feed)
+            alerts = AlertRecorder(stored.outboxes, self.name, gates, live=feed.live)
+            sinks: list[Sink] = [today, marks, alerts]
+            sinks += self._history_sinks(stored, controls.commands)
             if link:
-                publishing = self._publishing(link, stored.outboxes, controls, today)
+                reported = Reported(self._pipeline, self._rules, gates, today.judged_share)
+                publishing = self._publishing(link, stored.outboxes, controls, reported)
                 sinks += stack.enter_context(publishing)
             else:
                 sinks.append(AlertPrinter(stored.outboxes))
@@ -170,20 +177,18 @@ class DeviceRun:
             if self._lsl:
                 sinks.append(self._lsl(self.name, self._pipeline.bundle, feed.now_s))
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
-            sinks.append(_CrowdWarning())
+            sinks.append(_CrowdWarning(self.name))
             sinks += shared.supervisor.sinks_for(
                 self.name, lambda: link.fault if link else "is not set"
             )
 
             Loop(feed, self._pipeline, self._rules, sinks, controls).run()
 
-    def _recording_sinks(self, stored: Stored, commands: CommandQueue, feed: Feed) -> list[Sink]:
-        muted = stored.adjustments.muted
-        sinks: list[Sink] = [AlertRecorder(stored.outboxes, self.name, muted, live=feed.live)]
-        if stored.history:
-            sinks.append(Recorder(stored.history, stored.folder, muted))
-        sinks.append(Eraser(stored.folder, commands, has_broker=bool(self._config.mqtt.broker)))
-        return sinks
+    def _history_sinks(self, stored: Stored, commands: CommandQueue) -> list[Sink]:
+        eraser = Eraser(stored.folder, commands, has_broker=bool(self._config.mqtt.broker))
+        if stored.history is None:
+            return [eraser]
+        return [Recorder(stored.history, stored.folder, stored.adjustments.muted), eraser]
 
     def _on_page(self, commands: CommandQueue, stored: Stored, today: Today) -> "Device":
         from mien.web.cameras import Device  # which loads Flask
@@ -219,13 +224,12 @@ class DeviceRun:
 
     @contextmanager
     def _publishing(
-        self, link: Link, outboxes: Outboxes, controls: Controls, today: Today
+        self, link: Link, outboxes: Outboxes, controls: Controls, reported: Reported
     ) -> Iterator[list[Sink]]:
         mqtt = self._config.mqtt
         if self._has_throwaway_name:  # which would only litter Home Assistant
             mqtt = mqtt.model_copy(update={"home_assistant": False})
-        rule_names = [rule.name for rule in self._config.rules]
-        announcement = discovery(self.name, rule_names, mqtt.commands)
+        announcement = discovery(self.name, self._rules.names, mqtt.commands)
         inbox = Inbox(controls.commands, mqtt.commands)
         publisher = Publisher(
             self.name,
@@ -234,7 +238,6 @@ class DeviceRun:
             announcement=announcement if mqtt.home_assistant else None,
             wake=link.wake,
         )
-        reported = Reported(self._pipeline, rule_names, self._rules.can_tell, today.judged_share)
         with closing(link):
             link.start(publisher)
             try:

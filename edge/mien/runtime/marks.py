@@ -10,6 +10,8 @@ from mien.common.commands import Command
 from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
 from mien.learning.corrections import Corrections
+from mien.mqtt.outbox import Outbox
+from mien.mqtt.payloads import EventPayload
 from mien.runtime.sink import Sink
 
 DROP_OLD_EVERY_S = 3600.0
@@ -23,15 +25,16 @@ class Marked(NamedTuple):
 
 
 class Marks(Sink):
-    def __init__(self, corrections: Corrections) -> None:
+    def __init__(self, corrections: Corrections, outbox: Outbox[EventPayload]) -> None:
         self._corrections = corrections
+        self._outbox = outbox
         self._dropped_at_s = -math.inf
 
     def obey(self, command: Command) -> Marked:
         """Takes `wrong`, `right` and `undo`."""
-        alert_id = command.argument.lower() or self._corrections.newest_alert()
+        alert_id = command.argument.lower() or self._last_sent_id()
         if alert_id is None:
-            raise MienError(f"{command.name}: there has been no alert yet")
+            raise MienError(f"{command.name}: no alert has been sent yet")
         match command.name:
             case "wrong" | "right" as verdict:
                 events = self._corrections.mark(alert_id, verdict)
@@ -55,3 +58,8 @@ class Marks(Sink):
         if now_s - self._dropped_at_s >= DROP_OLD_EVERY_S:
             self._dropped_at_s = now_s
             self._corrections.drop_old()
+
+    def _last_sent_id(self) -> str | None:
+        """Whoever gives no id means the alert that they were told of, and never a muted one."""
+        starts = [event for event in self._outbox.view().recent if event.event == "start"]
+        return starts[-1].id if starts else None

@@ -12,6 +12,7 @@ from mien.analysis.records.observation import GRID_S
 from mien.analysis.records.results import Face, Result
 from mien.analysis.records.rule_events import RuleEvent
 from mien.analysis.room import worst_status
+from mien.analysis.rules.judge import RuleJudge
 from mien.capture.frame import Frame
 from mien.common.clock import JumpWatch, clock_synced, utc_now
 from mien.common.commands import Command
@@ -29,6 +30,7 @@ from mien.mqtt.payloads import (
 )
 from mien.mqtt.publisher import Publisher
 from mien.runtime.health import VERSIONS, FrameMeter, temperature_c
+from mien.runtime.muting import Gates
 from mien.runtime.sink import PeopleSink, Sink
 
 # The first `health` comes this soon, and so does one that tells of a new fault.
@@ -39,8 +41,8 @@ class Reported(NamedTuple):
     """The parts of a device that the reporters ask."""
 
     pipeline: Pipeline
-    rule_names: Sequence[str]
-    can_tell_rule: Callable[[str], bool]
+    rules: RuleJudge
+    gates: Gates
     judged_today: Callable[[], float | None]
 
 
@@ -49,7 +51,7 @@ def reporters(publisher: Publisher, config: MqttConfig, device: Reported) -> lis
     sinks: list[Sink] = [
         _Waker(publisher),
         ControlsReporter(publisher),
-        SummaryReporter(publisher),
+        SummaryReporter(publisher, device.gates),
         health,
     ]
     if config.state:
@@ -106,9 +108,10 @@ class StateReporter(Sink):
 
 
 class SummaryReporter(PeopleSink):
-    def __init__(self, publisher: Publisher) -> None:
+    def __init__(self, publisher: Publisher, gates: Gates) -> None:
         super().__init__()
         self._publisher = publisher
+        self._gates = gates
         self._last_command: Obeyed | None = None
         self._reported: Summary | None = None
 
@@ -120,13 +123,14 @@ class SummaryReporter(PeopleSink):
     def on_status(self, status: DeviceStatus) -> None:
         people = self._people_in_view(status)
         outbox = self._publisher.outboxes.alerts.view()
+        # An open alert counts even while its face is hidden.
+        has_alert = outbox.open or self._gates.alerts.held
         summary = Summary(
             device=self._publisher.device,
             time=utc_now(),
             mode=status.mode,
             people=len(people),
-            # An open alert counts even while its face is hidden.
-            status="alert" if outbox.open else worst_status(people, status.blind_spot),
+            status="alert" if has_alert else worst_status(people, status.blind_spot),
             last_command=self._last_command,
             open_alerts=outbox.open,
             events=outbox.recent,
@@ -224,16 +228,8 @@ class HomeReporter(PeopleSink):
         self._health = health
         self._device = device
         self._room_watch = RoomWatch()
-        self._rules_watch = RulesWatch(device.rule_names)
-        self._holding_rules: dict[str, str] = {}  # by the event's id, also those that are muted
+        self._rules_watch = RulesWatch(device.rules.names)
         self._reported: tuple[Room, dict[str, bool | None]] | None = None
-
-    def on_rule_events(self, events: Sequence[RuleEvent]) -> None:
-        for event in events:
-            if event.event == "start":
-                self._holding_rules[event.id] = event.rule
-            else:
-                del self._holding_rules[event.id]
 
     def on_erase(self) -> None:
         self._room_watch = RoomWatch()
@@ -243,7 +239,7 @@ class HomeReporter(PeopleSink):
         people = self._people_in_view(status)
         room = self._room(status, people, now_s)
         is_somebody_unseen = status.blind_spot or (room.presence is not False and not people)
-        in_doubt = set(self._device.rule_names) if is_somebody_unseen else self._rules_in_doubt()
+        in_doubt = set(self._device.rules.names) if is_somebody_unseen else self._rules_in_doubt()
         sent = {start.rule for start in self._publisher.outboxes.rules.view().open}
         rules = self._rules_watch.see(sent, in_doubt, now_s)
         if (room, rules) != self._reported:
@@ -256,13 +252,17 @@ class HomeReporter(PeopleSink):
         if health := self._health.latest:
             watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
         watch.set_judged_today(self._device.judged_today())
-        alerting = bool(self._publisher.outboxes.alerts.view().open)
         return watch.see(
-            status.mode, people, now_s, alerting=alerting, blind_spot=status.blind_spot
+            status.mode,
+            people,
+            now_s,
+            alerting=bool(self._publisher.outboxes.alerts.view().open),
+            holding_back=bool(self._device.gates.alerts.held),
+            blind_spot=status.blind_spot,
         )
 
     def _rules_in_doubt(self) -> set[str]:
-        """One that holds and was not sent is muted, which must not look as if it did not hold."""
-        device = self._device
-        unmeasured = {name for name in device.rule_names if not device.can_tell_rule(name)}
-        return unmeasured | set(self._holding_rules.values())
+        """One that is held back must not look as if it did not hold."""
+        rules = self._device.rules
+        unmeasured = {name for name in rules.names if not rules.can_tell(name)}
+        return unmeasured | {start.rule for start in self._device.gates.rules.held}

@@ -113,7 +113,7 @@ def test_an_alert_that_is_marked_at_once_learns_the_rest_of_its_scene_and_no_mor
 def test_an_alert_can_be_marked_after_a_crash_in_its_middle(restart):
     start = next(restart().events())
     run = restart()
-    assert run.corrections.newest_alert() == start.id
+    assert run.corrections.markable() == {start.id}
     run.corrections.mark(start.id, "wrong")
     assert run.alerts() == []
 

@@ -83,6 +83,11 @@ def test_an_open_alert_shows_even_while_its_face_is_hidden():
     assert (room.anxiety, room.presence) == (True, True)
 
 
+def test_one_calm_face_does_not_speak_for_a_muted_alert_whose_face_is_hidden():
+    room = RoomWatch().see("running", [person(0.1)], 0, alerting=False, holding_back=True)
+    assert (room.anxiety, room.status) == (None, "muted")
+
+
 def test_one_calm_face_does_not_speak_for_somebody_who_is_not_watched():
     room = RoomWatch().see("running", [person(0.1)], 0, alerting=False, blind_spot="crowded")
     assert (room.anxiety, room.presence) == (None, True)
@@ -111,8 +116,9 @@ def test_the_status_always_agrees_with_the_sensor_and_names_a_cause(turns):
     for mode, people, blind_spot, length_s, is_muted in turns:
         now_s += length_s
         people = people if mode == "running" else []
-        alerting = worst_status(people) == "alert" and not is_muted
-        room = watch.see(mode, people, now_s, alerting=alerting, blind_spot=blind_spot)
+        has_alert = worst_status(people) == "alert"
+        alert = {"alerting": has_alert and not is_muted, "holding_back": has_alert and is_muted}
+        room = watch.see(mode, people, now_s, **alert, blind_spot=blind_spot)
 
         assert room.anxiety is ANXIETY_BY_STATUS.get(room.status)
         assert room.cause or room.status != "cannot_tell"

@@ -46,7 +46,7 @@ class Viewer(Sink):
 def play(clip, viewer, bundle, folder, more_sinks=()):
     pipeline = Pipeline(bundle)
     stored = open_stored(folder, Config(), pipeline)
-    marks = Marks(stored.corrections)
+    marks = Marks(stored.corrections, stored.outboxes.alerts)
     controls = Controls(CommandQueue(), stored.pause, stored.adjustments, marks, threading.Event())
     feed = FileFeed(clip, fast=True)
     Loop(feed, pipeline, RuleJudge([], ()), [viewer, *more_sinks], controls).run()

@@ -16,7 +16,7 @@ from mien.mqtt.schemas import schemas
 from mien.mqtt.topics import discovery_topic
 from support import connected, listening, mien, wait_until
 
-TENSE = {"name": "tense", "expression": "fear", "for_s": 2}
+TENSE = {"name": "tense", "state": "eye_open", "above": 0.03, "for_s": 2}
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +76,7 @@ def test_a_muted_alert_is_recorded_is_never_calm_and_goes_out_if_it_outlasts_the
     await_home(heard, anxiety=None, status="muted", rules={"tense": None})
     assert heard.latest("controls")["muted"] == "snoozed"
     assert heard.texts("alerts") == heard.texts("rules") == []
+    assert not tell("wrong")["ok"]  # with no id, that would mark an alert that nobody was told of
 
     tell("snooze off")
     await_home(heard, anxiety=True, status="alert", rules={"tense": True})
@@ -88,6 +89,29 @@ def test_a_muted_alert_is_recorded_is_never_calm_and_goes_out_if_it_outlasts_the
     alerts = [row for row in recorded_alerts(state_dir) if not row["rule"]]
     assert [(row["muted"], row["cause"]) for row in alerts] == [("1", "calmed")] * 2
     assert alerts[1]["id"] == ends(heard)[0]["id"]
+
+
+def test_a_muted_alert_shows_while_its_face_is_hidden(device, camera, heard, tell, sample):
+    device()
+    tell("snooze 5")
+    camera.show(sample[:MID_ALERT])
+    camera.show([sample[0] * 0 + 150] * 8)
+    wait_until(lambda: heard.latest("summary")["people"] == 0)
+    assert heard.latest("summary")["status"] == "alert"
+    await_home(heard, status="muted", expression=None)
+
+
+def test_a_device_that_leaves_home_assistant_leaves_no_old_reading_there(device, broker):
+    device().close()
+    payloads = {}
+    topics = [discovery_topic("hall"), "mien/hall/home"]
+    with connected(broker) as client:
+        client.on_message = lambda _, __, heard: payloads.update({heard.topic: heard.payload})
+        wait_until(client.is_connected)
+        client.subscribe([(topic, 0) for topic in topics])
+        wait_until(lambda: all(map(payloads.get, topics)))
+        device(mqtt={"home_assistant": False})
+        wait_until(lambda: not any(map(payloads.get, topics)))
 
 
 def test_a_zone_holds_at_once_and_after_a_restart(device, camera, heard, tell, calm):
@@ -180,11 +204,11 @@ def test_a_rule_that_a_crash_left_unsent_and_open_is_delivered_and_ended(device,
     assert heard.texts("alerts") == heard.latest("summary")["events"] == []
 
 
-def test_an_alert_is_marked_by_its_id_or_as_the_newest(
+def test_an_alert_is_marked_by_its_id_or_as_the_last_that_was_sent(
     device, camera, heard, tell, sample, state_dir
 ):
     running = device()
-    assert tell("wrong")["message"] == "wrong: there has been no alert yet"
+    assert tell("wrong")["message"] == "wrong: no alert has been sent yet"
     camera.show(sample[:MID_ALERT])
     camera.idle_picture = sample[MID_ALERT]
     alert_id = wait_until(lambda: heard.payloads("alerts"))[0]["id"]

@@ -54,7 +54,7 @@ def test_a_day_holds_its_own_alerts_and_says_what_spoilt_it(page):
     expect(page.locator("#period-name")).to_have_text("Yesterday")
     expect(page.locator("#totals dd")).to_have_text(["1", "4.0 h", "25%", "neutral"])
     expect(page.locator("#history-advice")).to_contain_text("Turned away: put the camera")
-    expect(alerts).to_contain_text("Yesterday, 23:59 · calmed after 42 s · not sent")
+    expect(alerts).to_contain_text("Yesterday, 23:59 · calmed after 42 s · muted")
     expect(page.locator("#rule-events li")).to_contain_text("held for 12 s")
     # The dark night is "cannot tell" too. A score of 0 shows, and the hours not watched do not.
     unknown, judged = (painted(page, "presence-chart", tone) for tone in ("unknown", "judged"))

@@ -19,6 +19,7 @@ class RuleJudge:
     """
 
     def __init__(self, rules: Sequence[Rule], labels: tuple[str, ...]) -> None:
+        self.names = [rule.name for rule in rules]
         self._rules = rules
         self._conditions: dict[str, Condition] = {}
         for number, rule in enumerate(rules, start=1):

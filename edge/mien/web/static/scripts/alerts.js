@@ -112,7 +112,7 @@ function fillRow(row, alert) {
 
 function facts(alert) {
   const parts = [momentWords(new Date(1000 * alert.time_s)), outcome(alert)];
-  if (alert.muted) parts.push("not sent");
+  if (alert.muted) parts.push("muted");
   return parts.join(" · ");
 }
 
