@@ -2,7 +2,8 @@
 
 import random
 
-from mien.history.records import DAY_S, MINUTE_S, Activity, Alert
+from mien.common.clock import DAY_S, MINUTE_S
+from mien.history.records import Activity, Alert
 from mien.runtime.recorder import SAVE_EVERY_S
 
 NEW_YEAR_S = 1_767_225_600  # 2026-01-01, in UTC

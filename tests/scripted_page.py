@@ -17,7 +17,8 @@ from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
 from mien.history.store import History
 from mien.learning.lessons import Lessons
-from mien.runtime.adjustments import Adjustable, Adjustments
+from mien.runtime.adjustments import Adjustments
+from mien.runtime.controls_file import Adjustable
 from mien.web.cameras import Device
 from mien.web.config import ViewConfig
 from mien.web.page import page_server

@@ -10,7 +10,7 @@ import pytest
 
 from fleets import alert
 from histories import ALERTS_A_DAY, NEW_YEAR_S, live_a_day
-from mien.history.records import DAY_S
+from mien.common.clock import DAY_S
 from mien.history.store import History
 from mien.mqtt.outbox import Outboxes
 from support import MIEN, assert_refused, connected, listening, mien, wait_until

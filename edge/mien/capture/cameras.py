@@ -47,7 +47,7 @@ def camera_feed(
 
     if source.is_http:
         driver = partial(upright_pictures, HttpCamera(source, config).pictures, config)
-        return LiveFeed(name, driver, paused=paused)
+        return LiveFeed(name, driver, paused=paused, skip_repeats=True)
     driver = partial(upright_pictures, RtspCamera(source).pictures, config)
     # Only a stream's driver knows which of its frames have a right to repeat.
     return LiveFeed(name, driver, paused=paused, watch_for_freeze=False)

@@ -18,6 +18,11 @@ class FreezeWatch:
         self._changed_at_s = 0.0
         self._repeats = 0
 
+    @property
+    def has_repeated(self) -> bool:
+        """Whether the last picture was the same as the one before it."""
+        return self._repeats > 0
+
     def check(self, pixels: Pixels, now_s: float) -> None:
         """Raises CameraError for as long as the camera is frozen."""
         if self._is_repeat(pixels):

@@ -46,6 +46,7 @@ class LiveFeed:
     """The `Feed` of a camera, and the `Demand` that its driver asks. It reopens it for ever.
 
     `before_opening` is called on the thread that takes the frames, before a reader is begun.
+    `skip_repeats` is for a camera that hands its last picture out again until it has a new one.
     """
 
     live = True
@@ -57,6 +58,7 @@ class LiveFeed:
         *,
         paused: bool = False,
         watch_for_freeze: bool = True,
+        skip_repeats: bool = False,
         before_opening: Callable[[], None] = lambda: None,
     ) -> None:
         self.ticks_only = False
@@ -64,6 +66,7 @@ class LiveFeed:
         self._driver = driver
         self._before_opening = before_opening
         self._freeze_watch = FreezeWatch() if watch_for_freeze else None
+        self._skip_repeats = skip_repeats
         self._outage = Outage(f"camera {name}")
         self._paused = paused
         self._started_s = time.monotonic()
@@ -167,6 +170,8 @@ class LiveFeed:
                 now_s = self.now_s()
                 reader.due_s = now_s + NEXT_PICTURE_WITHIN_S
                 if pixels is not None:
+                    if self._is_stale(pixels, now_s):
+                        continue
                     self._hand_over(reader, pixels, now_s)
                     usable_at_s = now_s
                 self._frame_count += 1
@@ -174,12 +179,17 @@ class LiveFeed:
                     raise CameraError("gives frames that cannot be decoded")
         raise CameraError("stopped giving pictures")
 
+    def _is_stale(self, pixels: Pixels, now_s: float) -> bool:
+        """Raises CameraError once the camera is frozen."""
+        if self._freeze_watch is None:
+            return False
+        self._freeze_watch.check(pixels, now_s)
+        return self._skip_repeats and self._freeze_watch.has_repeated
+
     def _hand_over(self, reader: _Reader, pixels: Pixels, now_s: float) -> None:
         with self._arrived:
             if reader.dismissed.is_set():  # since it last looked
                 return
-            if self._freeze_watch:
-                self._freeze_watch.check(pixels, now_s)
             height_px, width_px = pixels.shape[:2]
             self._outage.works(f"gives pictures of {width_px}×{height_px}")
             if self._newest is not None:

@@ -1,23 +1,20 @@
 """`mien doctor`: a line for each check, with the remedy where it fails."""
 
 import logging
-import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from mien.cli.options import add_device_settings
-from mien.cli.settings import settings_from
+from mien.cli.settings import service_settings, settings_from
 from mien.common.address import without_credentials
 from mien.common.errors import MienError
 from mien.common.text import printable
 from mien.deploy import layout
 from mien.deploy.board import aiming, doctor, service
-from mien.deploy.board.self_test import self_test
 from mien.runtime.config import Config
-from mien.runtime.state_dir import Pause, default_state_dir
+from mien.runtime.state_dir import Pause
 from mien.runtime.supervisor import Condition
 
 log = logging.getLogger(__name__)
@@ -60,7 +57,7 @@ class _Report:
 def main(options: Namespace) -> int:
     logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the checks say the same
     is_about_service = options.config is None and layout.UNIT.exists()
-    config = _service_settings(options) if is_about_service else settings_from(options)
+    config = service_settings(options, "doctor") if is_about_service else settings_from(options)
     is_camera_the_services = is_about_service and options.source is None
     holder = service.condition() if is_camera_the_services else None
 
@@ -71,27 +68,18 @@ def main(options: Namespace) -> int:
     for device in devices:
         label = f"{device.name}: " if len(devices) > 1 else ""
         _check_sight(report, device, holder, options.seconds, label)
-    report.check("bundle", lambda: f"{self_test(config.bundle)}, passes the self-test")
+    report.check("bundle", lambda: doctor.check_bundle(config))
     report.check("broker", lambda: doctor.check_broker(config.mqtt, [d.name for d in devices]))
     report.check("clock", doctor.check_clock)
-    report.check("disk", lambda: doctor.check_disk(_state_dir(devices[0])))
+    report.check("disk", lambda: doctor.check_disk(devices[0].state_folder))
     report.check("throttling", doctor.check_throttling)
     return int(report.has_fault)
-
-
-def _service_settings(options: Namespace) -> Config:
-    if not os.access(layout.SETTINGS, os.R_OK):
-        raise MienError(f"{layout.CONFIG} holds passwords, so use `sudo mien doctor`")
-    options.config = layout.CONFIG
-    options.bundle = options.bundle or layout.CURRENT_BUNDLE
-    options.state_dir = options.state_dir or layout.STATE
-    return settings_from(options)
 
 
 def _check_sight(
     report: _Report, device: Config, holder: Condition | None, look_s: int, label: str
 ) -> None:
-    is_paused = Pause(_state_dir(device)).on
+    is_paused = Pause(device.state_folder).on
     check_camera = partial(doctor.check_camera, device, holder, paused=is_paused)
     gives_pictures = report.check("camera", partial(_labelled, label, check_camera))
     if not (gives_pictures and look_s) or is_paused:
@@ -110,10 +98,6 @@ def _labelled(label: str, check: Callable[[], str]) -> str:
         return label + check()
     except MienError as error:
         raise MienError(f"{label}{error}") from error
-
-
-def _state_dir(device: Config) -> Path:
-    return device.state_dir or default_state_dir(device.name)
 
 
 def _print_lines(verdict: str, name: str, words: str) -> None:

@@ -2,7 +2,6 @@
 
 import csv
 import logging
-import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from mien.cli.options import add_broker, add_config, path
 from mien.cli.owner import as_owner_of
-from mien.cli.settings import settings_from
+from mien.cli.settings import service_settings, settings_from
 from mien.common.clock import local_now, midnight_s
 from mien.common.errors import MienError
 from mien.common.text import counted
@@ -25,7 +24,7 @@ from mien.mqtt.forget import forget_past
 from mien.runtime.config import Config
 from mien.runtime.erasing import erase_unused_folder
 from mien.runtime.requests import FileRequest
-from mien.runtime.state_dir import default_state_dir, is_in_use, locked
+from mien.runtime.state_dir import is_in_use, listed_camera_dir, listed_cameras_in, locked
 
 log = logging.getLogger(__name__)
 SAVE_WITHIN_S = 3.0
@@ -53,8 +52,7 @@ def main(options: Namespace) -> int:
     if options.erase and options.days:
         raise MienError("--erase erases every day; leave --days out")
     config = _device_config(options)
-    is_named = config.device or config.state_dir
-    folder = _state_folder(config, may_guess=not (is_named or options.erase))
+    folder = _state_folder(config, options)
     if options.erase:
         _erase(config, folder)
     else:
@@ -63,18 +61,34 @@ def main(options: Namespace) -> int:
 
 
 def _device_config(options: Namespace) -> Config:
-    if layout.UNIT.exists() and not (options.config or options.state_dir):
-        if not os.access(layout.SETTINGS, os.R_OK):
-            raise MienError("the history is the service's, so use `sudo mien history`")
-        options.config = layout.CONFIG
-        options.state_dir = layout.STATE
-    return settings_from(options).only_device()
+    if options.config or options.state_dir or not layout.UNIT.exists():
+        config = settings_from(options).only_device()
+        return config if options.config else _narrowed_by_folder(config)
+    # A name must be one of the service's, or its history would pass for that of any other.
+    service = service_settings(Namespace(broker=options.broker), "history")
+    return service.device_named(options.device) if options.device else service.only_device()
 
 
-def _state_folder(config: Config, *, may_guess: bool) -> Path:
-    folder = config.state_dir or default_state_dir(config.name)
+def _narrowed_by_folder(config: Config) -> Config:
+    """With no config file, only the folder tells that it is shared by several cameras."""
+    folder = config.state_folder
+    listed = listed_cameras_in(folder)
+    if not listed:
+        return config
+    if config.name in listed:
+        return config.model_copy(update={"state_dir": listed_camera_dir(folder, config.name)})
+    remedy = f"give --config, or --device with {' or '.join(listed)}"
+    if config.device or not (folder / "lock").exists():
+        raise MienError(f"{folder} keeps each camera apart; {remedy}")
+    log.warning("this leaves out the further cameras in %s; for them, %s", folder, remedy)
+    return config
+
+
+def _state_folder(config: Config, options: Namespace) -> Path:
+    folder = config.state_folder
     if folder.is_dir():
         return folder
+    may_guess = not (config.device or config.state_dir or options.erase)
     others = sorted(lock.parent for lock in folder.parent.glob("*/lock"))
     if may_guess and len(others) == 1:
         log.info("showing %s, the only device that has run here", others[0].name)

@@ -10,6 +10,7 @@ from mien.capture.source import parse_source
 from mien.common.address import parse_broker, parse_listener
 from mien.common.errors import MienError
 from mien.common.strict_toml import read_toml
+from mien.deploy import layout
 from mien.runtime.config import Config
 from mien.runtime.names import parse_device_name
 
@@ -47,6 +48,15 @@ def settings_from(options: Namespace) -> Config:
     if config.cameras:
         config = _narrowed(config, options)
     return _with_options(config, options, _DEVICE_OVERRIDES)
+
+
+def service_settings(options: Namespace, command: str) -> Config:
+    """Those of the installed service, with the options of `mien COMMAND` laid over them."""
+    if not os.access(layout.SETTINGS, os.R_OK):
+        raise MienError(f"{layout.CONFIG} holds passwords, so use `sudo mien {command}`")
+    own = {"config": layout.CONFIG, "bundle": layout.CURRENT_BUNDLE, "state_dir": layout.STATE}
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    return settings_from(Namespace(**(own | given)))
 
 
 def _narrowed(config: Config, options: Namespace) -> Config:

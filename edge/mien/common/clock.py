@@ -7,6 +7,9 @@ from datetime import date, datetime, timezone, tzinfo
 
 from mien.common.outage import ThrottledLog
 
+MINUTE_S = 60
+DAY_S = 24 * 3600
+LAST_TIME_S = 2**35  # in the year 3058
 JUMP_S = 5.0
 _TIME_ERROR = 5  # what adjtimex(2) returns while the clock is not synchronized
 _TIMEX_BYTES = 512  # more than struct timex needs; all zero means "only read"

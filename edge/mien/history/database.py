@@ -14,9 +14,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from mien.common.clock import MINUTE_S
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, sync_folder
-from mien.history.records import MINUTE_S, Activity, Alert, combined
+from mien.history.records import Activity, Alert, combined
 
 FILE_NAME = "history.sqlite"
 FORMAT_VERSION = 1

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-MINUTE_S = 60
-DAY_S = 24 * 3600
+# With less of the presence judged, the cause is worth telling.
+WELL_JUDGED_SHARE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,10 @@ class Activity:
     @property
     def judged_share(self) -> float | None:
         return self.judged_s / self.present_s if self.present_s else None
+
+    @property
+    def is_well_judged(self) -> bool:
+        return (self.judged_share or 0.0) >= WELL_JUDGED_SHARE
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
 
-from mien.common.clock import local_time
+from mien.common.clock import MINUTE_S, local_time
 from mien.common.text import counted, printable
 from mien.history.days import Day
-from mien.history.records import MINUTE_S, Activity, Alert, combined
+from mien.history.records import Activity, Alert, combined
 
 MINUTE_COLUMNS = (
     "time",
@@ -31,8 +31,6 @@ ALERT_COLUMNS = (
     "muted",
     "verdict",
 )
-# A day on which this share of presence was judged needs no word on the rest.
-WELL_JUDGED = 0.9
 _Row = tuple[object, ...]
 
 
@@ -86,8 +84,7 @@ def lines(days: Iterable[Day], zone: tzinfo | None, verdicts: Mapping[str, str])
 def _day_in_words(day: Day) -> str:
     whole = combined(day.minutes, start_s=0)
     parts = [f"watched {_length(whole.watched_s)}", _presence_in_words(whole)]
-    is_well_judged = (whole.judged_share or 0) >= WELL_JUDGED
-    if whole.cause and not is_well_judged:
+    if whole.cause and not whole.is_well_judged:
         parts.append(f"{whole.cause} for {_length(whole.cause_s)}")
     parts.append(counted(sum(alert.rule is None for alert in day.alerts), "alert"))
     return ", ".join(parts)

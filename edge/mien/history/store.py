@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from mien.common.clock import DAY_S, MINUTE_S
 from mien.common.outage import Outage
 from mien.history.database import DamagedError, Database, UnusableError
-from mien.history.records import DAY_S, MINUTE_S, Activity, Alert, combined, in_steps
+from mien.history.records import Activity, Alert, combined, in_steps
 
 log = logging.getLogger(__name__)
 # While the disk takes nothing, the oldest beyond these are dropped.

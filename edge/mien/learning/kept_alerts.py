@@ -3,12 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from mien.common.clock import wall_s
+from mien.common.clock import DAY_S, wall_s
 from mien.common.errors import MienError
 from mien.common.outage import Outage
 from mien.learning.correction_files import AlertFile, CorrectionFolder, Mark, StoredAlert
 
-DAY_S = 24 * 3600
 # The oldest unmarked alerts beyond these are dropped. So many take 8 MB at the very most.
 MAX_ON_DISK = 200
 MAX_IN_MEMORY = 32

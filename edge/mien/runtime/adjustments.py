@@ -1,66 +1,39 @@
-"""The settings that people change while a device runs: sensitivity, zones, quiet hours, snooze.
-
-Each takes the place of the config's value, until the config's value is itself changed.
-"""
+"""The settings that people change while a device runs: sensitivity, zones, quiet hours, snooze."""
 
 import json
 import logging
 from datetime import tzinfo
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import ValidationError
 
-from mien.analysis.settings import Analysis
 from mien.common.clock import local_now, wall_s
 from mien.common.commands import Command
 from mien.common.control import ControlState, Muted
 from mien.common.errors import MienError
-from mien.common.files import remove_drafts, replacing
+from mien.common.files import remove_drafts
 from mien.common.key_errors import explain_key_error
 from mien.common.text import counted
-from mien.runtime.quiet_hours import QuietHours, is_quiet
-from mien.runtime.snooze import LONGEST_SNOOZE_S, Snooze, parse_snooze_s
+from mien.runtime.controls_file import Adjustable, ControlsFile
+from mien.runtime.quiet_hours import is_quiet
+from mien.runtime.snooze import Snooze, parse_snooze_s
 from mien.runtime.state_dir import Saver
 
 log = logging.getLogger(__name__)
-FILE_NAME = "controls.json"
-_LAST_TIME_S = 2**35  # in the year 3058
-
-
-class Adjustable(Analysis):
-    """The keys of the config among which are those that a command can change."""
-
-    quiet_hours: QuietHours = None
-
-
-class _Choice(BaseModel):
-    value: JsonValue
-    in_place_of: JsonValue
-
-
-class _StoredSnooze(BaseModel):
-    until_s: float = Field(ge=0, le=_LAST_TIME_S)
-    length_s: float = Field(gt=0, le=LONGEST_SNOOZE_S)
-
-
-class _Stored(BaseModel):
-    format: Literal[1] = 1
-    choices: dict[str, _Choice] = {}
-    snooze: _StoredSnooze | None = None
 
 
 class Adjustments:
     """For the loop's thread. `settings` are those that hold now."""
 
     def __init__(self, folder: Path, configured: Adjustable, timezone: tzinfo | None) -> None:
-        self.settings = configured
-        self._configured = configured.model_dump()
         self._timezone = timezone
-        self._snooze: Snooze | None = None
-        self._path = folder / FILE_NAME
-        self._saver = Saver("a setting", self._path, self._write)
-        self._load()
+        self._file = ControlsFile(folder, configured)
+        self._saver = Saver("a setting", self._file.path, self._write)
+        remove_drafts(self._file.path)
+        self.settings, self._snooze, is_outdated = self._file.read()
+        if is_outdated:
+            self._saver.save()
+        self._log_what_holds()
 
     @property
     def fault(self) -> str | None:
@@ -128,41 +101,17 @@ class Adjustments:
             return "alerts are not snoozed"
         return f"alerts are snoozed for {length_s / 60:g} min"
 
-    def _stored(self) -> _Stored:
-        stored = _Stored()
-        for key, value in self.settings.model_dump().items():
-            if value != self._configured[key]:
-                stored.choices[key] = _Choice(value=value, in_place_of=self._configured[key])
-        if snooze := self._snooze:
-            stored.snooze = _StoredSnooze(until_s=snooze.until_s, length_s=snooze.length_s)
-        return stored
-
     def _write(self) -> None:
-        with replacing(self._path) as file:
-            file.write(self._stored().model_dump_json().encode())
+        self._file.write(self.settings, self._snooze)
 
-    def _load(self) -> None:
-        remove_drafts(self._path)
-        try:
-            self._restore(_Stored.model_validate_json(self._path.read_bytes()))
-        except FileNotFoundError:
-            return
-        except (OSError, ValidationError):
-            log.warning("%s cannot be read, so the config's settings hold", self._path)
-
-    def _restore(self, stored: _Stored) -> None:
-        chosen = {
-            key: choice.value
-            for key, choice in stored.choices.items()
-            if choice.in_place_of == self._configured.get(key)
-        }
-        self.settings = Adjustable.model_validate(self._configured | chosen)
-        if stored.snooze:
-            self._snooze = Snooze.until(stored.snooze.until_s, stored.snooze.length_s)
-        if chosen:
-            log.info("%s sets %s, in place of the config", self._path, ", ".join(chosen))
-        if chosen.keys() != stored.choices.keys():
-            self._saver.save()
+    def _log_what_holds(self) -> None:
+        """Each may be why no alert comes, long after it was set."""
+        if keys := self._file.changed_keys(self.settings):
+            log.info("%s sets %s, in place of the config", self._file.path, ", ".join(keys))
+        if self.settings.quiet_hours:
+            log.info("%s", self._quiet_hours_in_words())
+        if self._snooze and not self._snooze.is_over:
+            log.info("alerts are snoozed until %s", self._snooze.until_stamp)
 
 
 def _parse_zones(text: str) -> object:

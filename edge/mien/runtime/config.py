@@ -24,9 +24,10 @@ from mien.common.limits import MAX_CAMERAS, MAX_RULES
 from mien.common.strict_toml import PathSetting, Section, as_text, as_text_or_digits
 from mien.history.config import HistoryConfig
 from mien.mqtt.config import MqttConfig
+from mien.runtime.controls_file import Adjustable
 from mien.runtime.names import default_device_name, parse_device_name
 from mien.runtime.quiet_hours import QuietHours
-from mien.runtime.state_dir import service_state_dir
+from mien.runtime.state_dir import default_state_dir, listed_camera_dir, service_state_dir
 from mien.web.config import ServerConfig, ViewConfig
 
 SectionT = TypeVar("SectionT", bound=Section)
@@ -116,6 +117,14 @@ class Config(DeviceKeys):
     def name(self) -> str:
         return self.device or default_device_name()
 
+    @property
+    def state_folder(self) -> Path:
+        return self.state_dir or default_state_dir(self.name)
+
+    @property
+    def adjustable(self) -> Adjustable:
+        return Adjustable(**self.analysis.model_dump(), quiet_hours=self.quiet_hours)
+
     def devices(self) -> list["Config"]:
         """A config for each camera, as if it were the only one.
 
@@ -125,9 +134,10 @@ class Config(DeviceKeys):
         if not self.cameras:
             return [self]
         top = self.without_cameras()
-        listed = [top._as(camera) for camera in self.cameras]
-        is_top_a_camera = bool(self.model_fields_set & {"device", "source"})
-        return [top, *listed] if is_top_a_camera else listed
+        if not self.model_fields_set & {"device", "source"}:
+            return [top._as(camera) for camera in self.cameras]
+        shared = top._without_own_view()
+        return [top, *(shared._as(camera) for camera in self.cameras)]
 
     def without_cameras(self) -> "Config":
         return self.model_copy(update={"cameras": []})
@@ -148,10 +158,16 @@ class Config(DeviceKeys):
     def _names(self) -> str:
         return ", ".join(device.name for device in self.devices())
 
+    def _without_own_view(self) -> "Config":
+        """One camera's zones would blind another, and its turn would upset the other's picture."""
+        camera = self.camera.model_copy(update={"rotate": 0, "flip": "none"})
+        analysis = self.analysis.model_copy(update={"ignore": []})
+        return self.model_copy(update={"camera": camera, "analysis": analysis})
+
     def _as(self, camera: ListedCamera) -> "Config":
         config = _overlaid(self, camera)
         if folder := self.state_dir or service_state_dir():
-            return config.model_copy(update={"state_dir": folder / "cameras" / camera.device})
+            return config.model_copy(update={"state_dir": listed_camera_dir(folder, camera.device)})
         return config
 
 

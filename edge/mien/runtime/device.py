@@ -40,7 +40,7 @@ from mien.runtime.recorder import Recorder
 from mien.runtime.reporters import Reported, reporters
 from mien.runtime.shared import Shared
 from mien.runtime.sink import Sink
-from mien.runtime.state_dir import Pause, default_state_dir, locked
+from mien.runtime.state_dir import Pause, locked
 from mien.runtime.stored import Stored, open_stored
 from mien.runtime.today import Today
 
@@ -132,12 +132,10 @@ class DeviceRun:
             log.warning("%s", undelivered)
 
     def lasting_folder(self) -> Path | None:
-        if self._config.state_dir:
-            return self._config.state_dir
         # If a named file run is killed, its subscribers count on the next run to end its alerts.
         is_followed = self._config.mqtt.broker and not self._has_throwaway_name
-        if is_followed or not self.is_file:
-            return default_state_dir(self.name)
+        if self._config.state_dir or is_followed or not self.is_file:
+            return self._config.state_folder
         return None
 
     @contextmanager

@@ -9,6 +9,7 @@ from pydantic import PlainValidator
 _REMEDY = 'want two times of day, such as "22:00-07:00"'
 _BETWEEN = re.compile(r"\s*(?:[-\N{EN DASH}\N{EM DASH}]|\bto\b)\s*")
 _TIME_OF_DAY = re.compile(r"(?P<hour>\d\d?)(?:[:.](?P<minute>[0-5]\d))?\s*(?P<half>am|pm)?")
+_IN_FULL = re.compile(r"\d\d[:.]\d\d")
 
 
 def _normal_form(value: object) -> str | None:
@@ -19,12 +20,24 @@ def _normal_form(value: object) -> str | None:
     text = value.strip().lower()
     if text == "off":
         return None
-    times = [_time_of_day(part) for part in _BETWEEN.split(text)]
-    if len(times) != 2:
+    typed = _BETWEEN.split(text)
+    if len(typed) != 2:
         raise ValueError(_REMEDY)
-    if times[0] == times[1]:
+    start, end = map(_time_of_day, typed)
+    if start == end:
         raise ValueError(f"they begin and end at the same time; {_REMEDY}")
-    return "-".join(times)
+    if _may_lack_am_or_pm(typed, start, end):
+        raise ValueError('morning or evening? Want "22:00-07:00", or "10pm-7am"')
+    return f"{start}-{end}"
+
+
+def _may_lack_am_or_pm(typed: list[str], start: str, end: str) -> bool:
+    """Taken as they stand, "11-7" and "9-11pm" would mute most of the day."""
+    has_half = [text.endswith(("am", "pm")) for text in typed]
+    if any(has_half):
+        return not all(has_half)
+    is_in_full = all(map(_IN_FULL.fullmatch, typed))
+    return end < start < "13:00" and not is_in_full
 
 
 def _time_of_day(text: str) -> str:

@@ -4,10 +4,10 @@ import re
 import time
 from typing import NamedTuple
 
-from mien.common.clock import utc_stamp, wall_s
+from mien.common.clock import DAY_S, utc_stamp, wall_s
 from mien.common.errors import MienError
 
-LONGEST_SNOOZE_S = 7 * 24 * 3600
+LONGEST_SNOOZE_S = 7 * DAY_S
 _LENGTH = re.compile(
     r"(?P<number>\d+(?:[.,]\d+)?) ?(?:m|mins?|minutes?|(?P<hours>h|hours?)|(?P<days>d|days?))?"
 )

@@ -35,6 +35,15 @@ def default_state_dir(device: str) -> Path:
     return Path(state_home, "mien", device)
 
 
+def listed_camera_dir(folder: Path, device: str) -> Path:
+    """That of a `[[cameras]]` table, inside the `folder` of the whole process."""
+    return folder / "cameras" / device
+
+
+def listed_cameras_in(folder: Path) -> list[str]:
+    return sorted(lock.parent.name for lock in folder.glob("cameras/*/lock"))
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[Path]:
     """Makes the folder if need be, and keeps any other mien out of it."""

@@ -9,7 +9,7 @@ from mien.history.database import Database
 from mien.history.store import History
 from mien.learning.corrections import Corrections
 from mien.mqtt.outbox import Outboxes
-from mien.runtime.adjustments import Adjustable, Adjustments
+from mien.runtime.adjustments import Adjustments
 from mien.runtime.config import Config
 from mien.runtime.state_dir import Pause
 
@@ -26,13 +26,12 @@ class Stored(NamedTuple):
 
 
 def open_stored(folder: Path, config: Config, pipeline: Pipeline) -> Stored:
-    configured = Adjustable(**config.analysis.model_dump(), quiet_hours=config.quiet_hours)
     history = _open_history(folder, config)
     return Stored(
         folder=folder,
         outboxes=Outboxes.of(folder, for_broker=bool(config.mqtt.broker)),
         pause=Pause(folder),
-        adjustments=Adjustments(folder, configured, config.timezone),
+        adjustments=Adjustments(folder, config.adjustable, config.timezone),
         history=history,
         corrections=Corrections(folder, pipeline, history.keep_days if history else 0),
     )

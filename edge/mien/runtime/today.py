@@ -3,10 +3,10 @@
 import logging
 from datetime import tzinfo
 
-from mien.common.clock import local_now, midnight_s, wall_s
+from mien.common.clock import DAY_S, local_now, midnight_s, wall_s
 from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
-from mien.history.records import DAY_S, Activity, combined
+from mien.history.records import Activity, combined
 from mien.history.store import History
 from mien.runtime.moments import MomentSink
 

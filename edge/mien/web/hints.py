@@ -53,6 +53,17 @@ def advice(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) 
     return [hint for hint in dict.fromkeys(found) if hint and hint != _WATCHING]
 
 
+def code_of(face: Face) -> Code | None:
+    """Why it is not read whole. A bundle with no cascade gives no code for a hidden part."""
+    if face.anxiety:
+        return face.anxiety.code
+    if face.quality and face.quality.mouth_hidden:
+        return "mouth_hidden"
+    if face.quality and face.quality.eyes_hidden:
+        return "eyes_hidden"
+    return None
+
+
 def _hint_without_face(pixels: Pixels) -> str:
     is_dark = pixels[::8, ::8].mean() < DARK_LEVEL
     return _TOO_DARK if is_dark else _NO_FACE
@@ -79,8 +90,8 @@ def _named(tracks: list[int]) -> str:
 
 def _hint(face: Face, frame_size: tuple[int, int]) -> str | None:
     _, _, width_px, _ = face.box
-    if face.anxiety and face.anxiety.code:
-        return HINTS_BY_CODE[face.anxiety.code]
+    if code := code_of(face):
+        return HINTS_BY_CODE[code]
     if _touches_edge(face, frame_size):
         return _CUT_OFF
     if width_px < COMFORTABLE_WIDTH_PX:

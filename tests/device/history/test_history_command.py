@@ -5,8 +5,8 @@ import pytest
 
 from fleets import alert
 from histories import NEW_YEAR_S, SIGNS
-from mien.common.clock import wall_s
-from mien.history.records import DAY_S, Activity, Alert
+from mien.common.clock import DAY_S, wall_s
+from mien.history.records import Activity, Alert
 from mien.history.store import History
 from mien.mqtt.outbox import Outboxes
 from support import assert_refused, mien
@@ -82,6 +82,17 @@ def test_the_only_device_needs_no_name_unless_it_is_to_be_erased(config, tmp_pat
     (tmp_path / "hall").rename(tmp_path / "state/mien/hall")
     assert_refused(mien("history", "--erase"), "--device", "hall")
     assert "alert a1" in mien("history").stdout
+
+
+def test_no_camera_of_a_shared_folder_is_taken_for_another(config, tmp_path):
+    shared = tmp_path / "data"
+    (shared / "cameras").mkdir(parents=True)
+    (tmp_path / "hall/lock").touch()
+    hall = (tmp_path / "hall").rename(shared / "cameras/hall")
+    for device in ([], ["--device=hal"]):
+        assert_refused(mien("history", "--erase", "--state-dir", shared, *device), "with hall")
+    assert mien("history", "--erase", "--state-dir", shared, "--device=hall").returncode == 0
+    assert os.listdir(hall) == ["lock"]
 
 
 def test_mistakes_name_their_remedy(config, tmp_path):

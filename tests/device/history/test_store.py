@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from histories import ALERTS_A_DAY, NEW_YEAR_S, live_a_day
+from mien.common.clock import DAY_S
 from mien.common.errors import MienError
-from mien.history.records import DAY_S, Activity, Alert
+from mien.history.records import Activity, Alert
 from mien.history.store import History
 from support import ROOT, wait_until
 

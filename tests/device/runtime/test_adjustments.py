@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mien.common.clock import DAY_S
 from mien.common.commands import parse_command
 from mien.common.control import ControlState
 from mien.common.errors import MienError
-from mien.history.records import DAY_S
-from mien.runtime.adjustments import Adjustable, Adjustments
+from mien.runtime.adjustments import Adjustments
+from mien.runtime.controls_file import Adjustable
 
 
 def started(folder, zone="UTC", **configured):
@@ -82,6 +83,10 @@ def test_no_wrong_clock_lengthens_a_snooze_or_revives_it(clock, tmp_path, jump_s
         ("snooze 8 days", "send pause"),
         ("quiet 25:00-07:00", "quiet_hours: want two times"),
         ("quiet 22:00", "quiet_hours: want two times"),
+        *[
+            (f"quiet {typed}", "morning or evening")
+            for typed in ("11-7", "10:30-6:00", "10-7am", "9-11pm", "10pm-7")
+        ],
         ("quiet 0-24", "the same time"),
         ("ignore left half", "ignore: want JSON"),
         ("ignore " + "[" * 3000, "ignore: want JSON"),

@@ -13,10 +13,12 @@ state_dir = "/srv/mien"
 [camera]
 rotate = 180
 fps = 20
+[analysis]
+ignore = [[0.5, 0, 0.5, 1]]
 [[cameras]]
 device = "Front-Door"
 source = "rtsp://me:hunter2@door/1"
-camera.rotate = 0
+camera.rotate = 90
 [[cameras]]
 device = "desk"
 source = "http://desk:81/stream"
@@ -41,7 +43,8 @@ def read(tmp_path):
 def test_each_camera_has_the_files_keys_except_those_that_it_sets(read):
     hall, door, desk = read(TWO_MORE, broker="mqtt://hub").devices()
     assert [device.name for device in (hall, door, desk)] == ["hall", "Front-Door", "desk"]
-    assert [device.camera.rotate for device in (hall, door, desk)] == [180, 0, 180]
+    assert [device.camera.rotate for device in (hall, door, desk)] == [180, 90, 0]
+    assert [len(device.analysis.ignore) for device in (hall, door, desk)] == [1, 0, 0]
     assert (door.camera.fps, door.mqtt.broker.host) == (20, "hub")
     assert (door.analysis.sensitivity, desk.analysis.sensitivity) == ("normal", "high")
     assert (hall.state_dir, desk.state_dir) == (Path("/srv/mien"), Path("/srv/mien/cameras/desk"))
@@ -49,7 +52,8 @@ def test_each_camera_has_the_files_keys_except_those_that_it_sets(read):
 
 def test_a_top_with_no_device_and_no_source_is_no_camera(read, monkeypatch):
     monkeypatch.setenv("STATE_DIRECTORY", "/var/lib/mien")
-    (only,) = read(listed(("door", "usb:1"))).devices()
+    (only,) = read("camera.rotate = 180\n" + listed(("door", "usb:1"))).devices()
+    assert only.camera.rotate == 180
     assert only.state_dir == Path("/var/lib/mien/cameras/door")
 
 

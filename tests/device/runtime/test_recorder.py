@@ -9,8 +9,8 @@ from histories import NEW_YEAR_S, live_a_day
 from mien.analysis.records.events import Event
 from mien.analysis.records.results import Anxiety, Expression, Face, Result
 from mien.analysis.room import PRESENT_FOR_S
+from mien.common.clock import DAY_S
 from mien.common.control import DeviceStatus
-from mien.history.records import DAY_S
 from mien.history.store import History
 from mien.runtime.recorder import SAVE_EVERY_S, Recorder
 from mien.runtime.today import Today

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import get_args
 
 import cv2
@@ -24,6 +25,13 @@ def test_hints_say_what_to_change(pipeline, face, change, words):
     picture = change(face)
     (hint,) = hints(picture, pipeline.step(picture, 0))
     assert words in hint
+
+
+def test_a_mask_is_named_also_with_a_bundle_that_judges_nobody(pipeline, face):
+    result = pipeline.step(face, 0)
+    (seen,) = result.faces
+    masked = replace(seen, anxiety=None, quality=replace(seen.quality, mouth_hidden=True))
+    assert advice(face, replace(result, faces=(masked,))) == [HINTS_BY_CODE["mouth_hidden"]]
 
 
 def test_every_reason_why_a_face_cannot_be_read_has_a_hint():

@@ -20,7 +20,8 @@ from mien.capture.live import FIRST_PICTURE_WITHIN_S
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
 from mien.runtime.config import Config
-from mien.web.hints import advice
+from mien.runtime.controls_file import ControlsFile
+from mien.web.hints import advice, code_of
 
 LEAST_READ_SHARE = 0.5
 # Advice that holds for less of the time is about a blink or a glance.
@@ -102,7 +103,9 @@ class _Look:
 
 def check_face(config: Config, duration_s: float) -> str:
     """Returns how well a face was read, or raises why it was not. Each further line is advice."""
-    pipeline = Pipeline(config.bundle, config.analysis, models=Models(config.delegate))
+    # With the zones that were drawn on the page, in which the device would see nobody.
+    settings = ControlsFile(config.state_folder, config.adjustable).read().settings
+    pipeline = Pipeline(config.bundle, settings, models=Models(config.delegate))
     look = _look(config, pipeline, duration_s)
     _check_rate(look)
     if turn_deg := _turn_needed_deg(look, pipeline):
@@ -130,7 +133,7 @@ def _look(config: Config, pipeline: Pipeline, duration_s: float) -> _Look:
 
 
 def _is_read(face: Face) -> bool:
-    return face.expression is not None and not (face.anxiety and face.anxiety.code)
+    return face.expression is not None and code_of(face) is None
 
 
 def _awaits_score(face: Face) -> bool:

@@ -10,10 +10,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from mien.analysis.bundle import read_bundle
+from mien.analysis.rules.judge import RuleJudge
 from mien.common.clock import clock_synced, utc_now
 from mien.common.errors import MienError
 from mien.deploy.board import service
 from mien.deploy.board.aiming import frames_of
+from mien.deploy.board.self_test import self_test
 from mien.deploy.programs import run
 from mien.mqtt.config import MqttConfig
 from mien.mqtt.conversation import check_round_trip, conversation
@@ -69,6 +72,15 @@ def check_face_of_service(config: Config) -> str:
         return "is read, says the service"
     hint = REMEDIES[home.cause] if home.cause else _LOOK_ITSELF
     raise MienError(f"is not read ({home.cause or home.status}), says the service\n{hint}")
+
+
+def check_bundle(config: Config) -> str:
+    """As `mien run` would use it: with the delegate, and for the expressions that rules name."""
+    words = f"{self_test(config.bundle, config.delegate)}, passes the self-test"
+    labels = read_bundle(config.bundle).classifier.labels
+    for device in config.devices():
+        RuleJudge(device.rules, labels)
+    return f"{words} with {config.delegate.name}" if config.delegate else words
 
 
 def check_broker(config: MqttConfig, devices: Sequence[str]) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mien.analysis.bundle import Bundle
+from mien.analysis.imaging.delegate import Delegate
+from mien.analysis.imaging.inference import Models
 from mien.analysis.pipeline import Pipeline
 from mien.capture.files import read_frames
 from mien.capture.source import SAMPLE_CLIP
@@ -38,16 +40,18 @@ class _Outputs:
         return len(set(self.anxiety_scores)) > 1
 
 
-def self_test(bundle: Path | None) -> str:
+def self_test(bundle: Path | None, delegate: Delegate | None = None) -> str:
     """Plays the sample. Returns the bundle's name and hash, or raises MienError.
 
     A bundle of the user's need not alert on the sample, but it must tell its calm from its fear.
     """
-    pipeline = Pipeline(bundle)
+    pipeline = Pipeline(bundle, models=Models(delegate))
     with _sample_for(pipeline.bundle) as sample:
         outputs = _play(sample, pipeline)
     anxiety_works = outputs.anxiety_moves or pipeline.bundle.cascade is None
     if not (outputs.are_finite and outputs.features_move and anxiety_works):
+        if delegate:
+            raise delegate.failure("fails the self-test")
         raise MienError(
             f"{bundle or 'the built-in bundle'}: fails the self-test, for it does not tell the"
             " sample's calm face from its fearful one; export it again"

@@ -5,16 +5,14 @@ from dataclasses import asdict
 
 from flask import Blueprint, Response, abort, jsonify, request
 
-from mien.history.records import DAY_S, MINUTE_S, Activity, Alert, combined
+from mien.common.clock import DAY_S, LAST_TIME_S, MINUTE_S
+from mien.history.records import Activity, Alert, combined
 from mien.web.api.camera import asked_camera
 from mien.web.api.corrections import with_verdicts
 from mien.web.hints import REMEDIES
 
 # A week, with room for a change of the clocks.
 LONGEST_PERIOD_S = 8 * DAY_S
-# With less of the presence judged, the page names the cause and the remedy.
-GOOD_JUDGED_SHARE = 0.8
-_LAST_TIME_S = 2**35
 
 routes = Blueprint("history", __name__)
 
@@ -24,7 +22,7 @@ def period() -> Response:
     device = asked_camera().device
     if device.history is None:
         abort(404, "The history is turned off. To keep one, set history.enabled = true.")
-    start_s = _seconds("start_s", 0, _LAST_TIME_S)
+    start_s = _seconds("start_s", 0, LAST_TIME_S)
     end_s = _seconds("end_s", start_s, start_s + LONGEST_PERIOD_S)
     activity = device.history.activity(start_s, end_s, _seconds("step_s", MINUTE_S, DAY_S))
     events = device.history.alerts(start_s, end_s)
@@ -57,6 +55,6 @@ def _advice(activity: Sequence[Activity]) -> str | None:
     """A dark night must not hide what spoils the day, so the times with somebody there decide."""
     attended = [step for step in activity if step.present_s]
     total = combined(attended or activity, start_s=0)
-    if total.cause is None or (total.judged_share or 0.0) >= GOOD_JUDGED_SHARE:
+    if total.cause is None or total.is_well_judged:
         return None
     return REMEDIES.get(total.cause)

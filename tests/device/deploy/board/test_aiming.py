@@ -8,6 +8,7 @@ from http_camera import http_camera, jpeg_of
 from mien.common.errors import MienError
 from mien.deploy.board.aiming import check_face
 from mien.runtime.config import Config
+from mien.runtime.controls_file import Adjustable, ControlsFile
 from support import write_video
 
 LOOK_S = 2
@@ -58,6 +59,20 @@ def test_a_portrait_does_not_pass_for_somebody(face, tmp_path):
 def test_a_camera_that_is_too_slow_for_alerts_is_a_fault(look_at):
     with pytest.raises(MienError, match=r"2\.0 pictures a second"):
         look_at(np.copy, fps=2)
+
+
+def test_a_snapshot_that_is_seldom_renewed_shows_its_true_rate(sample):
+    jpegs = [jpeg_of(picture) for picture in sample[:4] for _ in range(4)]
+    with http_camera(jpegs) as server, pytest.raises(MienError, match="pictures a second"):
+        check_face(Config(source=server.url("snapshot")), duration_s=2.5)
+
+
+def test_a_zone_that_was_drawn_on_the_page_counts(look_at):
+    folder = Config().state_folder
+    folder.mkdir(parents=True)
+    ControlsFile(folder, Adjustable()).write(Adjustable(ignore=[[0, 0, 1, 1]]), snooze=None)
+    with pytest.raises(MienError, match="read in 0%"):
+        look_at(np.copy)
 
 
 @pytest.mark.parametrize("flip", ["none", "horizontal"])

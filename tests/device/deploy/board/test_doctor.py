@@ -55,6 +55,18 @@ def test_of_several_cameras_each_is_looked_through(story, face, tmp_path):
     assert re.search(r"^FAULT +face +door: was read in 0%.*\n +No face", report, re.MULTILINE)
 
 
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"delegate": {"library": "libabsent.so"}}, "delegate.library"),
+        ({"rules": [{"name": "it", "expression": "bored", "for_s": 5}]}, r"rules\[1\].expression"),
+    ],
+)
+def test_what_would_stop_a_run_is_a_fault(keys, words):
+    with pytest.raises(MienError, match=words):
+        doctor.check_bundle(Config(**keys))
+
+
 def test_with_no_seconds_no_face_is_looked_for(story):
     assert "face" not in verdicts("--source", story, "--seconds", "0")
 
