@@ -8,13 +8,15 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from mien.common.clock import MINUTE_S
+from pydantic import Field, Json, TypeAdapter, ValidationError
+
+from mien.common.clock import LAST_TIME_S, MINUTE_S
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, sync_folder
 from mien.history.records import Activity, Alert, combined
@@ -63,6 +65,11 @@ _SELECT_MINUTES = f"""
     WHERE minute >= ? / {MINUTE_S}.0 AND minute < ? / {MINUTE_S}.0
     ORDER BY minute
 """
+_ALERT_COLUMNS = [field.name for field in fields(Alert)]
+_SELECT_ALERTS = f"""
+    SELECT {", ".join(_ALERT_COLUMNS)}
+    FROM alerts WHERE start_s >= ? AND start_s < ? ORDER BY start_s
+"""
 _SELECT_FIRST_TIME = f"""
     SELECT min(time_s) FROM (
         SELECT min(minute) * {MINUTE_S} AS time_s FROM minutes WHERE minute >= ? / {MINUTE_S}.0
@@ -73,6 +80,15 @@ _REPLACE_ALERT = """
     REPLACE INTO alerts
     VALUES (:id, :start_s, :track, :rule, :score, :reason, :signs, :muted, :duration_s, :cause)
 """
+# SQLite has no checksums, so a flipped bit comes back as a value of another kind.
+_Time = Annotated[float, Field(ge=0, le=LAST_TIME_S)]
+_TIME_OR_NONE = TypeAdapter[float | None](_Time | None)
+_MINUTE_ROWS = TypeAdapter(
+    list[tuple[_Time, int, int, int, float | None, str | None, str | None, int]]
+)
+_ALERT = TypeAdapter(Alert)
+_SIGNS = TypeAdapter(Json[dict[str, float]])
+_Row = tuple[object, ...]
 
 
 class UnusableError(MienError):
@@ -95,16 +111,21 @@ class Database:
         return os.path.exists(self.path)
 
     def minutes(self, start_s: float, end_s: float) -> list[Activity]:
-        return [Activity(*row) for row in self._select(_SELECT_MINUTES, start_s, end_s)]
+        with self._naming_faults():
+            return _minutes(self._select(_SELECT_MINUTES, start_s, end_s))
 
     def alerts(self, start_s: float, end_s: float) -> list[Alert]:
-        query = "SELECT * FROM alerts WHERE start_s >= ? AND start_s < ? ORDER BY start_s"
-        return [_alert(row) for row in self._select(query, start_s, end_s)]
+        with self._naming_faults():
+            return [_alert(row) for row in self._select(_SELECT_ALERTS, start_s, end_s)]
 
     def first_time_s(self, from_s: float) -> float | None:
         """That of the first minute or alert since `from_s`."""
-        rows = self._select(_SELECT_FIRST_TIME, from_s, from_s)
-        return rows[0][0] if rows else None
+        with self._naming_faults():
+            rows = self._select(_SELECT_FIRST_TIME, from_s, from_s)
+            first_s = _TIME_OR_NONE.validate_python(rows[0][0] if rows else None)
+            if first_s is not None and first_s < from_s:
+                raise sqlite3.DatabaseError("its rows are out of order")
+        return first_s
 
     def save(
         self, minutes: Sequence[Activity], alerts: Sequence[Alert], *, keep_from_s: float
@@ -136,14 +157,13 @@ class Database:
                 file.unlink(missing_ok=True)
         sync_folder(self.path.parent)
 
-    def _select(self, query: str, *values: float) -> list[sqlite3.Row]:
-        with self._naming_faults():
-            if not self.path.exists():
+    def _select(self, query: str, *values: float) -> list[_Row]:
+        if not self.path.exists():
+            return []
+        with self._connection(READER_WAITS_S) as connection:
+            if self._is_blank(connection):
                 return []
-            with self._connection(READER_WAITS_S) as connection:
-                if self._is_blank(connection):
-                    return []
-                return connection.execute(query, values).fetchall()
+            return connection.execute(query, values).fetchall()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -158,9 +178,7 @@ class Database:
                     yield connection
 
     def _connection(self, wait_s: float) -> closing[sqlite3.Connection]:
-        connection = sqlite3.connect(self.path, timeout=wait_s)
-        connection.row_factory = sqlite3.Row
-        return closing(connection)
+        return closing(sqlite3.connect(self.path, timeout=wait_s))
 
     def _is_blank(self, connection: sqlite3.Connection) -> bool:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
@@ -178,12 +196,14 @@ class Database:
             raise UnusableError(self.path, str(error)) from error
         except sqlite3.DatabaseError as error:
             raise DamagedError(self.path, f"it is damaged ({error})") from error
+        except (UnicodeError, ValidationError) as error:
+            raise DamagedError(self.path, "it is damaged (a value makes no sense)") from error
 
 
 def _add_minute(connection: sqlite3.Connection, minute: Activity) -> None:
     """A minute has a row already after a restart within it, or if the clock was set back."""
     earlier = connection.execute(_SELECT_MINUTES, [minute.start_s, minute.start_s + MINUTE_S])
-    whole = combined([*(Activity(*row) for row in earlier), minute], minute.start_s)
+    whole = combined([*_minutes(earlier), minute], minute.start_s)
     row = [
         int(whole.start_s // MINUTE_S),
         round(whole.watched_s),
@@ -204,7 +224,10 @@ def _word_id(connection: sqlite3.Connection, word: str | None) -> int | None:
     return int(connection.execute("SELECT id FROM words WHERE word = ?", [word]).fetchone()[0])
 
 
-def _alert(row: sqlite3.Row) -> Alert:
-    fields: dict[str, Any] = dict(row)
-    fields |= {"signs": json.loads(row["signs"]), "muted": bool(row["muted"])}
-    return Alert(**fields)
+def _minutes(rows: Iterable[_Row]) -> list[Activity]:
+    return [Activity(*row) for row in _MINUTE_ROWS.validate_python(list(rows))]
+
+
+def _alert(row: _Row) -> Alert:
+    values = dict(zip(_ALERT_COLUMNS, row, strict=True))
+    return _ALERT.validate_python(values | {"signs": _SIGNS.validate_python(values["signs"])})

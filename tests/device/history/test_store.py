@@ -1,5 +1,6 @@
 import itertools
 import os
+import random
 import sqlite3
 import stat
 import sys
@@ -13,6 +14,9 @@ from hypothesis import strategies as st
 from histories import ALERTS_A_DAY, NEW_YEAR_S, live_a_day
 from mien.common.clock import DAY_S
 from mien.common.errors import MienError
+from mien.history import report
+from mien.history.database import Database
+from mien.history.days import days
 from mien.history.records import Activity, Alert
 from mien.history.store import History
 from support import ROOT, wait_until
@@ -200,3 +204,24 @@ def test_the_file_of_a_newer_mien_is_left_as_it_is(tmp_path):
     with pytest.raises(MienError, match="update mien"):
         history.alerts(*ALL_TIME)
     assert on_disk(tmp_path) == before
+
+
+def test_a_flipped_bit_is_named_as_damage_and_never_stops_the_writer(tmp_path):
+    history = History(tmp_path, keep_days=30)
+    history.add_moment(Activity(NEW_YEAR_S, 60, 60, 15, 0.9, "fear", "too_small", 45))
+    history.put_alert(Alert("a", NEW_YEAR_S + 0.5, 1, None, 0.9, "eyes wide", {"eyes wide": 1.0}))
+    history.save_everything()
+    database = Database(tmp_path)
+    whole = database.path.read_bytes()
+    chance = random.Random(0)
+    refusals = 0
+    for index in chance.sample([index for index, byte in enumerate(whole) if byte], 200):
+        damaged = bytearray(whole)
+        damaged[index] ^= 1 << chance.randrange(8)
+        database.path.write_bytes(damaged)
+        try:
+            list(report.lines(days(database, 0, None), None, {}))
+        except MienError:
+            refusals += 1
+        History(tmp_path, keep_days=30)
+    assert refusals > 20
