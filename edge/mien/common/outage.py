@@ -64,6 +64,11 @@ class Outage:
             log.info("%s %s", self._subject, news)
             self._must_log_recovery = False
 
+    def recovered(self, news: str) -> None:
+        """As `works`, for something whose working is news only after a fault."""
+        if self.fault:
+            self.works(news)
+
     def _was_steady(self) -> bool:
         since_s = self._working_since_s
         return since_s is not None and time.monotonic() - since_s >= STEADY_AFTER_S

@@ -108,6 +108,7 @@ class History:
             self._open_parts = {}
             self._alerts = {}
             self._database.erase()
+            self._outage.recovered("is erased")
 
     def _open_minute(self) -> list[Activity]:
         parts = self._open_parts.values()
@@ -135,8 +136,7 @@ class History:
         except UnusableError as error:
             self._outage.failed(f"cannot be written ({error.cause}); a restart may lose some")
             return False
-        if self._outage.fault:
-            self._outage.works("can be written again")
+        self._outage.recovered("can be written again")
         return True
 
     def _write_past_damage(self, write: Callable[[], None]) -> None:

@@ -75,8 +75,7 @@ class KeptAlerts:
         except OSError as error:
             self._outage.failed(f"cannot be saved ({error.strerror}); a restart would lose them")
             return
-        if self._outage.fault:
-            self._outage.works("can be written again")
+        self._outage.recovered("can be written again")
 
     def _save(self, file: AlertFile) -> None:
         self._folder.write(file, self._in_memory[file.alert_id])

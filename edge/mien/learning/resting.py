@@ -1,4 +1,4 @@
-"""The folder of remembered resting faces: one file for each. docs/learning.md has the format."""
+"""The folder of remembered resting faces, a file each. docs/resting-faces.md has the format."""
 
 import hashlib
 import logging

@@ -32,7 +32,7 @@ _DIAGNOSTIC: _Entity = {"entity_category": "diagnostic"}
 _SETTING: _Entity = {"entity_category": "config"}
 _MEASURED: _Entity = {"state_class": "measurement"}
 _LONGEST_STATE = 255
-# A snooze of another length shows as the next longer one.
+# A snooze of another length shows as the next longer one, or else as the longest.
 _SNOOZE_AS_OPTION = (
     "{% set minutes = value_json.snooze_min %}"
     "{% if not minutes %}off{% elif minutes <= 15 %}15 min{% elif minutes <= 60 %}1 hour"

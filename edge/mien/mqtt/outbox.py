@@ -194,8 +194,7 @@ class Outbox(Generic[EventT]):
         except OSError as error:  # the events are still in memory, and still go out
             self._outage.failed(f"cannot be written ({error.strerror}); a restart may lose alerts")
             return
-        if self._outage.fault:
-            self._outage.works("can be written again")
+        self._outage.recovered("can be written again")
 
     def _write(self) -> None:
         with replacing(self._path) as file:

@@ -92,8 +92,7 @@ class Saver:
         except OSError as error:
             self._outage.failed(f"cannot be saved ({error.strerror}); a restart would undo it")
             return
-        if self._outage.fault:
-            self._outage.works("is saved")
+        self._outage.recovered("is saved")
 
     def retry(self) -> None:
         if self.fault and time.monotonic() >= self._retry_at_s:

@@ -204,6 +204,8 @@ def test_the_file_of_a_newer_mien_is_left_as_it_is(tmp_path):
     with pytest.raises(MienError, match="update mien"):
         history.alerts(*ALL_TIME)
     assert on_disk(tmp_path) == before
+    history.erase()
+    assert history.fault is None
 
 
 def test_a_flipped_bit_is_named_as_damage_and_never_stops_the_writer(tmp_path):

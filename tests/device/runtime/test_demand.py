@@ -17,6 +17,7 @@ from mien.mqtt.publisher import Publisher
 from mien.runtime.config import Config
 from mien.runtime.loop import Controls, Loop
 from mien.runtime.marks import Marks
+from mien.runtime.muting import Gates
 from mien.runtime.reporters import Reported, reporters
 from mien.runtime.sink import Sink
 from mien.runtime.stored import open_stored
@@ -84,6 +85,8 @@ def test_only_a_short_state_interval_asks_for_every_frame(config, frames, face, 
     outboxes = Outboxes.of(tmp_path, for_broker=True)
     inbox = Inbox(CommandQueue())
     publisher = Publisher("hall", outboxes, inbox, announcement=None, wake=lambda: None)
-    sinks = reporters(publisher, config, Reported(Pipeline(bundle), [], None, lambda: None))
+    gates = Gates.shut_while(lambda: None)
+    reported = Reported(Pipeline(bundle), RuleJudge([], ()), gates, judged_today=lambda: None)
+    sinks = reporters(publisher, config, reported)
     viewer = play(clip, Viewer(), bundle, tmp_path, sinks)
     assert len(viewer.times) == frames

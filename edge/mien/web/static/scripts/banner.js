@@ -2,7 +2,7 @@
 
 import { isOpen, mark } from "./alerts.js";
 import { byId, childrenFor, element, PressGuard, setIcon, setText } from "./dom.js";
-import { capitalized, clockWords, percent, statusWords } from "./words.js";
+import { capitalized, deadlineWords, percent, statusWords } from "./words.js";
 
 const ICONS = {
   alert: "warning",
@@ -47,7 +47,7 @@ function causes(now, alert) {
 
 function asides({ controls, judged_today: judgedShare, hints, status }) {
   if (controls.muted === "snoozed") {
-    return [`No alert is sent until ${clockWords(new Date(controls.snoozed_until))}.`];
+    return [`No alert is sent until ${deadlineWords(new Date(controls.snoozed_until))}.`];
   }
   if (controls.muted) return [`Quiet hours: no alert is sent (${controls.quiet_hours}).`];
   const hasRoom = status === "calm" && hints.length === 0;

@@ -55,6 +55,12 @@ export function dayWords(date) {
   return DAY.format(date);
 }
 
+/** A time of day alone would pass for today's. */
+export function deadlineWords(date) {
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? clockWords(date) : momentWords(date);
+}
+
 export function momentWords(date) {
   return `${dayWords(date)}, ${clockWords(date)}`;
 }
