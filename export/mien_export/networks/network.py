@@ -21,6 +21,11 @@ def computing_device() -> torch.device:
     return torch.device("cpu")
 
 
+def as_batch(view: View, crops: Iterable[Pixels | Floats]) -> Tensor:
+    """(faces, channels, size, size), with the channels last in memory."""
+    return torch.from_numpy(np.stack([view(crop) for crop in crops])).permute(0, 3, 1, 2)
+
+
 class TracedBody(nn.Module):
     """A body that holds shapes and axes in tensors, as ONNX does.
 
@@ -60,9 +65,7 @@ class Network(nn.Module):
         return torch.zeros(1, self.view.channels, size, size, device=self.device)
 
     def batch(self, crops: Iterable[Pixels | Floats]) -> Tensor:
-        """(faces, channels, size, size), with the channels last in memory."""
-        values = torch.from_numpy(np.stack([self.view(crop) for crop in crops]))
-        return values.permute(0, 3, 1, 2).to(self.device, memory_format=torch.channels_last)
+        return as_batch(self.view, crops).to(self.device, memory_format=torch.channels_last)
 
     def embed(self, batch: Tensor) -> Tensor:
         return torch.flatten(self.body(batch), 1)

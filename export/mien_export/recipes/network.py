@@ -1,7 +1,7 @@
 """A network's part of a recipe. docs/recipes.md explains each key."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -44,6 +44,14 @@ def _share_or_scan(value: object) -> float | str:
 
 def _as_a_section_is_spelt(name: str) -> str:
     return name.strip().lower().replace("-", "_")
+
+
+def named_by_their_sections(tables: Any) -> Any:
+    """Gives each table its section's name as its `name`."""
+    is_table = isinstance(tables, dict)
+    if not is_table or not all(isinstance(table, dict) for table in tables.values()):
+        raise ValueError("want a section for each, with its name after a dot")
+    return {name: table | {"name": name} for name, table in tables.items()}
 
 
 PartName = Annotated[str, AfterValidator(_as_a_section_is_spelt)]
@@ -101,6 +109,7 @@ class NetworkRecipe(Section):
     phases: list[Phase] = Field(default_factory=list)
     optimizer: Literal["muon", "adamw", "sgd"] = "adamw"
     learning_rate: float = Field(default=1e-3, gt=0)
+    first_layer_share: float = Field(default=1.0, gt=0, le=1)
     plateau: Plateau | None = None
     batch_size: int = Field(default=64, ge=2)
     augmentation: Augmentation = "camera"

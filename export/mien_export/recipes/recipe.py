@@ -15,7 +15,7 @@ from mien_export.recipes.cascade import CameraRecipe, CascadeRecipe
 from mien_export.recipes.data import DataRecipe
 from mien_export.recipes.distillation import DistillationRecipe
 from mien_export.recipes.face_models import FaceModelsRecipe
-from mien_export.recipes.network import NetworkRecipe, PartName
+from mien_export.recipes.network import NetworkRecipe, PartName, named_by_their_sections
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 BOVW = "bovw"
@@ -85,13 +85,7 @@ class Recipe(Section):
     classifier: ClassifierRecipe
     budget: Budget
 
-    @field_validator("networks", mode="before")
-    @classmethod
-    def _named_by_their_sections(cls, networks: Any) -> Any:
-        is_table = isinstance(networks, dict)
-        if not is_table or not all(isinstance(table, dict) for table in networks.values()):
-            raise ValueError("want a section for each, written [networks.NAME]")
-        return {name: table | {"name": name} for name, table in networks.items()}
+    _name_networks = field_validator("networks", mode="before")(named_by_their_sections)
 
     @model_validator(mode="after")
     def _names_are_known(self) -> "Recipe":
@@ -102,7 +96,6 @@ class Recipe(Section):
         _check_names("features.parts", self.features.parts, parts)
         _check_names("features.in_float", self.features.in_float, networks)
         if self.distillation:
-            _check_names("distillation.teachers", self.distillation.teachers, networks)
             _check_names("distillation.students", list(self.distillation.students), networks)
         return self
 
@@ -145,7 +138,7 @@ class Recipe(Section):
     @property
     def students(self) -> dict[str, NetworkRecipe]:
         """The fused networks that are distilled, as they are from then on."""
-        if self.distillation is None or not self.distillation.use:
+        if self.distillation is None or not self.distillation.is_used_on(self.data):
             return {}
         return {
             network.name: self.distillation.students[network.name].applied_to(network)
@@ -155,15 +148,16 @@ class Recipe(Section):
 
     @property
     def teachers(self) -> list[NetworkRecipe]:
-        """Those named, then their dense controls. Without students there are none."""
+        """Without students there are none."""
         if self.distillation is None or not self.students:
             return []
-        return _without_repeats(_with_controls(self._named(self.distillation.teachers)))
+        crop_px = self.crop_format.size_px
+        return [teacher.network(crop_px) for teacher in self.distillation.teachers.values()]
 
     @property
     def trained_networks(self) -> list[NetworkRecipe]:
-        """Those that are fused, their dense controls, and the teachers."""
-        return _without_repeats(_with_controls(self.fused_networks) + self.teachers)
+        """Those that are fused, and their dense controls."""
+        return _without_repeats(_with_controls(self.fused_networks))
 
     @property
     def crop_format(self) -> CropFormat:
@@ -181,7 +175,7 @@ class Recipe(Section):
             "seed": self.seed,
             "data": self.data.model_dump(exclude={"path", "credit", "terms"}, exclude_none=True),
             "features": self.features.model_dump(exclude_defaults=True),
-            "networks": _identities(_without_repeats(_with_controls(self.fused_networks))),
+            "networks": _identities(self.trained_networks),
             "distillation": self._distillation_identity(),
             "bovw": self.bovw.model_dump() if self.uses_bovw else None,
             "face_models": self._face_models_identity(),
@@ -202,7 +196,7 @@ class Recipe(Section):
         if self.distillation is None or not self.students:
             return None
         return {
-            "teachers": _identities(self.teachers),
+            "teachers": self.distillation.teachers_identity(),
             "students": {name: self.distillation.identity(name) for name in self.students},
         }
 

@@ -5,7 +5,7 @@ embedding still when the light or the camera changes, which the alerts and the l
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,22 +14,22 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from mien.analysis.expression.classifier import softmax
 from mien.common.arrays import Floats, Ints, Pixels, unit_length
 from mien.common.files import replacing
 from mien_export.datasets.faces import Faces
 from mien_export.networks.network import Network
 from mien_export.packing.embeddings import fit_projection
-from mien_export.packing.prune import cut_channels
 from mien_export.recipes.distillation import DistillationRecipe
 from mien_export.recipes.network import Phase
+from mien_export.training.networks.batches import Batches, Order
 from mien_export.training.networks.objectives import Outputs
 from mien_export.training.networks.pool import Pool, make_pool
 from mien_export.training.networks.precision import low_precision, on_computing_device
 
 log = logging.getLogger(__name__)
 TAUGHT_DIMENSIONS = 64
-FACES_IN_A_BLOCK = 4096
+FACES_IN_A_BATCH = 512
+BLENDS_A_FACE_IN_AN_EPOCH = 3
 FACES_TO_FIT_THE_MAP = 4096
 
 
@@ -53,16 +53,24 @@ class TeacherTargets:
         return cls(Pool(**arrays), scores, features)
 
 
-def _ask(teachers: Sequence[Network], crops: Pixels) -> tuple[Floats, Floats]:
-    """Their mean scores and their fused embeddings, each the same for a face and its mirror."""
-    scores = []
-    embeddings = []
-    for teacher in teachers:
-        with low_precision(teacher.device):
-            sides = [teacher.embed_crops(side) for side in (crops, crops[:, :, ::-1])]
-        scores += [softmax(teacher.logits(side)) for side in sides]
-        embeddings.append(unit_length(sides[0] + sides[1]))
-    return np.mean(scores, axis=0, dtype=np.float32), np.hstack(embeddings)
+@torch.no_grad()
+def _answers(
+    teachers: Sequence[Network], crops: Callable[[Ints], Pixels], rows: Ints
+) -> Iterator[tuple[Floats, Floats]]:
+    """Batch by batch, their mean scores and their fused embeddings. They have one view."""
+    starts = range(0, len(rows), FACES_IN_A_BATCH)
+    orders = [Order(rows[start : start + FACES_IN_A_BATCH]) for start in starts]
+    batches = Batches(teachers[0].view, crops).stream(orders)
+    for batch in tqdm(batches, total=len(orders), leave=False, disable=None):
+        scores = []
+        embeddings = []
+        for teacher in teachers:
+            with low_precision(batch.device):
+                embedding = teacher.embed(batch).float()
+            scores.append(teacher.classify(embedding).softmax(dim=1))
+            embeddings.append(nn.functional.normalize(embedding))
+        mean_scores = torch.stack(scores).mean(dim=0)
+        yield mean_scores.cpu().numpy(), torch.hstack(embeddings).cpu().numpy()
 
 
 def ask_teachers(
@@ -73,10 +81,11 @@ def ask_teachers(
     seed: int,
 ) -> TeacherTargets:
     """Make the pool, and answer all of it. The scores have the faces' own labels mixed in."""
-    teachers = [on_computing_device(cut_channels(teacher)) for teacher in teachers]
+    teachers = [on_computing_device(teacher).eval() for teacher in teachers]
     faces = np.concatenate([labelled.crops, unlabelled])
     log.info("asking the teachers about %d faces", len(faces) * (1 + recipe.blends_a_face))
-    real_scores, embeddings = _ask(teachers, faces)
+    real_answers = _answers(teachers, faces.__getitem__, np.arange(len(faces)))
+    real_scores, embeddings = (np.concatenate(blocks) for blocks in zip(*real_answers, strict=True))
     projection = fit_projection(embeddings, TAUGHT_DIMENSIONS, seed)
     label_shares = np.concatenate([labelled.shares, real_scores[len(labelled) :]])
     pool = make_pool(faces, label_shares, recipe.blends_a_face, recipe.class_balance, seed)
@@ -84,10 +93,8 @@ def ask_teachers(
     scores = [real_scores]
     features = [projection(embeddings)]
     blends = np.arange(len(faces), len(pool))
-    for start in tqdm(range(0, len(blends), FACES_IN_A_BLOCK), leave=False, disable=None):
-        rows = blends[start : start + FACES_IN_A_BLOCK]
-        block_scores, embeddings = _ask(teachers, pool.crops(rows))
-        scores.append(block_scores)
+    for batch_scores, embeddings in _answers(teachers, pool.crops, blends):
+        scores.append(batch_scores)
         features.append(projection(embeddings))
 
     from_labels = recipe.labels_share * pool.blended(label_shares)
@@ -96,11 +103,14 @@ def ask_teachers(
 
 
 class DistillationObjective:
-    """An epoch is every real face and, unless its phase says otherwise, as many blends."""
+    """An epoch is every real face and, unless its phase says otherwise, some blends for each."""
 
-    def __init__(self, targets: TeacherTargets, student: Network, features_weight: float) -> None:
+    def __init__(
+        self, targets: TeacherTargets, student: Network, recipe: DistillationRecipe
+    ) -> None:
         self._targets = targets
-        self._features_weight = features_weight
+        self._temperature = recipe.temperature
+        self._features_weight = recipe.features_weight
         self._features = np.column_stack([targets.features, np.ones(len(self), np.float32)])
         self._to_embedding = self._fit_map(student)
 
@@ -117,7 +127,7 @@ class DistillationObjective:
         real = len(self._targets.pool.faces)
         if not phase.blends:
             return rng.permutation(real)
-        blends = rng.permutation(np.arange(real, len(self)))[:real]
+        blends = rng.permutation(np.arange(real, len(self)))[: BLENDS_A_FACE_IN_AN_EPOCH * real]
         return rng.permutation(np.concatenate([np.arange(real), blends]))
 
     def crops(self, rows: Ints) -> Pixels:
@@ -127,6 +137,12 @@ class DistillationObjective:
         device = outputs.logits.device
         scores = torch.from_numpy(self._targets.scores[rows]).to(device)
         embeddings = torch.from_numpy(self._features[rows] @ self._to_embedding).to(device)
-        scores_loss = nn.functional.cross_entropy(outputs.logits, scores)
+        scores_loss = self._softened_cross_entropy(outputs.logits, scores)
         cosines = nn.functional.cosine_similarity(outputs.embeddings, embeddings)
         return scores_loss + self._features_weight * (1 - cosines.mean())
+
+    def _softened_cross_entropy(self, logits: Tensor, scores: Tensor) -> Tensor:
+        """Softening brings out the small scores, which is where a faint expression shows."""
+        softened = nn.functional.normalize(scores ** (1 / self._temperature), p=1)
+        loss = nn.functional.cross_entropy(logits / self._temperature, softened)
+        return self._temperature**2 * loss

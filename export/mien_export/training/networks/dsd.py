@@ -4,7 +4,6 @@ import copy
 import logging
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,36 +19,25 @@ from mien_export.datasets.faces import Faces
 from mien_export.networks.history import History
 from mien_export.networks.network import Network
 from mien_export.packing.prune import Cut, Masks, channel_masks
-from mien_export.recipes.network import NetworkRecipe, Phase
+from mien_export.recipes.network import Phase
 from mien_export.training.networks import distributed
-from mien_export.training.networks.augment import AUGMENTATIONS
-from mien_export.training.networks.objectives import Objective, Outputs
+from mien_export.training.networks.batches import Order
+from mien_export.training.networks.objectives import Outputs
 from mien_export.training.networks.precision import low_precision, on_computing_device
-from mien_export.training.networks.rates import optimizers_for, rate_share
+from mien_export.training.networks.rates import optimizers_for, rate_share, set_rates
 from mien_export.training.networks.sparsity import (
     apply_masks,
     kernel_names,
     magnitude_masks,
     scan_layers,
 )
+from mien_export.training.networks.task import Task
 
 log = logging.getLogger(__name__)
 BATCHES_TO_RANK_CHANNELS = 64
 FACES_IN_A_RANKING_BATCH = 32
-# Batch norm cannot learn from a single face.
-FEWEST_FACES_A_PROCESS = 2
 State = dict[str, Tensor]
 OptimizerState = dict[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Task:
-    """What to train a network on, and how."""
-
-    recipe: NetworkRecipe
-    objective: Objective
-    validation: Faces
-    seed: int
 
 
 class Checkpoints(NamedTuple):
@@ -152,34 +140,31 @@ class _Trainer:
         return magnitude_masks(self.network, self.history.scan.sparsities)
 
     def _ranking_losses(self, phase: Phase) -> Iterator[Tensor]:
-        rng = np.random.default_rng(self._task.seed)
+        task = self._task
+        rng = np.random.default_rng(task.seed)
         model = _WithEmbeddings(self.network)
-        for _ in range(BATCHES_TO_RANK_CHANNELS):
-            rows = rng.integers(len(self._task.objective), size=FACES_IN_A_RANKING_BATCH)
-            yield self._loss(model, rows, phase, rng)
+        for step in range(BATCHES_TO_RANK_CHANNELS):
+            rows = rng.integers(len(task.objective), size=FACES_IN_A_RANKING_BATCH)
+            batch = task.batches[Order(rows, task.augmentation_in(phase), (task.seed, step))]
+            yield self._loss(model, batch.to(self.network.device), rows)
 
-    def _loss(self, model: nn.Module, rows: Ints, phase: Phase, rng: np.random.Generator) -> Tensor:
-        objective = self._task.objective
-        augment = AUGMENTATIONS[phase.augmentation or self._task.recipe.augmentation]
-        batch = self.network.batch(augment(crop, rng) for crop in objective.crops(rows))
+    def _loss(self, model: nn.Module, batch: Tensor, rows: Ints) -> Tensor:
         with low_precision(batch.device):
             outputs = model(batch)
-        return objective.loss(outputs, rows)
+        return self._task.objective.loss(outputs, rows)
 
-    def run_epoch(self, phase: Phase, epoch: int) -> None:
+    def run_epoch(self, epoch: int, batches: Iterator[Tensor]) -> None:
+        """Takes from `batches` one for each of the epoch's orders."""
+        orders = self._task.orders(epoch)
         # Seeded by the epoch, so that a resumed run equals an unbroken one.
-        seed = self._task.seed
-        order = self._task.objective.draw_epoch(phase, np.random.default_rng([seed, epoch]))
-        rng = np.random.default_rng([seed, epoch, distributed.rank() + 1])
+        rng = np.random.default_rng([self._task.seed, epoch, distributed.rank() + 1])
         torch.manual_seed(int(rng.integers(2**31)))
 
-        batch_size = max(self._task.recipe.batch_size, FEWEST_FACES_A_PROCESS * distributed.size())
-        batches = np.array_split(order, max(1, len(order) // batch_size))
         self._model.train()
-        progress = tqdm(batches, leave=False, disable=None if distributed.is_leader() else True)
-        for step, rows in enumerate(progress):
-            loss = self._loss(self._model, distributed.own_share(rows), phase, rng)
-            self._descend(loss, epochs_done=epoch + (step + 0.5) / len(batches))
+        progress = tqdm(orders, leave=False, disable=None if distributed.is_leader() else True)
+        for step, order in enumerate(progress):
+            loss = self._loss(self._model, next(batches), order.rows)
+            self._descend(loss, epochs_done=epoch + (step + 0.5) / len(orders))
         if self._cut:
             self._cut.write_back()
 
@@ -196,7 +181,7 @@ class _Trainer:
                 gradient.mul_(keep)
         share = rate_share(recipe, epochs_done, self.history.accuracies)
         for optimizer in self._optimizers:
-            optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * share
+            set_rates(optimizer, share)
             with low_precision(self.network.device):
                 optimizer.step()
         apply_masks(self.network, masks)
@@ -211,8 +196,9 @@ def train_network(network: Network, task: Task, checkpoint: Path) -> Checkpoints
     recipe = task.recipe
     trainer = _Trainer(network, task)
     optimizer_states = trainer.restore(checkpoint) if checkpoint.exists() else []
-    schedule = [(phase, index) for phase in recipe.phases for index in range(phase.epochs)]
+    schedule = task.schedule
     first_epoch = len(trainer.history.accuracies)
+    batches = task.batches_from(first_epoch)
     for epoch in range(first_epoch, len(schedule)):
         started_s = time.monotonic()
         phase, epoch_in_phase = schedule[epoch]
@@ -222,7 +208,7 @@ def train_network(network: Network, task: Task, checkpoint: Path) -> Checkpoints
             trainer.begin_phase(phase)
         elif epoch == first_epoch:
             trainer.resume_phase(phase, optimizer_states)
-        trainer.run_epoch(phase, epoch)
+        trainer.run_epoch(epoch, batches)
         accuracy = distributed.by_the_leader(trainer.accuracy)
         trainer.history.accuracies.append(accuracy)
         distributed.by_the_leader(lambda: trainer.save(checkpoint))

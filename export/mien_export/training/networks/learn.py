@@ -20,7 +20,7 @@ from mien_export.packing.trained import (
     read_weights,
     records_in,
 )
-from mien_export.recipes.distillation import DistillationRecipe
+from mien_export.recipes.distillation import DistillationRecipe, TeacherRecipe
 from mien_export.recipes.network import NetworkRecipe
 from mien_export.recipes.recipe import Recipe
 from mien_export.training.networks import distributed
@@ -29,9 +29,11 @@ from mien_export.training.networks.distillation import (
     TeacherTargets,
     ask_teachers,
 )
-from mien_export.training.networks.dsd import Task, train_network
+from mien_export.training.networks.dsd import train_network
 from mien_export.training.networks.objectives import LabelObjective
 from mien_export.training.networks.start import at_its_start, origin_of
+from mien_export.training.networks.task import Task
+from mien_export.training.networks.teachers import build_teacher
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +91,23 @@ def _learn_from_labels(run: _Run) -> dict[str, Learnt]:
     return {recipe.name: learnt[recipe.name] for recipe in recipes}
 
 
+def _teacher_key(run: _Run, teacher: TeacherRecipe) -> str:
+    return key_of(teacher.identity(), run.recipe.seed, run.dataset.fingerprint)
+
+
+def _fine_tune(run: _Run, teacher: TeacherRecipe) -> Network:
+    """A teacher is kept in the cache alone: it is far too large to commit."""
+    dataset = run.dataset
+    crop_px = dataset.crop_format.size_px
+    # Teachers that see the faces in different orders make more different mistakes.
+    seed = run.recipe.seed + teacher.size_px
+    network = build_teacher(teacher, crop_px, len(dataset.labels), seed)
+    objective = LabelObjective(dataset.train, soft=True)
+    task = Task(teacher.network(crop_px), objective, dataset.validation, seed)
+    train_network(network, task, stage_path(run.cache, "teacher.pt", _teacher_key(run, teacher)))
+    return network
+
+
 class _Distiller:
     def __init__(
         self, run: _Run, recipe: DistillationRecipe, learnt: dict[str, Learnt], photos: list[Path]
@@ -98,7 +117,7 @@ class _Distiller:
         self._learnt = learnt
         self._photos = photos
         self._photos_key = key_of(sorted(map(file_hash, photos))) if photos else None
-        self._teacher_keys = [learnt[teacher.name].record.key for teacher in run.recipe.teachers]
+        self._teacher_keys = [_teacher_key(run, teacher) for teacher in recipe.teachers.values()]
 
     def distil(self, student: NetworkRecipe) -> Learnt:
         before = self._learnt[student.name]
@@ -119,9 +138,9 @@ class _Distiller:
 
     def _teach(self, student: NetworkRecipe, key: str) -> tuple[DistillationRecord, Arrays]:
         run = self._run
-        targets = TeacherTargets.load(distributed.by_the_leader(self._cached_targets))
+        targets = self._targets()
         network = load_network(student, self._learnt[student.name].weights.final)
-        objective = DistillationObjective(targets, network, self._recipe.features_weight)
+        objective = DistillationObjective(targets, network, self._recipe)
         task = Task(student, objective, run.dataset.validation, run.recipe.seed)
         log.info("%s: distilling", student.name)
         checkpoint = stage_path(run.cache, "student.pt", key, self._photos_key)
@@ -129,19 +148,20 @@ class _Distiller:
         record = DistillationRecord(key=key, photos_key=self._photos_key, history=result.history)
         return record, to_arrays(result.final)
 
-    def _cached_targets(self) -> Path:
-        run = self._run
+    def _targets(self) -> TeacherTargets:
         inputs = (self._teacher_keys, self._photos_key, self._recipe.pool_identity())
-        path = stage_path(run.cache, "answers.npz", *inputs)
-        if not path.exists():
-            teachers = [
-                load_network(teacher, self._learnt[teacher.name].weights.final)
-                for teacher in run.recipe.teachers
-            ]
-            unlabelled = read_photos(self._photos, run.dataset.crop_format)
-            faces = run.dataset.train
-            ask_teachers(teachers, faces, unlabelled, self._recipe, run.recipe.seed).save(path)
-        return path
+        path = stage_path(self._run.cache, "answers.npz", *inputs)
+        if not distributed.by_the_leader(path.exists):
+            teachers = [_fine_tune(self._run, each) for each in self._recipe.teachers.values()]
+            distributed.by_the_leader(lambda: self._ask(teachers).save(path))
+        return TeacherTargets.load(path)
+
+    def _ask(self, teachers: list[Network]) -> TeacherTargets:
+        dataset = self._run.dataset
+        unlabelled = read_photos(self._photos, dataset.crop_format)
+        return ask_teachers(
+            teachers, dataset.train, unlabelled, self._recipe, self._run.recipe.seed
+        )
 
 
 def learn_networks(

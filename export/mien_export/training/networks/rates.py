@@ -1,7 +1,9 @@
 """The optimizers, and their learning rates over time."""
 
 import itertools
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +15,8 @@ ADAMW_SHARE_OF_MUON = 0.1
 WEIGHT_DECAY = 0.01
 SGD_MOMENTUM = 0.9
 WARM_UP_EPOCHS = 0.25
+DEPTHS = 12
+ParameterGroup = dict[str, Any]
 
 
 def _kernels_for_muon(network: Network) -> list[Tensor]:
@@ -26,18 +30,36 @@ def _kernels_for_muon(network: Network) -> list[Tensor]:
     return kernels[1:]
 
 
+def _by_depth(parameters: list[nn.Parameter], first_layer_share: float) -> list[ParameterGroup]:
+    """Rates that rise from the first layer to the last, which spares what pre-training learnt."""
+    count = min(DEPTHS, len(parameters)) if first_layer_share < 1 else 1
+    shares = np.geomspace(1, first_layer_share, count)[::-1]
+    places = np.array_split(np.arange(len(parameters)), count)
+    return [
+        {"params": [parameters[place] for place in theirs], "share": float(share)}
+        for theirs, share in zip(places, shares, strict=True)
+    ]
+
+
 def optimizers_for(network: Network, recipe: NetworkRecipe) -> list[torch.optim.Optimizer]:
     rate = recipe.learning_rate
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    groups = _by_depth(parameters, recipe.first_layer_share)
     if recipe.optimizer == "sgd":
-        return [torch.optim.SGD(parameters, rate, momentum=SGD_MOMENTUM)]
+        return [torch.optim.SGD(groups, rate, momentum=SGD_MOMENTUM)]
     kernels = _kernels_for_muon(network)
     if recipe.optimizer == "adamw" or not kernels:
-        return [torch.optim.AdamW(parameters, rate, weight_decay=WEIGHT_DECAY)]
+        return [torch.optim.AdamW(groups, rate, weight_decay=WEIGHT_DECAY)]
     taken = set(kernels)
     rest = [parameter for parameter in parameters if parameter not in taken]
     adamw = torch.optim.AdamW(rest, ADAMW_SHARE_OF_MUON * rate, weight_decay=WEIGHT_DECAY)
     return [Muon(kernels, rate), adamw]
+
+
+def set_rates(optimizer: torch.optim.Optimizer, share: float) -> None:
+    """To this share of those that it was made with."""
+    for group in optimizer.param_groups:
+        group["lr"] = optimizer.defaults["lr"] * share * group.get("share", 1.0)
 
 
 def _after_plateaus(plateau: Plateau, accuracies: list[float], first_rate: float) -> float:
