@@ -11,6 +11,7 @@ class CameraRecipe(Section):
     web_weight: float = Field(gt=0)
     room_weight: float = Field(default=0.5, ge=0)
     everyday_weight: float = Field(default=0.5, ge=0)
+    everyday_emotions_weight: float = Field(default=0.1, ge=0)
     neutral_weight: float = Field(gt=0)
     penalty: float = Field(gt=0)
 
@@ -22,7 +23,10 @@ class CascadeRecipe(Section):
     motion_weight: float = Field(ge=0)
     other_emotions_weight: float = Field(gt=0)
     surprise_weight: float = Field(gt=0)
+    room_weight: float = Field(default=1.0, gt=0)
     everyday_weight: float = Field(default=1.0, gt=0)
+    everyday_fear_weight: float = Field(default=0.3, gt=0)
+    steepness: float = Field(default=1.0, gt=0, le=10)
     bias: float = Field(default=0.0, ge=-10, le=10)
     stranger_bias: float = Field(default=0.0, ge=-10, le=10)
     fitness: Literal["folds", "support_vectors"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,7 +16,7 @@ from mien.analysis.records.observation import STATE_NAMES
 from mien.common.arrays import Floats, Ints
 from mien_export.datasets import ravdess
 from mien_export.recipes.cascade import CameraRecipe
-from mien_export.training.footage.performances import Performance, Setting
+from mien_export.training.footage.performances import Performance
 
 # Actors start and end each clip near rest, whatever its label. These are shares of its length.
 ACTING_FROM = 0.2
@@ -26,6 +26,8 @@ FRAME_STRIDE = 2
 # RAVDESS's calm counts as neutral, but is often a faint smile.
 CALM_WEIGHT = 0.25
 FIRST_SHARE = 0.5
+
+_Group = Literal["studio", "room", "calm everyday", "emotional everyday"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,17 +79,27 @@ def fit_correction(
     On the studio's clips alone it learns the studio, and takes everyday talk for surprise.
     """
     groups = [_web_frames(web, web_logits, recipe.web_weight)]
-    weights: dict[Setting, float] = {
+    weights: dict[_Group, float] = {
         "studio": 1.0,
         "room": recipe.room_weight,
-        "everyday": recipe.everyday_weight,
+        "calm everyday": recipe.everyday_weight,
+        "emotional everyday": recipe.everyday_emotions_weight,
     }
-    for setting, weight in weights.items():
-        theirs = [reading for reading in readings if reading.performance.setting == setting]
+    for group, weight in weights.items():
+        theirs = [reading for reading in readings if _group_of(reading.performance) == group]
         if theirs:
             groups.append(_acted_frames(theirs, weight, recipe.neutral_weight))
     frames = _Frames(*(np.concatenate(column) for column in zip(*groups, strict=True)))
     return _regress(frames, recipe.penalty)
+
+
+def _group_of(performance: Performance) -> _Group | None:
+    """A mild emotion on an everyday face is in none: it is as much talk as it is an emotion."""
+    if performance.setting != "everyday":
+        return performance.setting
+    if performance.clip.expression == "neutral":
+        return "calm everyday"
+    return "emotional everyday" if performance.clip.strong else None
 
 
 def _web_frames(web: WholeBank, logits: Floats, total_weight: float) -> _Frames:
@@ -100,11 +112,11 @@ def _web_frames(web: WholeBank, logits: Floats, total_weight: float) -> _Frames:
 def _acted_frames(
     readings: Sequence[ClipReading], total_weight: float, neutral_weight: float
 ) -> _Frames:
-    """Actors' classes all weigh the same, but neutral. Everyday faces are mostly calm as it is."""
+    """The classes all weigh the same, but neutral. Calm everyday faces weigh as they come."""
     rows = [(reading, frame) for reading in readings for frame in _acting_frames(reading)]
     labels = np.array([reading.label for reading, _ in rows])
     weights = np.ones(len(rows))
-    if readings[0].performance.setting != "everyday":
+    if _group_of(readings[0].performance) != "calm everyday":
         clips = [reading.performance.clip for reading, _ in rows]
         weights[[clip.emotion == "calm" for clip in clips]] = CALM_WEIGHT
         weights /= np.bincount(labels, weights)[labels]

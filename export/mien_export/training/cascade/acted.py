@@ -24,8 +24,13 @@ def acted_episodes(performances: Sequence[Performance], recipe: CascadeRecipe) -
 
 def _weight(performance: Performance, recipe: CascadeRecipe) -> float:
     emotion = performance.clip.emotion
-    if performance.setting == "everyday":
-        return recipe.everyday_weight
+    if performance.setting == "everyday" and emotion == "fearful":
+        return recipe.everyday_fear_weight
+    by_setting = {"studio": 1.0, "room": recipe.room_weight, "everyday": recipe.everyday_weight}
+    return by_setting[performance.setting] * _by_emotion(emotion, recipe)
+
+
+def _by_emotion(emotion: str, recipe: CascadeRecipe) -> float:
     if emotion in (*UNTROUBLED, "fearful"):
         return 1.0
     return recipe.surprise_weight if emotion == "surprised" else recipe.other_emotions_weight

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
-from mien.analysis.anxiety.features import STILL, WINDOW_FEATURES, Reference, window_features
+from mien.analysis.anxiety.features import POSE, STILL, WINDOW_FEATURES, Reference, window_features
 from mien.analysis.anxiety.grid import HEAD, STATES
 from mien.analysis.anxiety.windows import Window
 from mien.analysis.records.observation import HIDDEN_STATES, Obstruction
@@ -18,6 +18,7 @@ MOST_WINDOWS = 10_000
 FOLDS = 4
 # Of the windows, this share has no baseline of its own, and as many have a wholly known one.
 STRANGER_SHARE = 0.4
+SWAPPED_POSE_SHARE = 0.6
 RESTLESS_SHARE = 0.33
 # The most by which a restless head's steps exceed a still one's, on a logarithmic scale: once for
 # all axes together, and once more for each.
@@ -93,7 +94,7 @@ def examples_of(
         rows.append(window_features(window, Reference.between(typical, own, personal)))
 
     return Examples(
-        features=np.reshape(rows, (-1, WINDOW_FEATURES)),
+        features=_with_poses_swapped(np.reshape(rows, (-1, WINDOW_FEATURES)), rng),
         anxious=anxious[drawn],
         weights=_balanced(weights[drawn] / chances[drawn], anxious[drawn]),
         people=np.array([episodes[number].person for number in numbers[drawn]]),
@@ -113,6 +114,14 @@ def _balanced(weights: Floats, anxious: Bools) -> Floats:
 
 def _random_personal_share(rng: np.random.Generator) -> float:
     return float(np.interp(rng.random(), [STRANGER_SHARE, 1 - STRANGER_SHARE], [0, 1]))
+
+
+def _with_poses_swapped(features: Floats, rng: np.random.Generator) -> Floats:
+    """Actors face the lens, so without this every head that is turned far would be a calm one."""
+    swapped = features.copy()
+    rows = np.flatnonzero(rng.random(len(features)) < SWAPPED_POSE_SHARE)
+    swapped[rows, POSE] = features[rng.permutation(rows), POSE]
+    return swapped
 
 
 def _restless(window: Window, rng: np.random.Generator) -> Window:

@@ -41,9 +41,11 @@ STATES_ALONE = _among(STATE_SHIFTS, STATE_SPREADS)
 MOTION = _among(HEAD_MOTION)
 STAGE_FEATURES = (LANDMARKS, EVERYTHING)
 LINEAR_COST = 0.1
+ALWAYS_DISMISSES_LOGIT = 1e30
 # Of the windows that are not fear. A few people's mildest fear says little about a stranger's, and
 # the next stage needs both kinds to learn from.
 MOST_DISMISSED_SHARE = 0.2
+STATES_WEIGHT = 1.3
 # The head's pose and the baseline's share show no fear. They only tell what the rest means.
 CIRCUMSTANCES_WEIGHT = 0.4
 # With fewer people than this, nothing is learnt about faces with a hidden part.
@@ -95,7 +97,7 @@ def fit_cascade(
     rbf_line = _fit_and_calibrate(rbf, choice.points(passed.features), passed)
     if choice.sigma is None:  # a last linear stage, which leaves the RBF one nothing
         plane, _ = _fit_plane(passed, choice.axes, choice.cost)
-        stages.append(_Stage(plane, float(np.finfo(np.float32).max)))
+        stages.append(_Stage(plane, ALWAYS_DISMISSES_LOGIT))
 
     hidden = [
         _hidden_plane(standardize(examples_of(episodes, typical, seed, part)), part)
@@ -106,18 +108,44 @@ def fit_cascade(
         "calm_centre": standardize.calm_centre,
         "scales": standardize.scales,
         "stage_weights": [stage.plane.weights for stage in stages],
-        "stage_biases": [stage.plane.bias + recipe.bias for stage in stages],
-        "dismiss_below": [stage.dismiss_below + recipe.bias for stage in stages],
+        "stage_biases": [stage.plane.bias for stage in stages],
+        "dismiss_below": [stage.dismiss_below for stage in stages],
         "rbf_axes": choice.points(np.eye(WINDOW_FEATURES)),
         "support_vectors": rbf.support_vectors_,
         "support_weights": rbf_line.slope * rbf.dual_coef_[0],
-        "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept + recipe.bias,
-        "stranger_bias": recipe.stranger_bias,
+        "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept,
+        "stranger_bias": 0,
         "hidden_weights": [plane.weights for plane in hidden],
-        "hidden_biases": [plane.bias + recipe.bias for plane in hidden],
+        "hidden_biases": [plane.bias for plane in hidden],
     }
     cascade = Cascade(**{name: np.array(value, np.float32) for name, value in arrays.items()})
-    return cascade, choice.record
+    return at_operating_point(cascade, recipe), choice.record
+
+
+def at_operating_point(calibrated: Cascade, recipe: CascadeRecipe) -> Cascade:
+    """The calibrated logits are those of a world in which half of all faces are afraid.
+
+    In a room few are. `bias` asks for more evidence, and `steepness` brings the score that counts
+    as elevated near the one that alerts, so that ordinary talk reaches neither.
+    """
+
+    def steeper(weights: Floats) -> Floats:
+        return np.asarray(recipe.steepness * weights, np.float32)
+
+    def moved(logits: Floats) -> Floats:
+        return steeper(logits + recipe.bias)
+
+    return replace(
+        calibrated,
+        stage_weights=steeper(calibrated.stage_weights),
+        stage_biases=moved(calibrated.stage_biases),
+        dismiss_below=moved(calibrated.dismiss_below),
+        support_weights=steeper(calibrated.support_weights),
+        bias=moved(calibrated.bias),
+        stranger_bias=steeper(np.array(recipe.stranger_bias)),
+        hidden_weights=steeper(calibrated.hidden_weights),
+        hidden_biases=moved(calibrated.hidden_biases),
+    )
 
 
 def _typical_baseline(episodes: Sequence[Episode]) -> Floats:
@@ -134,7 +162,7 @@ def _standardizer(examples: Examples, motion_weight: float, feature_mask: Bools)
     # Left in proportion: the leading dimensions are the ones that carry expression.
     scales[EXPRESSION] = 1.0
     group_weights = (
-        (_among(STATE_SHIFTS), 1.0),
+        (_among(STATE_SHIFTS), STATES_WEIGHT),
         (_among(STATE_SPREADS, HEAD_MOTION), motion_weight),
         (_among(EXPRESSION), 1.0),
         (_among(CIRCUMSTANCES), CIRCUMSTANCES_WEIGHT),

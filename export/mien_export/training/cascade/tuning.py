@@ -24,7 +24,7 @@ from mien_export.training.cascade.examples import Examples
 # The swarm sees a sample, on which wide kernels do best. On all the windows, a wider one than this
 # takes more sadness for fear, and a narrower one misses mild fear.
 COST_RANGE = (1.5, 3.0)
-SIGMA_RANGE = (0.65, 0.8)
+SIGMA_RANGE = (0.8, 1.0)
 # A feature is used if its coordinate is above this, so a random particle has most of them.
 USED_ABOVE = 0.2
 # Added to the error for each feature that is left out. With so few people, leaving out a useful one

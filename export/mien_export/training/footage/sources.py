@@ -13,11 +13,11 @@ from mien_export.datasets.ravdess import HELD_OUT_ACTORS, Clip, read_ravdess
 from mien_export.recipes.recipe import Recipe
 from mien_export.training.footage.acted import observe_clips, record_takes
 from mien_export.training.footage.everyday import observe_photos, record_photos
+from mien_export.training.footage.everyday_acting import everyday_performances
 from mien_export.training.footage.performances import (
     UNTROUBLED,
     Performance,
     acted_performances,
-    everyday_performances,
 )
 from mien_export.training.footage.recorder import Recorder
 

@@ -1,0 +1,137 @@
+"""Everyday photos that act as the actors did: calm, afraid, or with another emotion.
+
+If only actors were ever afraid, a model would learn what actors look like, and take every face
+like theirs for a frightened one. So the people in the photos get every emotion too, and they speak
+and fall silent whichever one they have.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mien.analysis.anxiety.grid import FEATURES, HEAD, STATES, sample_of
+from mien.analysis.expression.classifier import Classifier
+from mien.analysis.expression.labels import expression_named
+from mien.analysis.records.observation import Obstruction
+from mien.common.arrays import Floats, unit_length
+from mien_export.datasets.ravdess import Clip
+from mien_export.training.footage.acted import ObservedClip, TimedObservation
+from mien_export.training.footage.everyday import EverydayFace
+from mien_export.training.footage.performances import SILENT_SAMPLES, Performance, by_take
+
+# The least and the most by which an actor's speech is multiplied.
+SPEECH_GAINS = (0.15, 2.0)
+# States are squashed to ±1. This keeps their inverse finite.
+_LARGEST_STATE = 0.97
+
+_Role = Literal["calm", "afraid", "otherwise moved"]
+
+
+class _Donor(NamedTuple):
+    """A clip, and its actor's mean neutral samples in the same room."""
+
+    seen: ObservedClip
+    speaking: Floats
+    silent: Floats
+
+
+def everyday_performances(
+    clips: Sequence[ObservedClip], faces: Sequence[EverydayFace], classifier: Classifier, seed: int
+) -> list[Performance]:
+    """A photo always acts as the same actor does, so folds by actor keep photos apart too."""
+    rng = np.random.default_rng(seed)
+    actors = sorted({seen.clip.actor for seen in clips})
+    donors: dict[tuple[int, Obstruction | None, _Role | None], list[_Donor]] = defaultdict(list)
+    for donor in _donors(clips):
+        clip = donor.seen.clip
+        donors[clip.actor, donor.seen.obstruction, _role_in(clip)].append(donor)
+    smiling = {face for face in faces if _is_smiling(face, classifier)}
+    neutral_samples = [
+        sample_of(face.observation)
+        for face in faces
+        if face not in smiling and face.observation.obstruction is None
+    ]
+
+    performances = []
+    for face in faces:
+        actor = actors[face.number % len(actors)]
+        photo = sample_of(face.observation)
+        for role in _roles_for(is_smiling=face in smiling):
+            suitable = donors[actor, face.observation.obstruction, role]
+            if not suitable:
+                continue
+            donor = suitable[rng.integers(len(suitable))]
+            performance = Performance(
+                clip=donor.seen.clip,
+                setting="everyday",
+                expression="happiness" if face in smiling else donor.seen.clip.expression,
+                observations=_acted(photo, donor, rng),
+                baselines=[_wandered(photo, neutral_samples, rng)],
+            )
+            performances.append(performance)
+    return performances
+
+
+def _donors(clips: Sequence[ObservedClip]) -> Iterator[_Donor]:
+    for take in by_take(clips).values():
+        neutral = [seen.samples for seen in take if seen.clip.emotion == "neutral"]
+        if neutral:
+            speaking = np.concatenate(neutral).mean(axis=0)
+            silent = np.concatenate([samples[:SILENT_SAMPLES] for samples in neutral]).mean(axis=0)
+            yield from (_Donor(seen, speaking, silent) for seen in take)
+
+
+def _role_in(clip: Clip) -> _Role | None:
+    """Mild fear has none: on a stranger's face it cannot be told from serious talk."""
+    if clip.expression == "neutral":
+        return "calm"
+    if clip.expression == "fear":
+        return "afraid" if clip.strong else None
+    return "otherwise moved"
+
+
+def _roles_for(*, is_smiling: bool) -> tuple[_Role, ...]:
+    return ("calm",) if is_smiling else ("calm", "afraid", "otherwise moved")
+
+
+def _is_smiling(face: EverydayFace, classifier: Classifier) -> bool:
+    """FairFace has no such labels, but nearly all of its faces are neutral or smiling."""
+    top = int(classifier.logits(face.observation.features).argmax())
+    return expression_named(classifier.labels[top]) == "happiness"
+
+
+def _acted(photo: Floats, donor: _Donor, rng: np.random.Generator) -> list[TimedObservation]:
+    """The photo takes on the whole of the donor's emotion, and more or less of their speech."""
+    samples = donor.seen.samples
+    emotion = samples.mean(axis=0) - donor.speaking
+    speech = samples - emotion - donor.silent
+    gain = np.exp(rng.uniform(*np.log(SPEECH_GAINS)))
+    moved = _moved(photo, donor.silent, donor.silent + emotion + gain * speech)
+    return [
+        (t, replace(own, states=row[STATES], head=row[HEAD], features=row[FEATURES]))
+        for (t, own), row in zip(donor.seen.observations, moved, strict=True)
+    ]
+
+
+def _wandered(photo: Floats, others: list[Floats], rng: np.random.Generator) -> Floats:
+    """Over minutes, posture and light can make a calm face as unlike itself as a stranger's is."""
+    if not others:
+        return photo
+    other = others[rng.integers(len(others))]
+    return np.asarray(photo + rng.random() * (other - photo))
+
+
+def _moved(photo: Floats, origin: Floats, samples: Floats) -> Floats:
+    """photo + (samples - origin), with the states still within ±1 and the features of length 1."""
+    moved = photo + samples - origin
+    lengths = _unsquashed(photo) + _unsquashed(samples) - _unsquashed(origin)
+    moved[..., STATES] = np.tanh(lengths)
+    moved[..., FEATURES] = unit_length(moved[..., FEATURES])
+    return np.asarray(moved, np.float32)
+
+
+def _unsquashed(samples: Floats) -> Floats:
+    return np.asarray(np.arctanh(samples[..., STATES].clip(-_LARGEST_STATE, _LARGEST_STATE)))
