@@ -39,6 +39,11 @@ def to_arrays(state: dict[str, Tensor], *, coarse: bool = False) -> Arrays:
     return arrays
 
 
+def coarsened(arrays: Arrays) -> Arrays:
+    is_coarse = not any(key.endswith(_BFLOAT16) for key in arrays)
+    return arrays if is_coarse else to_arrays(to_state(arrays), coarse=True)
+
+
 def to_state(arrays: Arrays) -> dict[str, Tensor]:
     values = {}
     for key, array in arrays.items():

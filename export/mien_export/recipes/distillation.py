@@ -7,13 +7,20 @@ from pydantic import Field, JsonValue, field_validator
 from mien.analysis.imaging.crop import SizePx, StandardizeBy, View
 from mien.common.strict_toml import PathSetting, Section
 from mien_export.recipes.data import DataRecipe
-from mien_export.recipes.network import Augmentation, NetworkRecipe, Phase, named_by_their_sections
+from mien_export.recipes.network import (
+    NAME_PATTERN,
+    Augmentation,
+    NetworkRecipe,
+    Phase,
+    named_by_their_sections,
+)
 
 MOST_TEACHERS = 16
 
 
 class TeacherRecipe(Section):
-    name: str
+    name: str = Field(pattern=NAME_PATTERN)
+    use: bool = True
     model: str
     model_arguments: dict[str, Any] = Field(default_factory=dict)
     weights: PathSetting | None = None
@@ -31,7 +38,7 @@ class TeacherRecipe(Section):
             architecture="timm",
             input=View(size_px=crop_px, standardize_by="face"),
             phases=[Phase(kind="dense", epochs=self.epochs)],
-            **self.model_dump(exclude={"size_px", "epochs"}),
+            **self.model_dump(exclude={"use", "size_px", "epochs"}),
         )
 
     def identity(self) -> dict[str, JsonValue]:
@@ -75,6 +82,14 @@ class DistillationRecipe(Section):
     features_weight: float = Field(ge=0)
 
     _name_teachers = field_validator("teachers", mode="before")(named_by_their_sections)
+
+    @field_validator("teachers")
+    @classmethod
+    def _in_use(cls, teachers: dict[str, TeacherRecipe]) -> dict[str, TeacherRecipe]:
+        in_use = {name: teacher for name, teacher in teachers.items() if teacher.use}
+        if not in_use:
+            raise ValueError("none is in use; to go without them, set distillation.use = false")
+        return in_use
 
     def is_used_on(self, data: DataRecipe) -> bool:
         return data.kind in ("fer+", "fer2013") if self.use is None else self.use

@@ -20,6 +20,7 @@ from mien_export.common.onnx_files import outside_weights
 
 Architecture = Literal["vgg", "vgg13", "vgg_f", "vgg_face", "timm", "own", "onnx", "tflite"]
 Augmentation = Literal["flips", "camera", "room", "some_rooms"]
+NAME_PATTERN = r"^[a-z0-9][a-z0-9_]{0,39}$"
 _Block = Annotated[list[Annotated[int, Field(ge=1, le=2048)]], Field(min_length=1, max_length=8)]
 _NEEDED_KEYS: dict[Architecture, tuple[str, ...]] = {
     "vgg": ("blocks", "embedding"),
@@ -89,7 +90,7 @@ class Plateau(Section):
 
 
 class NetworkRecipe(Section):
-    name: str = Field(pattern=r"^[a-z0-9][a-z0-9_]{0,39}$")
+    name: str = Field(pattern=NAME_PATTERN)
     architecture: Architecture
     input: View = View()
     blocks: list[_Block] | None = Field(default=None, min_length=1, max_length=5)

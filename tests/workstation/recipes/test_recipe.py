@@ -13,7 +13,8 @@ def extending_default(tmp_path, text):
     ("text", "trained", "distilled"),
     [
         ("", ["vgg", "resnet", "vgg_dense"], ["vgg", "resnet"]),
-        ('features.parts = ["VGG"]', ["vgg", "vgg_dense", "resnet"], ["vgg"]),
+        ('features.parts = ["VGG"]', ["vgg", "vgg_dense"], ["vgg"]),
+        ('data.kind = "folder"', ["vgg", "resnet", "vgg_dense"], []),
         ("networks.vgg.control = false", ["vgg", "resnet"], ["vgg", "resnet"]),
         ('features.parts = ["vgg"]\ndistillation.use = false', ["vgg", "vgg_dense"], []),
         (
@@ -23,7 +24,7 @@ def extending_default(tmp_path, text):
         ),
     ],
 )
-def test_teachers_are_trained_only_for_a_fused_student(tmp_path, text, trained, distilled):
+def test_what_is_trained_and_what_is_distilled(tmp_path, text, trained, distilled):
     recipe = extending_default(tmp_path, text)
     assert [network.name for network in recipe.trained_networks] == trained
     assert list(recipe.students) == distilled
@@ -38,7 +39,8 @@ def test_teachers_are_trained_only_for_a_fused_student(tmp_path, text, trained, 
         ("networks.vgg.block = [[8]]", "networks.vgg.block: unknown key; did you mean blocks?"),
         ('networks.vgg.phases = [{ kind = "sparse", epochs = 1 }]', "give a sparsity"),
         ('features.parts = ["vg"]', "no 'vg'; there are"),
-        ('distillation.teachers = ["vg"]', "distillation.teachers: no 'vg'; there are"),
+        ('distillation.teachers = ["vg"]', "distillation.teachers: want a section for each"),
+        ("distillation.teachers.dino.size = 1", "dino.size: unknown key; did you mean size_px?"),
         ("distillation.students.vgg.rate = 1", "distillation.students.vgg.rate: unknown key"),
         ("distillation.labels_share = 0.9", "holds no training of the recipe mine"),
         ("networks.vgg.start_distilled = true", "start_distilled needs start_from"),

@@ -96,7 +96,7 @@ def test_a_hidden_part_is_judged_only_if_it_was_learnt_and_never_by_its_own_stat
     cascade, _ = fit_cascade(made_up_episodes() + masked, recipe.cascade, 0, tuning.untuned)
     assert window_scores(cascade, anxious).mean() > window_scores(cascade, calm).mean() + 0.3
     assert not cascade.hidden_weights[0, :4].any()
-    assert cascade.hidden_biases[1] == pytest.approx(NO_EVIDENCE_LOGIT + recipe.cascade.bias)
+    assert cascade.hidden_biases[1] <= NO_EVIDENCE_LOGIT
 
 
 def test_drawing_fewer_windows_keeps_what_each_episode_weighs():

@@ -15,6 +15,7 @@ from mien_export.training.networks import dsd
 from mien_export.training.networks.augment import as_a_room_might
 from mien_export.training.networks.distillation import DistillationObjective, ask_teachers
 from mien_export.training.networks.pool import make_pool
+from mien_export.training.networks.task import Task
 
 NO_PHOTOS = np.zeros((0, 48, 48), np.uint8)
 SHAPES = st.sampled_from([(16, 16), (48, 48), (64, 64, 3)])
@@ -80,8 +81,8 @@ def test_a_student_learns_to_give_its_clean_embedding_under_backlight(
         return np.linalg.norm(clean - backlit, axis=1).mean()
 
     before = mean_shift()
-    objective = DistillationObjective(targets, student, settings.features_weight)
-    task = dsd.Task(student_recipe, objective, fer.validation, seed=0)
+    objective = DistillationObjective(targets, student, settings)
+    task = Task(student_recipe, objective, fer.validation, seed=0)
     result = dsd.train_network(student, task, tmp_path / "student.pt")
     assert mean_shift() < 0.9 * before
     assert result.history.accuracies[-1] > 0.65

@@ -14,6 +14,7 @@ from mien_export.training.networks.muon import orthogonalize
 from mien_export.training.networks.objectives import LabelObjective
 from mien_export.training.networks.rates import rate_share
 from mien_export.training.networks.sparsity import apply_masks, scan_layers
+from mien_export.training.networks.task import Task
 
 SMALL = {"architecture": "vgg", "blocks": [[16]] * 4, "embedding": 32}
 RESNET = {"architecture": "timm", "model": "resnet10t", "stages": 2}
@@ -39,7 +40,7 @@ def faces():
 def train(recipe, faces, path):
     torch.manual_seed(0)
     network = build_network(recipe, 2)
-    task = dsd.Task(recipe, LabelObjective(faces, soft=True), validation=faces, seed=0)
+    task = Task(recipe, LabelObjective(faces, soft=True), validation=faces, seed=0)
     return network, dsd.train_network(network, task, path)
 
 

@@ -1,4 +1,4 @@
-"""Recording faces once, and setting everyday photos in motion."""
+"""Recording faces once, and letting everyday photos act."""
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from mien_export.datasets.fairface import read_fairface
 from mien_export.datasets.ravdess import HELD_OUT_ACTORS, read_ravdess
 from mien_export.training.footage.acted import observe_clips
 from mien_export.training.footage.everyday import observe_photos
-from mien_export.training.footage.performances import everyday_performances
+from mien_export.training.footage.everyday_acting import everyday_performances
 from mien_export.training.footage.recorder import Recorder
 from mien_export.training.footage.sources import Footage
 from support import data_folder
@@ -37,18 +37,30 @@ def test_nothing_that_is_kept_for_measuring_is_trained_on(recipe):
     assert {int(photo.path.stem) % 2 for photo in footage.photos} == {1}
 
 
-def test_everyday_faces_move_and_stay_themselves(recorder, bundle, data):
+def test_everyday_faces_act_and_stay_themselves(recorder, bundle, data):
     clips = [clip for clip in read_ravdess(data / "ravdess") if clip.actor == 1]
     photos = [photo for photo in read_fairface(data_folder()) if photo.is_for_training][:30]
     faces = observe_photos(photos, bundle.features, recorder)
     faces = [face for face in faces if face.observation.obstruction is None]
     observed = observe_clips(clips, bundle.features, recorder)
-    moving = everyday_performances(observed, faces, bundle.classifier, seed=0)
+    performances = everyday_performances(observed, faces, bundle.classifier, seed=0)
+    calm = [acted for acted in performances if acted.clip.expression == "neutral"]
+    afraid = [acted for acted in performances if acted.expression == "fear"]
 
-    for face, calm in zip(faces, moving, strict=True):
-        samples = np.array([sample_of(seen) for _, seen in calm.observations])
-        assert calm.expression in ("neutral", "happiness")
-        # States are squashed, so a large movement pulls the mean of one toward 0.
-        assert np.abs(samples[:, STATES].mean(axis=0) - face.observation.states).mean() < 0.1
-        assert unit_length(samples[:, FEATURES].mean(axis=0)) @ face.observation.features > 0.95
-        assert samples[:, STATES].std(axis=0).max() > 0.03
+    def samples_of(acted):
+        return np.array([sample_of(seen) for _, seen in acted.observations])
+
+    def mean_fear_logit(some):
+        means = [unit_length(samples_of(acted)[:, FEATURES].mean(axis=0)) for acted in some]
+        fear = bundle.classifier.labels.index("fear")
+        return np.mean([bundle.classifier.logits(mean)[fear] for mean in means])
+
+    cosines = [
+        unit_length(samples_of(acted)[:, FEATURES].mean(axis=0)) @ face.observation.features
+        for face, acted in zip(faces, calm, strict=True)
+    ]
+    assert np.median(cosines) > 0.85
+    speech = [samples_of(acted)[:, STATES].std(axis=0).mean() for acted in calm]
+    assert max(speech) > 4 * min(speech)
+    assert len(afraid) == sum(acted.expression == "neutral" for acted in calm)
+    assert mean_fear_logit(afraid) > mean_fear_logit(calm)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+import timm
 import torch
 import torchvision
 
@@ -13,16 +14,30 @@ from mien.analysis.bundle import read_bundle
 from mien_export.packing.trained import records_in
 from support import ROOT, json_lines, mien
 
+# It knows next to nothing, so the labels do most of the teaching.
+SMALL_TEACHER = """[distillation]
+use = true
+blends_a_face = 1
+labels_share = 0.95
+features_weight = 0.1
+[distillation.teachers]
+dino.use = false
+coarse_dino.use = false
+convnext = { model = "test_convnext", weights = "teacher.pth", size_px = 64, epochs = 1 }
+"""
 # From the shipped VGG, so that a few seconds of training leave figures far above chance.
 EVERY_STAGE = """extends = "default"
 bovw = { words = [30, 20], step_px = 4 }
 features.parts = ["vgg", "bovw"]
 budget.min_score_overlap = 0.5
 # The default's biases suit a cascade that has seen sixteen actors, and this one sees four.
-cascade = { rooms = 1, particles = 3, iterations = 2, bias = 0.0, stranger_bias = 0.0 }
-[distillation]
-teachers = ["vgg"]
-blends_a_face = 1
+[cascade]
+rooms = 1
+particles = 3
+iterations = 2
+steepness = 1.0
+bias = 0.0
+stranger_bias = 0.0
 [distillation.students.vgg]
 learning_rate = 0.003
 phases = [{ kind = "channels", epochs = 1, sparsity = 0.3 }]
@@ -42,10 +57,8 @@ ravdess.use = false
 bovw = { words = [30, 20], step_px = 4 }
 features.parts = ["vgg"]
 budget.min_score_overlap = 0.5
-[distillation]
-teachers = ["vgg"]
-blends_a_face = 1
-students.vgg.phases = [{ kind = "channels", epochs = 1, sparsity = 0.4 }]
+[distillation.students.vgg]
+phases = [{ kind = "channels", epochs = 1, sparsity = 0.4 }]
 [networks.vgg]
 blocks = [[16], [16], [16], [16]]
 embedding = 64
@@ -60,14 +73,22 @@ phases = [
 TWO = {"<b>$x$": ("happiness", 60), "plain": ("neutral", 60)}
 
 
+@pytest.fixture
+def small_teacher(tmp_path):
+    torch.manual_seed(0)
+    torch.save(timm.create_model("test_convnext").state_dict(), tmp_path / "teacher.pth")
+    return SMALL_TEACHER
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys):
+def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys, small_teacher):
     (tmp_path / "trained").mkdir()
     (tmp_path / "trained/notes.json").write_text("mine")
-    logged = workstation("train", "--data", data, recipe=EVERY_STAGE)
+    logged = workstation("train", "--data", data, recipe=EVERY_STAGE + small_teacher)
+    assert "convnext: epoch 1 of 1" in logged
     assert "vgg: epoch 3 of 3, channels" in logged
     assert "vgg: distilling" in logged
     assert "epoch" not in workstation("train", "--data", data)
@@ -109,6 +130,14 @@ def test_train_then_export_then_eval(workstation, data, tmp_path, story, capsys)
     assert figures["anxiety, RAVDESS clips, by actor"]["AUC against all"] > 0.75
 
 
+def test_distillation_that_would_take_days_is_refused_at_once(workstation, data, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    recipe = 'extends = "default"\nravdess.use = false'
+    logged = workstation("train", "--data", data, recipe=recipe, status=1)
+    assert "days without one; set distillation.use = false" in logged
+    assert "epoch" not in logged
+
+
 def test_a_fine_tune_starts_from_the_shipped_network(workstation, data, tmp_path):
     recipe = """extends = "fer2013"
         ravdess.use = false
@@ -139,8 +168,10 @@ def test_an_outside_resnet_by_the_docs(workstation, data, sorted_faces, tmp_path
     assert face["anxiety"]["score"] is not None
 
 
-def test_two_processes_train_a_bundle_without_alerts(workstation, sorted_faces, tmp_path, story):
-    (tmp_path / "mine.toml").write_text(WITHOUT_ALERTS)
+def test_two_processes_train_a_bundle_without_alerts(
+    workstation, sorted_faces, tmp_path, story, small_teacher
+):
+    (tmp_path / "mine.toml").write_text(WITHOUT_ALERTS + small_teacher)
     options = [f"--{name}={tmp_path / name}" for name in ("trained", "cache")]
     options += [f"--recipe={tmp_path / 'mine.toml'}", f"--data={sorted_faces(TWO)}"]
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]

@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import torch
+
 from mien.common.arrays import Arrays
+from mien.common.errors import MienError
 from mien_export.common.cache import file_hash, key_of, stage_path
 from mien_export.datasets.faces import Dataset
 from mien_export.datasets.unlabelled import list_photos, read_photos
 from mien_export.networks.build import load_network
 from mien_export.networks.network import Network
-from mien_export.networks.stored import to_arrays
+from mien_export.networks.stored import coarsened, to_arrays
 from mien_export.packing.trained import (
     DistillationRecord,
     NetworkRecord,
@@ -69,6 +72,15 @@ def _train(run: _Run, recipe: NetworkRecipe, network: Network, key: str) -> Lear
     return Learnt(NetworkRecord(key=key, history=result.history), weights)
 
 
+def _check_for_a_gpu(recipe: Recipe) -> None:
+    """Unless the recipe itself asks for distillation."""
+    if recipe.distillation and recipe.distillation.use is None and not torch.cuda.is_available():
+        raise MienError(
+            "distillation takes half an hour on a GPU and days without one; set"
+            " distillation.use = false to go without it, or true to wait for it"
+        )
+
+
 def _learn_from_labels(run: _Run) -> dict[str, Learnt]:
     seed = run.recipe.seed
     learnt = {}
@@ -86,6 +98,8 @@ def _learn_from_labels(run: _Run) -> dict[str, Learnt]:
             learnt[recipe.name] = Learnt(record, replace(earlier.weights, distilled={}))
         else:
             waiting.append((recipe, at_its_start(recipe, run.dataset.labels, origin, seed), key))
+    if any(recipe.name in run.recipe.students for recipe, _, _ in waiting):
+        _check_for_a_gpu(run.recipe)
     for recipe, network, key in waiting:
         learnt[recipe.name] = _train(run, recipe, network, key)
     return {recipe.name: learnt[recipe.name] for recipe in recipes}
@@ -152,6 +166,7 @@ class _Distiller:
         inputs = (self._teacher_keys, self._photos_key, self._recipe.pool_identity())
         path = stage_path(self._run.cache, "answers.npz", *inputs)
         if not distributed.by_the_leader(path.exists):
+            _check_for_a_gpu(self._run.recipe)
             teachers = [_fine_tune(self._run, each) for each in self._recipe.teachers.values()]
             distributed.by_the_leader(lambda: self._ask(teachers).save(path))
         return TeacherTargets.load(path)
@@ -170,8 +185,18 @@ def learn_networks(
     """`data` is the data sets' folder, in which distillation looks for FairFace."""
     run = _Run(recipe, dataset, folder, cache)
     if recipe.distillation is None or not recipe.students:
-        return _learn_from_labels(run)
+        return _compacted(_learn_from_labels(run), recipe)
     photos = list_photos(recipe.distillation.path, data)
     learnt = _learn_from_labels(run)
     distiller = _Distiller(run, recipe.distillation, learnt, photos)
-    return learnt | {name: distiller.distil(student) for name, student in recipe.students.items()}
+    distilled = {name: distiller.distil(student) for name, student in recipe.students.items()}
+    return _compacted(learnt | distilled, recipe)
+
+
+def _compacted(learnt: dict[str, Learnt], recipe: Recipe) -> dict[str, Learnt]:
+    """Weights that do not go into the bundle are kept with 8-bit kernels, to save room."""
+    compacted = dict(learnt)
+    for name, (record, weights) in learnt.items():
+        if weights.distilled or name not in recipe.features.parts:
+            compacted[name] = Learnt(record, replace(weights, final=coarsened(weights.final)))
+    return compacted
