@@ -17,11 +17,16 @@ class Room:
 
     `slant` is how much larger one edge of the picture appears than its middle, across and down, as
     for a camera that hangs beside or above the face. `side_light` is the same for brightness.
+    `stretch` is a factor on the width alone: video is often shown in another shape than it was
+    filmed in, and some faces are simply long. With `enlarged`, a picture that `scale` made small
+    gets its size back, and none of its detail.
     """
 
     slant: tuple[float, float] = (0.0, 0.0)
     roll_deg: float = 0.0
     scale: float = 1.0
+    stretch: float = 1.0
+    enlarged: bool = False
     exposure: float = 1.0
     side_light: tuple[float, float] = (0.0, 0.0)
     backlit: bool = False
@@ -39,7 +44,10 @@ class Room:
         if self.noise_level:
             noise = rng.standard_normal((*levels.shape[:2], 1), np.float32)
             levels += self.noise_level * noise
-        return self._encoded(levels.clip(0, 255).astype(np.uint8))
+        picture = self._encoded(levels.clip(0, 255).astype(np.uint8))
+        if not self.enlarged:
+            return picture
+        return np.asarray(cv2.resize(picture, None, fx=1 / self.scale, fy=1 / self.scale), np.uint8)
 
     def _viewed(self, picture: Pixels) -> Pixels:
         if any(self.slant) or self.roll_deg:
@@ -54,11 +62,10 @@ class Room:
             size = (width_px, height_px)
             warped = cv2.warpPerspective(picture, matrix, size, borderMode=cv2.BORDER_REPLICATE)
             picture = np.asarray(warped, np.uint8)
-        if self.scale == 1:
+        if self.scale == 1 and self.stretch == 1:
             return picture
-        small = cv2.resize(
-            picture, None, fx=self.scale, fy=self.scale, interpolation=cv2.INTER_AREA
-        )
+        across = self.scale * self.stretch
+        small = cv2.resize(picture, None, fx=across, fy=self.scale, interpolation=cv2.INTER_AREA)
         return np.asarray(small, np.uint8)
 
     def _lit(self, picture: Pixels) -> Floats:
@@ -90,11 +97,14 @@ def random_room(rng: np.random.Generator) -> Room:
 
     backlit = bool(rng.random() < 0.25)
     exposure = rng.uniform(0.18, 0.45) if backlit else sometimes(0.5, 0.35, 1.1, otherwise=1.0)
-    scale = sometimes(0.45, 0.45, 0.8, otherwise=1.0)
+    enlarged = bool(rng.random() < 0.15)
+    scale = rng.uniform(0.33, 0.6) if enlarged else sometimes(0.35, 0.5, 0.8, otherwise=1.0)
     return Room(
         slant=(sometimes(0.4, -0.3, 0.3), sometimes(0.5, -0.35, 0.35)),
         roll_deg=sometimes(0.4, -15, 15),
-        scale=scale,
+        scale=float(scale),
+        stretch=sometimes(0.7, 0.7, 1.15, otherwise=1.0),
+        enlarged=enlarged,
         exposure=float(exposure),
         side_light=(sometimes(0.4, -0.9, 0.9), sometimes(0.3, -0.7, 0.7)),
         backlit=backlit,

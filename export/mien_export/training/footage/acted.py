@@ -107,7 +107,8 @@ class _Filming:
         clips = self._clips[room % 2 :: 2]
         boxes = boxes_in(studio.frames)
         boxes_by_clip = {clip: boxes[studio.spans[clip]] for clip in clips}
-        frames = self._recorder.video((self._key, room), lambda: self._staged(room, boxes_by_clip))
+        key = (self._key, "room", room)
+        frames = self._recorder.video(key, lambda: self._staged(room, boxes_by_clip))
         return Take(room, frames, self._spans(clips))
 
     def _staged(self, room: int, boxes_by_clip: dict[Clip, list[Box | None]]) -> Iterator[Pixels]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -18,6 +19,7 @@ from mien_export.training.footage.staging import first_box, random_staging
 
 # Makes a face about as wide as RAVDESS's, which is what the made-up rooms are for.
 SCALE = 0.7
+STAGED_COPIES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +31,14 @@ class EverydayFace:
 
 
 def record_photos(photos: Sequence[Photo], recorder: Recorder) -> list[list[SeenFrame]]:
-    """A frame for each photo as it is; and one for each, staged anew."""
+    """A frame for each photo as it is; and then the same for each staged copy."""
     key = [file_hash(photo.path) for photo in photos]
     plain = recorder.photos((key, "plain"), lambda: _pictures(photos))
-    staged = recorder.photos((key, "staged"), lambda: _staged(photos, plain))
-    return [plain, staged]
+    staged = [
+        recorder.photos((key, "staged", copy), partial(_staged, photos, plain, copy))
+        for copy in range(STAGED_COPIES)
+    ]
+    return [plain, *staged]
 
 
 def observe_photos(
@@ -54,7 +59,7 @@ def _pictures(photos: Sequence[Photo]) -> Iterator[Pixels]:
         yield np.asarray(smaller, np.uint8)
 
 
-def _staged(photos: Sequence[Photo], plain: list[SeenFrame]) -> Iterator[Pixels]:
-    rng = np.random.default_rng(0)
+def _staged(photos: Sequence[Photo], plain: list[SeenFrame], copy: int) -> Iterator[Pixels]:
+    rng = np.random.default_rng(copy)
     for number, (picture, frame) in enumerate(zip(_pictures(photos), plain, strict=True)):
-        yield random_staging(number, rng).film(picture, first_box(frame), rng)
+        yield random_staging(number + copy, rng).film(picture, first_box(frame), rng)

@@ -1,8 +1,11 @@
 """Everyday photos that act as the actors did: calm, afraid, or with another emotion.
 
 If only actors were ever afraid, a model would learn what actors look like, and take every face
-like theirs for a frightened one. So the people in the photos get every emotion too, and they speak
-and fall silent whichever one they have.
+like theirs for a frightened one. So the people in the photos get every emotion too.
+
+Nor may movement give the emotion away: a calm actor speaks without a pause and stares at the lens,
+but calm people fall silent and look about. So a photo takes its emotion from one clip, and its
+movement from any other.
 """
 
 from collections import defaultdict
@@ -15,15 +18,17 @@ import numpy as np
 from mien.analysis.anxiety.grid import FEATURES, HEAD, STATES, sample_of
 from mien.analysis.expression.classifier import Classifier
 from mien.analysis.expression.labels import expression_named
-from mien.analysis.records.observation import Obstruction
+from mien.analysis.records.observation import STATE_NAMES, Obstruction
 from mien.common.arrays import Floats, unit_length
 from mien_export.datasets.ravdess import Clip
 from mien_export.training.footage.acted import ObservedClip, TimedObservation
 from mien_export.training.footage.everyday import EverydayFace
 from mien_export.training.footage.performances import SILENT_SAMPLES, Performance, by_take
 
-# The least and the most by which an actor's speech is multiplied.
-SPEECH_GAINS = (0.15, 2.0)
+# The least and the most by which a clip's movement is multiplied: once as a whole, and once more
+# for each state.
+MOVEMENT_GAINS = (0.2, 2.0)
+STATE_GAINS = (0.5, 3.0)
 # States are squashed to ±1. This keeps their inverse finite.
 _LARGEST_STATE = 0.97
 
@@ -48,6 +53,9 @@ def everyday_performances(
     for donor in _donors(clips):
         clip = donor.seen.clip
         donors[clip.actor, donor.seen.obstruction, _role_in(clip)].append(donor)
+    movers: dict[tuple[int, Obstruction | None], list[ObservedClip]] = defaultdict(list)
+    for seen in clips:
+        movers[seen.clip.actor, seen.obstruction].append(seen)
     smiling = {face for face in faces if _is_smiling(face, classifier)}
     neutral_samples = [
         sample_of(face.observation)
@@ -64,11 +72,13 @@ def everyday_performances(
             if not suitable:
                 continue
             donor = suitable[rng.integers(len(suitable))]
+            its_movers = movers[actor, face.observation.obstruction]
+            mover = its_movers[rng.integers(len(its_movers))]
             performance = Performance(
                 clip=donor.seen.clip,
                 setting="everyday",
                 expression="happiness" if face in smiling else donor.seen.clip.expression,
-                observations=_acted(photo, donor, rng),
+                observations=_acted(photo, donor, mover, rng),
                 baselines=[_wandered(photo, neutral_samples, rng)],
             )
             performances.append(performance)
@@ -103,17 +113,25 @@ def _is_smiling(face: EverydayFace, classifier: Classifier) -> bool:
     return expression_named(classifier.labels[top]) == "happiness"
 
 
-def _acted(photo: Floats, donor: _Donor, rng: np.random.Generator) -> list[TimedObservation]:
-    """The photo takes on the whole of the donor's emotion, and more or less of their speech."""
-    samples = donor.seen.samples
-    emotion = samples.mean(axis=0) - donor.speaking
-    speech = samples - emotion - donor.silent
-    gain = np.exp(rng.uniform(*np.log(SPEECH_GAINS)))
-    moved = _moved(photo, donor.silent, donor.silent + emotion + gain * speech)
+def _acted(
+    photo: Floats, donor: _Donor, mover: ObservedClip, rng: np.random.Generator
+) -> list[TimedObservation]:
+    """The photo takes on the whole of the donor's emotion, and more or less of the movement."""
+    emotion = donor.seen.samples.mean(axis=0) - donor.speaking
+    gain = _log_uniform(MOVEMENT_GAINS, 1, rng)
+    speech = np.minimum(gain, 1) * (donor.speaking - donor.silent)
+    movement = gain * (mover.samples - mover.samples.mean(axis=0))
+    movement[:, STATES] *= _log_uniform(STATE_GAINS, len(STATE_NAMES), rng)
+    moved = _moved(photo, donor.silent, donor.silent + emotion + speech + movement)
     return [
         (t, replace(own, states=row[STATES], head=row[HEAD], features=row[FEATURES]))
-        for (t, own), row in zip(donor.seen.observations, moved, strict=True)
+        for (t, own), row in zip(mover.observations, moved, strict=True)
     ]
+
+
+def _log_uniform(bounds: tuple[float, float], count: int, rng: np.random.Generator) -> Floats:
+    least, most = np.log(bounds)
+    return np.asarray(np.exp(rng.uniform(least, most, count)))
 
 
 def _wandered(photo: Floats, others: list[Floats], rng: np.random.Generator) -> Floats:
