@@ -116,7 +116,7 @@ def _after_the_networks(sources: _Sources, learnt: dict[str, Learnt], folder: Pa
     trials = try_int8(recipe, weights, sources.dataset, faces.check)
     log.info("embedding the bank with the networks as the device runs them")
     networks = [
-        quantized(network.in_float(), faces.calibration, *trials)
+        quantized(network.in_float(), faces.calibration, trials.files, trials.against)
         for network in final_networks(recipe, weights)
     ]
     embedded = _embed(sources, with_words(networks, vocabulary, recipe))

@@ -18,6 +18,7 @@ MOST_WINDOWS = 10_000
 FOLDS = 4
 # Of the windows, this share has no baseline of its own, and as many have a wholly known one.
 STRANGER_SHARE = 0.4
+# The rest keep their pose, and show what turning does to a calm face.
 SWAPPED_POSE_SHARE = 0.6
 RESTLESS_SHARE = 0.33
 # The most by which a restless head's steps exceed a still one's, on a logarithmic scale: once for

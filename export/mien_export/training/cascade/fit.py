@@ -41,10 +41,12 @@ STATES_ALONE = _among(STATE_SHIFTS, STATE_SPREADS)
 MOTION = _among(HEAD_MOTION)
 STAGE_FEATURES = (LANDMARKS, EVERYTHING)
 LINEAR_COST = 0.1
+# Above any logit, and far enough below float32's limit to be made steeper.
 ALWAYS_DISMISSES_LOGIT = 1e30
 # Of the windows that are not fear. A few people's mildest fear says little about a stranger's, and
 # the next stage needs both kinds to learn from.
 MOST_DISMISSED_SHARE = 0.2
+# Beside the expression's 1. Landmarks suffer less than the networks from a small, soft picture.
 STATES_WEIGHT = 1.3
 # The head's pose and the baseline's share show no fear. They only tell what the rest means.
 CIRCUMSTANCES_WEIGHT = 0.4
@@ -111,7 +113,7 @@ def fit_cascade(
         "stage_biases": [stage.plane.bias for stage in stages],
         "dismiss_below": [stage.dismiss_below for stage in stages],
         "rbf_axes": choice.points(np.eye(WINDOW_FEATURES)),
-        "support_vectors": rbf.support_vectors_,
+        "support_vectors": rbf.support_vectors_.astype(np.float16),  # halves their compressed size
         "support_weights": rbf_line.slope * rbf.dual_coef_[0],
         "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept,
         "stranger_bias": 0,

@@ -21,8 +21,7 @@ from mien_export.recipes.cascade import CascadeRecipe
 from mien_export.training.cascade import swarm
 from mien_export.training.cascade.examples import Examples
 
-# The swarm sees a sample, on which wide kernels do best. On all the windows, a wider one than this
-# takes more sadness for fear, and a narrower one misses mild fear.
+# The swarm sees only a sample, on which wide kernels do best. These bounds suit all the windows.
 COST_RANGE = (1.5, 3.0)
 SIGMA_RANGE = (0.8, 1.0)
 # A feature is used if its coordinate is above this, so a random particle has most of them.

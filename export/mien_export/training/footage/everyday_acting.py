@@ -32,7 +32,9 @@ STATE_GAINS = (0.5, 3.0)
 # States are squashed to ±1. This keeps their inverse finite.
 _LARGEST_STATE = 0.97
 
-_Role = Literal["calm", "afraid", "otherwise moved"]
+_Role = Literal["calm", "afraid", "other emotion"]
+# An actor, and what hides their face.
+_Cast = tuple[int, Obstruction | None]
 
 
 class _Donor(NamedTuple):
@@ -43,19 +45,34 @@ class _Donor(NamedTuple):
     silent: Floats
 
 
+class _Repertoire:
+    """The actors' clips, by who plays them and by what hides the face."""
+
+    def __init__(self, clips: Sequence[ObservedClip], rng: np.random.Generator) -> None:
+        self.actors = sorted({seen.clip.actor for seen in clips})
+        self._rng = rng
+        self._clips: dict[_Cast, list[ObservedClip]] = defaultdict(list)
+        for seen in clips:
+            self._clips[seen.clip.actor, seen.obstruction].append(seen)
+        self._donors: dict[tuple[_Cast, _Role | None], list[_Donor]] = defaultdict(list)
+        for donor in _donors(clips):
+            cast = (donor.seen.clip.actor, donor.seen.obstruction)
+            self._donors[cast, _role_in(donor.seen.clip)].append(donor)
+
+    def draw_donor(self, cast: _Cast, role: _Role) -> _Donor | None:
+        suitable = self._donors[cast, role]
+        return suitable[self._rng.integers(len(suitable))] if suitable else None
+
+    def draw_clip(self, cast: _Cast) -> ObservedClip:
+        return self._clips[cast][self._rng.integers(len(self._clips[cast]))]
+
+
 def everyday_performances(
     clips: Sequence[ObservedClip], faces: Sequence[EverydayFace], classifier: Classifier, seed: int
 ) -> list[Performance]:
     """A photo always acts as the same actor does, so folds by actor keep photos apart too."""
     rng = np.random.default_rng(seed)
-    actors = sorted({seen.clip.actor for seen in clips})
-    donors: dict[tuple[int, Obstruction | None, _Role | None], list[_Donor]] = defaultdict(list)
-    for donor in _donors(clips):
-        clip = donor.seen.clip
-        donors[clip.actor, donor.seen.obstruction, _role_in(clip)].append(donor)
-    movers: dict[tuple[int, Obstruction | None], list[ObservedClip]] = defaultdict(list)
-    for seen in clips:
-        movers[seen.clip.actor, seen.obstruction].append(seen)
+    repertoire = _Repertoire(clips, rng)
     smiling = {face for face in faces if _is_smiling(face, classifier)}
     neutral_samples = [
         sample_of(face.observation)
@@ -65,20 +82,18 @@ def everyday_performances(
 
     performances = []
     for face in faces:
-        actor = actors[face.number % len(actors)]
+        actor = repertoire.actors[face.number % len(repertoire.actors)]
+        cast = (actor, face.observation.obstruction)
         photo = sample_of(face.observation)
         for role in _roles_for(is_smiling=face in smiling):
-            suitable = donors[actor, face.observation.obstruction, role]
-            if not suitable:
+            donor = repertoire.draw_donor(cast, role)
+            if donor is None:
                 continue
-            donor = suitable[rng.integers(len(suitable))]
-            its_movers = movers[actor, face.observation.obstruction]
-            mover = its_movers[rng.integers(len(its_movers))]
             performance = Performance(
                 clip=donor.seen.clip,
                 setting="everyday",
                 expression="happiness" if face in smiling else donor.seen.clip.expression,
-                observations=_acted(photo, donor, mover, rng),
+                observations=_acted(photo, donor, repertoire.draw_clip(cast), rng),
                 baselines=[_wandered(photo, neutral_samples, rng)],
             )
             performances.append(performance)
@@ -100,11 +115,11 @@ def _role_in(clip: Clip) -> _Role | None:
         return "calm"
     if clip.expression == "fear":
         return "afraid" if clip.strong else None
-    return "otherwise moved"
+    return "other emotion"
 
 
 def _roles_for(*, is_smiling: bool) -> tuple[_Role, ...]:
-    return ("calm",) if is_smiling else ("calm", "afraid", "otherwise moved")
+    return ("calm",) if is_smiling else ("calm", "afraid", "other emotion")
 
 
 def _is_smiling(face: EverydayFace, classifier: Classifier) -> bool:
@@ -116,16 +131,16 @@ def _is_smiling(face: EverydayFace, classifier: Classifier) -> bool:
 def _acted(
     photo: Floats, donor: _Donor, mover: ObservedClip, rng: np.random.Generator
 ) -> list[TimedObservation]:
-    """The photo takes on the whole of the donor's emotion, and more or less of the movement."""
+    """The photo takes on all of the donor's emotion, and more or less of `mover`'s movement."""
     emotion = donor.seen.samples.mean(axis=0) - donor.speaking
     gain = _log_uniform(MOVEMENT_GAINS, 1, rng)
     speech = np.minimum(gain, 1) * (donor.speaking - donor.silent)
     movement = gain * (mover.samples - mover.samples.mean(axis=0))
     movement[:, STATES] *= _log_uniform(STATE_GAINS, len(STATE_NAMES), rng)
-    moved = _moved(photo, donor.silent, donor.silent + emotion + speech + movement)
+    shifted = _shifted(photo, donor.silent, donor.silent + emotion + speech + movement)
     return [
         (t, replace(own, states=row[STATES], head=row[HEAD], features=row[FEATURES]))
-        for (t, own), row in zip(mover.observations, moved, strict=True)
+        for (t, own), row in zip(mover.observations, shifted, strict=True)
     ]
 
 
@@ -142,13 +157,13 @@ def _wandered(photo: Floats, others: list[Floats], rng: np.random.Generator) -> 
     return np.asarray(photo + rng.random() * (other - photo))
 
 
-def _moved(photo: Floats, origin: Floats, samples: Floats) -> Floats:
+def _shifted(photo: Floats, origin: Floats, samples: Floats) -> Floats:
     """photo + (samples - origin), with the states still within ±1 and the features of length 1."""
-    moved = photo + samples - origin
+    shifted = photo + samples - origin
     lengths = _unsquashed(photo) + _unsquashed(samples) - _unsquashed(origin)
-    moved[..., STATES] = np.tanh(lengths)
-    moved[..., FEATURES] = unit_length(moved[..., FEATURES])
-    return np.asarray(moved, np.float32)
+    shifted[..., STATES] = np.tanh(lengths)
+    shifted[..., FEATURES] = unit_length(shifted[..., FEATURES])
+    return np.asarray(shifted, np.float32)
 
 
 def _unsquashed(samples: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """A network's input, batch by batch. With a GPU to feed, other processes prepare it."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from mien.analysis.imaging.crop import View
 from mien.common.arrays import Ints, Pixels
+from mien.study.batch import usable_cores
 from mien_export.networks.network import as_batch, computing_device
 from mien_export.recipes.network import Augmentation
 from mien_export.training.networks import distributed
@@ -20,7 +20,7 @@ from mien_export.training.networks.augment import AUGMENTATIONS
 MOST_WORKERS = 16
 
 
-class Order(NamedTuple):
+class BatchPlan(NamedTuple):
     """What one batch holds. It has its own seed, so it is the same whichever process makes it."""
 
     rows: Ints
@@ -35,21 +35,21 @@ class Batches(Dataset[Tensor]):
     view: View
     crops: Callable[[Ints], Pixels]
 
-    def __getitem__(self, order: Order) -> Tensor:
-        crops = self.crops(order.rows)
-        if order.augmentation is None:
+    def __getitem__(self, plan: BatchPlan) -> Tensor:
+        crops = self.crops(plan.rows)
+        if plan.augmentation is None:
             return as_batch(self.view, crops)
-        augment = AUGMENTATIONS[order.augmentation]
-        rng = np.random.default_rng(order.seed)
+        augment = AUGMENTATIONS[plan.augmentation]
+        rng = np.random.default_rng(plan.seed)
         return as_batch(self.view, (augment(crop, rng) for crop in crops))
 
-    def stream(self, orders: Iterable[Order]) -> Iterator[Tensor]:
-        """One batch for each order, on the computing device."""
+    def stream(self, plans: Iterable[BatchPlan]) -> Iterator[Tensor]:
+        """One batch for each plan, on the computing device."""
         device = computing_device()
         has_gpu = device.type == "cuda"
         loader = DataLoader(
             self,
-            sampler=orders,
+            sampler=plans,
             batch_size=None,
             num_workers=_workers() if has_gpu else 0,
             pin_memory=has_gpu,
@@ -61,5 +61,5 @@ class Batches(Dataset[Tensor]):
 
 def _workers() -> int:
     """One core is left to each training process."""
-    cores_each = (os.cpu_count() or 1) // distributed.size()
+    cores_each = usable_cores() // distributed.size()
     return min(max(cores_each - 1, 0), MOST_WORKERS)

@@ -21,7 +21,7 @@ from mien_export.networks.network import Network
 from mien_export.packing.embeddings import fit_projection
 from mien_export.recipes.distillation import DistillationRecipe
 from mien_export.recipes.network import Phase
-from mien_export.training.networks.batches import Batches, Order
+from mien_export.training.networks.batches import Batches, BatchPlan
 from mien_export.training.networks.objectives import Outputs
 from mien_export.training.networks.pool import Pool, make_pool
 from mien_export.training.networks.precision import low_precision, on_computing_device
@@ -59,9 +59,9 @@ def _answers(
 ) -> Iterator[tuple[Floats, Floats]]:
     """Batch by batch, their mean scores and their fused embeddings. They have one view."""
     starts = range(0, len(rows), FACES_IN_A_BATCH)
-    orders = [Order(rows[start : start + FACES_IN_A_BATCH]) for start in starts]
-    batches = Batches(teachers[0].view, crops).stream(orders)
-    for batch in tqdm(batches, total=len(orders), leave=False, disable=None):
+    plans = [BatchPlan(rows[start : start + FACES_IN_A_BATCH]) for start in starts]
+    batches = Batches(teachers[0].view, crops).stream(plans)
+    for batch in tqdm(batches, total=len(plans), leave=False, disable=None):
         scores = []
         embeddings = []
         for teacher in teachers:

@@ -21,7 +21,7 @@ from mien_export.networks.network import Network
 from mien_export.packing.prune import Cut, Masks, channel_masks
 from mien_export.recipes.network import Phase
 from mien_export.training.networks import distributed
-from mien_export.training.networks.batches import Order
+from mien_export.training.networks.batches import BatchPlan
 from mien_export.training.networks.objectives import Outputs
 from mien_export.training.networks.precision import low_precision, on_computing_device
 from mien_export.training.networks.rates import optimizers_for, rate_share, set_rates
@@ -145,7 +145,7 @@ class _Trainer:
         model = _WithEmbeddings(self.network)
         for step in range(BATCHES_TO_RANK_CHANNELS):
             rows = rng.integers(len(task.objective), size=FACES_IN_A_RANKING_BATCH)
-            batch = task.batches[Order(rows, task.augmentation_in(phase), (task.seed, step))]
+            batch = task.batches[BatchPlan(rows, task.augmentation_in(phase), (task.seed, step))]
             yield self._loss(model, batch.to(self.network.device), rows)
 
     def _loss(self, model: nn.Module, batch: Tensor, rows: Ints) -> Tensor:
@@ -154,17 +154,17 @@ class _Trainer:
         return self._task.objective.loss(outputs, rows)
 
     def run_epoch(self, epoch: int, batches: Iterator[Tensor]) -> None:
-        """Takes from `batches` one for each of the epoch's orders."""
-        orders = self._task.orders(epoch)
+        """Takes from `batches` one for each of the epoch's plans."""
+        plans = self._task.plans(epoch)
         # Seeded by the epoch, so that a resumed run equals an unbroken one.
         rng = np.random.default_rng([self._task.seed, epoch, distributed.rank() + 1])
         torch.manual_seed(int(rng.integers(2**31)))
 
         self._model.train()
-        progress = tqdm(orders, leave=False, disable=None if distributed.is_leader() else True)
-        for step, order in enumerate(progress):
-            loss = self._loss(self._model, next(batches), order.rows)
-            self._descend(loss, epochs_done=epoch + (step + 0.5) / len(orders))
+        progress = tqdm(plans, leave=False, disable=None if distributed.is_leader() else True)
+        for step, plan in enumerate(progress):
+            loss = self._loss(self._model, next(batches), plan.rows)
+            self._descend(loss, epochs_done=epoch + (step + 0.5) / len(plans))
         if self._cut:
             self._cut.write_back()
 

@@ -73,10 +73,10 @@ def _train(run: _Run, recipe: NetworkRecipe, network: Network, key: str) -> Lear
 
 
 def _check_for_a_gpu(recipe: Recipe) -> None:
-    """Unless the recipe itself asks for distillation."""
+    """A recipe that merely inherits its distillation must not begin one that takes days."""
     if recipe.distillation and recipe.distillation.use is None and not torch.cuda.is_available():
         raise MienError(
-            "distillation takes half an hour on a GPU and days without one; set"
+            "distillation takes 20 minutes on a GPU and days without one; set"
             " distillation.use = false to go without it, or true to wait for it"
         )
 
@@ -113,7 +113,7 @@ def _fine_tune(run: _Run, teacher: TeacherRecipe) -> Network:
     """A teacher is kept in the cache alone: it is far too large to commit."""
     dataset = run.dataset
     crop_px = dataset.crop_format.size_px
-    # Teachers that see the faces in different orders make more different mistakes.
+    # One model at two sizes should also see the faces in two orders, and so err differently.
     seed = run.recipe.seed + teacher.size_px
     network = build_teacher(teacher, crop_px, len(dataset.labels), seed)
     objective = LabelObjective(dataset.train, soft=True)

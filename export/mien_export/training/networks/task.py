@@ -9,7 +9,7 @@ from torch import Tensor
 from mien_export.datasets.faces import Faces
 from mien_export.recipes.network import Augmentation, NetworkRecipe, Phase
 from mien_export.training.networks import distributed
-from mien_export.training.networks.batches import Batches, Order
+from mien_export.training.networks.batches import Batches, BatchPlan
 from mien_export.training.networks.objectives import Objective
 
 # Batch norm cannot learn from a single face.
@@ -35,7 +35,7 @@ class Task:
     def augmentation_in(self, phase: Phase) -> Augmentation:
         return phase.augmentation or self.recipe.augmentation
 
-    def orders(self, epoch: int) -> list[Order]:
+    def plans(self, epoch: int) -> list[BatchPlan]:
         """This process's share of each batch. They depend on nothing but the seed and the epoch."""
         phase, _ = self.schedule[epoch]
         shown = self.objective.draw_epoch(phase, np.random.default_rng([self.seed, epoch]))
@@ -44,11 +44,11 @@ class Task:
         augmentation = self.augmentation_in(phase)
         seed = (self.seed, epoch, distributed.rank() + 1)
         return [
-            Order(distributed.own_share(rows), augmentation, (*seed, step))
+            BatchPlan(distributed.own_share(rows), augmentation, (*seed, step))
             for step, rows in enumerate(steps)
         ]
 
     def batches_from(self, first_epoch: int) -> Iterator[Tensor]:
         """One stream to the last epoch, so that the processes that prepare it start only once."""
         epochs = range(first_epoch, len(self.schedule))
-        return self.batches.stream(order for epoch in epochs for order in self.orders(epoch))
+        return self.batches.stream(plan for epoch in epochs for plan in self.plans(epoch))
