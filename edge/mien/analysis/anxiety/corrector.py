@@ -24,7 +24,7 @@ CALM_LOGIT = -1.0
 # Against the features, which are of length 1. The lips count less, since they move with each word.
 STATE_WEIGHTS = np.array([0.5 if name in LIP_STATES else 1.5 for name in STATE_NAMES])
 # A marked window reaches this share of the way to its baseline, whatever the features' scale.
-REACH_SHARE = 0.43
+REACH_SHARE = 0.48
 # A longer shift comes from a mask or from a stranger's looks, and not from the expression.
 LONGEST_SHIFT = 1.7
 _SHORTEST_SHIFT = 1e-3
