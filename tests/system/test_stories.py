@@ -17,12 +17,7 @@ GRID = ["bbaf2n.mpg", "brbk7n.mpg", "lbax4n.mpg", "lbbc2a.mpg"]
 EVERYDAY = [*GRID, "eat.mkv", "thanks.mkv", "bird.mkv", "walk.mkv", "book.mkv"]
 EVERYDAY += [
     "head-pose-face-detection-female-and-male.gif",
-    pytest.param(
-        "face-demographics-walking-and-pause.gif",
-        marks=pytest.mark.xfail(
-            strict=True, reason="one walker, 42 px wide, looks tense at rest and gets no baseline"
-        ),
-    ),
+    "face-demographics-walking-and-pause.gif",
 ]
 HANDS_AT_THE_FACE = ["eat.mkv", "thanks.mkv", "bird.mkv"]
 
@@ -80,10 +75,20 @@ def test_fear_from_the_first_second_alerts_and_is_never_learnt_as_calm(story, ac
     assert story.tell(acting(actor, "neutral", "calm"))[0] == ["calmed"]
 
 
+COMES_AND_GOES = pytest.mark.xfail(
+    strict=True, reason="his fear shows for half of each take, and an alert needs three quarters"
+)
+
+
+@pytest.mark.parametrize("actor", [pytest.param(17, marks=COMES_AND_GOES), 18])
+def test_fear_alerts_after_a_quarter_of_a_minute_of_neutral_talk(story, actor):
+    assert story.tell(acting(actor, "neutral", "fear"))[0] == ["start"]
+
+
 @ACTORS
 def test_an_alert_outlasts_a_face_covered_for_ten_seconds(story, actor):
     fear = acting(actor, "fear")
-    events, before = story.tell(acting(actor, "neutral") + fear)
+    events, before = story.tell(acting(actor, "neutral", "calm", "happy") + fear)
     assert events == ["start"]
     covered = fear[-1].copy()
     covered[:, 100:300] = 90
@@ -123,7 +128,7 @@ def test_of_two_reels_side_by_side_only_the_fearful_one_alerts(story):
 
 @pytest.mark.parametrize(("first", "second", "gap"), [(17, 18, 0), (18, 16, 0), (15, 17, 8)])
 def test_a_newcomer_in_the_same_place_inherits_nothing(story, first, second, gap):
-    events, before = story.tell(acting(first, "neutral", "fear"))
+    events, before = story.tell(acting(first, "neutral", "calm", "happy", "fear"))
     assert events == ["start"]
     wall = np.full_like(acting(first, "fear")[0], 255)
     events, after = story.tell([wall] * gap + acting(second, "calm"))

@@ -239,9 +239,8 @@ def test_time_must_rise(pipeline, face, t):
 
 
 def test_the_documented_example_runs(story, monkeypatch, capsys):
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
-    )
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    (example,) = [code for code in examples if "mien.Pipeline(" in code]
     monkeypatch.chdir(story.parent)
     exec(example.replace("clip.mp4", story.name), {})
     printed = capsys.readouterr().out

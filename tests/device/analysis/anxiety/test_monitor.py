@@ -86,13 +86,7 @@ def test_long_fear_after_calm_is_not_soaked_up(watch, calm, fear):
     assert "calm" not in statuses(anxieties[len(calm) + 16 :])
 
 
-FAR_ASIDE = pytest.param(
-    (-35, 0),
-    marks=pytest.mark.xfail(strict=True, reason="every example that is turned so far is calm"),
-)
-
-
-@pytest.mark.parametrize("turn_deg", [(20, 0), (0, -20), FAR_ASIDE])
+@pytest.mark.parametrize("turn_deg", [(20, 0), (0, -20), (-35, 0)])
 def test_a_turned_head_neither_hides_fear_nor_makes_it(watch, calm, fear, trusting, turn_deg):
     def turned(observations):
         return [replace(o, head=o.head + np.pad(turn_deg, (0, 4))) for o in observations]
