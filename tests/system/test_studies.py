@@ -35,4 +35,4 @@ def test_a_stranger_in_the_participants_seat_is_left_out_and_named(bundle, tmp_p
     spans = tmp_path / "spans.csv"
     spans.write_text("recording,participant,condition,start,end\ntalk,P1,rest,,")
     _, (*_, fault) = study(bundle, [video], tmp_path / "no face named", spans=spans)
-    assert "shows 2 people" in fault
+    assert "to show 2 people" in fault

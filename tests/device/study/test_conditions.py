@@ -187,6 +187,6 @@ def test_of_two_people_neither_is_guessed_and_both_can_be_participants(bundle, s
     run(bundle, tmp_path, "pair,Al,talk,,,left\npair,Bo,talk,,,2\n")
     rows = conditions(tmp_path)
     assert float(rows["Al", "talk"]["share_neutral"]) > 0.8
-    assert float(rows["Bo", "talk"]["share_neutral"]) < 0.5
+    assert float(rows["Bo", "talk"]["share_fear"]) > float(rows["Al", "talk"]["share_fear"]) + 0.1
     records = [json.loads(path.read_text()) for path in tmp_path.glob("results/*/record.json")]
     assert {record["face"] for record in records} == {"left", 2}

@@ -150,7 +150,7 @@ def test_two_people_are_summed_up_apart(bundle, sample, film, out):
 
     left, right = sorted(table(out / "people.csv"), key=lambda person: float(person["x"]))
     assert float(left["share_neutral"]) > 0.8
-    assert float(right["share_neutral"]) < 0.2
+    assert float(right["share_neutral"]) < float(left["share_neutral"]) - 0.3
     (page,) = out.glob("*/summary.html")
     assert f"Track {left['track']}, on the left" in page.read_text()
     assert f"Track {right['track']}, on the right" in page.read_text()

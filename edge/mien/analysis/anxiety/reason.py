@@ -23,7 +23,7 @@ from mien.common.arrays import Floats
 
 MAX_SIGNS = 3
 # Of the strongest sign's effect. A weaker one may be noise.
-MIN_SHARE = 0.2
+MIN_SHARE = 0.05
 MIN_GESTURE_LOGIT = 0.1
 _LEAST_EFFECT = 1e-6
 
