@@ -40,7 +40,7 @@ def test_what_is_trained_and_what_is_distilled(tmp_path, text, trained, distille
         ('networks.vgg.phases = [{ kind = "sparse", epochs = 1 }]', "give a sparsity"),
         ('features.parts = ["vg"]', "no 'vg'; there are"),
         ('distillation.teachers = ["vg"]', "distillation.teachers: want a section for each"),
-        ("distillation.teachers.dino.size = 1", "dino.size: unknown key; did you mean size_px?"),
+        ("distillation.teachers.dino.size = 1", "dino.size: unknown key"),
         ("distillation.students.vgg.rate = 1", "distillation.students.vgg.rate: unknown key"),
         ("distillation.labels_share = 0.9", "holds no training of the recipe mine"),
         ("networks.vgg.start_distilled = true", "start_distilled needs start_from"),

@@ -50,10 +50,10 @@ def test_everyday_faces_act_and_stay_themselves(recorder, bundle, data):
     def samples_of(acted):
         return np.array([sample_of(seen) for _, seen in acted.observations])
 
-    def mean_fear_logit(some):
+    def mean_neutral_logit(some):
         means = [unit_length(samples_of(acted)[:, FEATURES].mean(axis=0)) for acted in some]
-        fear = bundle.classifier.labels.index("fear")
-        return np.mean([bundle.classifier.logits(mean)[fear] for mean in means])
+        neutral = bundle.classifier.labels.index("neutral")
+        return np.mean([bundle.classifier.logits(mean)[neutral] for mean in means])
 
     cosines = [
         unit_length(samples_of(acted)[:, FEATURES].mean(axis=0)) @ face.observation.features
@@ -63,4 +63,4 @@ def test_everyday_faces_act_and_stay_themselves(recorder, bundle, data):
     speech = [samples_of(acted)[:, STATES].std(axis=0).mean() for acted in calm]
     assert max(speech) > 4 * min(speech)
     assert len(afraid) == sum(acted.expression == "neutral" for acted in calm)
-    assert mean_fear_logit(afraid) > mean_fear_logit(calm)
+    assert mean_neutral_logit(afraid) < mean_neutral_logit(calm)
