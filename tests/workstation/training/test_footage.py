@@ -50,10 +50,8 @@ def test_everyday_faces_act_and_stay_themselves(recorder, bundle, data):
     def samples_of(acted):
         return np.array([sample_of(seen) for _, seen in acted.observations])
 
-    def mean_neutral_logit(some):
-        means = [unit_length(samples_of(acted)[:, FEATURES].mean(axis=0)) for acted in some]
-        neutral = bundle.classifier.labels.index("neutral")
-        return np.mean([bundle.classifier.logits(mean)[neutral] for mean in means])
+    def mean_features(some):
+        return np.mean([samples_of(acted)[:, FEATURES].mean(axis=0) for acted in some], axis=0)
 
     cosines = [
         unit_length(samples_of(acted)[:, FEATURES].mean(axis=0)) @ face.observation.features
@@ -62,5 +60,6 @@ def test_everyday_faces_act_and_stay_themselves(recorder, bundle, data):
     assert np.median(cosines) > 0.85
     speech = [samples_of(acted)[:, STATES].std(axis=0).mean() for acted in calm]
     assert max(speech) > 4 * min(speech)
-    assert len(afraid) == sum(acted.expression == "neutral" for acted in calm)
-    assert mean_neutral_logit(afraid) < mean_neutral_logit(calm)
+    unsmiling = [acted for acted in calm if acted.expression == "neutral"]
+    assert len(afraid) == len(unsmiling)
+    assert np.linalg.norm(mean_features(afraid) - mean_features(unsmiling)) > 0.1
