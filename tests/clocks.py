@@ -4,7 +4,13 @@ import pytest
 
 from histories import NEW_YEAR_S
 
-READERS = ("common.clock", "runtime.moments", "runtime.recorder", "runtime.snooze")
+READERS = (
+    "common.clock",
+    "runtime.moments",
+    "runtime.recorder",
+    "runtime.retention",
+    "runtime.snooze",
+)
 
 
 class Clock:
@@ -31,5 +37,6 @@ def clock(monkeypatch):
     clock = Clock()
     for reader in READERS:
         monkeypatch.setattr(f"mien.{reader}.time", clock)
-    monkeypatch.setattr("mien.runtime.recorder.clock_synced", lambda: clock.is_synced)
+    for asker in ("recorder", "retention"):
+        monkeypatch.setattr(f"mien.runtime.{asker}.clock_synced", lambda: clock.is_synced)
     return clock

@@ -14,6 +14,7 @@ from mien.runtime.config import Config
 from mien.runtime.device import DeviceRun
 from mien.runtime.shared import Shared
 from mien.runtime.sink import Sink
+from mien.runtime.state_dir import is_in_use
 from mien.runtime.supervisor import Supervisor
 from support import PATIENCE_S, connected, listening, wait_until
 
@@ -125,13 +126,13 @@ def device(camera, bundle, broker, heard, state_dir, monkeypatch):
     def camera_feed(*_source, paused, **_more):
         return LiveFeed("test", camera, paused=paused)
 
-    def launch(*more_sinks, mqtt=None, **keys):
+    def launch(*more_sinks, mqtt=None, has_broker=True, **keys):
         mqtt = {"broker": broker, "health_interval_s": 0.5} | (mqtt or {})
-        config = Config(device="hall", state_dir=state_dir, mqtt=mqtt, **keys)
+        config = Config(device="hall", state_dir=state_dir, mqtt=mqtt if has_broker else {}, **keys)
         heard.messages.clear()
         running = RunningDevice(config, bundle, [camera, *more_sinks])
         stack.enter_context(closing(running))
-        wait_until(lambda: heard.latest("summary"))
+        wait_until(lambda: heard.latest("summary") if has_broker else is_in_use(state_dir))
         return running
 
     monkeypatch.setattr("mien.runtime.device.camera_feed", camera_feed)

@@ -5,6 +5,7 @@ import random
 from mien.common.clock import DAY_S, MINUTE_S
 from mien.history.records import Activity, Alert
 from mien.runtime.recorder import SAVE_EVERY_S
+from mien.runtime.retention import DROP_EVERY_S
 
 NEW_YEAR_S = 1_767_225_600  # 2026-01-01, in UTC
 ALERTS_A_DAY = 24
@@ -23,12 +24,15 @@ def live_a_day(history, day, *, as_a_device=False):
         for alert in _start_and_end(now_s, chance) if is_alerting else ():
             history.put_alert(alert)
             if as_a_device:
-                history.save(now_s)
+                history.save()
                 saved_at_s = now_s
         if as_a_device and now_s - saved_at_s >= SAVE_EVERY_S:
-            history.save(now_s)
+            history.save()
             saved_at_s = now_s
-    history.save(now_s)
+        if as_a_device and now_s % DROP_EVERY_S == 0:
+            history.drop_old(now_s)
+    history.save()
+    history.drop_old(now_s)
 
 
 def _minute(now_s, chance):

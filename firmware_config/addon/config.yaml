@@ -15,7 +15,7 @@ timeout: 20
 map:
   - type: addon_config
 # Erasing the history could not reach a copy in a backup.
-backup_exclude: ["*/history.*"]
+backup_exclude: ["*/history.*", "*/*.unmarked.json", "*/*outbox.*"]
 options:
   cameras: []
 schema:

@@ -73,6 +73,9 @@ conditions:
     value_template: >-
       {% set chosen = cameras | map('device_attr', 'identifiers') | select | map('first') | map('last') %}
       {{ path | length == 3 and path[0] == 'mien' and (not cameras or 'mien-' ~ path[1] in chosen) }}
+  - alias: It is no video file that runs under a name of its own
+    condition: template
+    value_template: "{{ path[1] is not search('-file-[0-9a-f]{4}$') }}"
 
 actions:
   - if:
@@ -93,7 +96,8 @@ actions:
       camera: "{{ path[1] }}"
       is_alert: "{{ trigger.id == 'alert' }}"
       news: "{{ trigger.payload_json }}"
-      title: "{{ 'Signs of anxiety' if is_alert else 'The correction failed' }}: {{ camera }}"
+      sight: "{{ 'Signs of anxiety' if news.get('live', true) else 'Signs of anxiety in a video file' }}"
+      title: "{{ sight if is_alert else 'The correction failed' }}: {{ camera }}"
       message: "{{ news.reason if is_alert else news.message }}"
       # A repeat of the same alert replaces its notification.
       tag: "mien-{{ news.id if is_alert else 'refusal' }}"

@@ -52,4 +52,8 @@ def test_only_news_from_a_chosen_camera_reaches_the_phone(mosquitto, start, port
         assert home.states("phone") == ["first", "eyes wide", "about wrong 2"]
         assert home.changes("phone")[-1]["data"]["actions"] == []
         assert home.states("notice") == []
+
+        alert("007", "played", live=False)
+        home.await_state("phone", "played")
+        assert home.changes("phone")[-1]["title"] == "Signs of anxiety in a video file: 007"
     home.stop()

@@ -31,6 +31,8 @@ def test_a_whole_day(mosquitto, start, port, sample, tmp_path):
         client.publish("mien/hall/alerts", json.dumps(alert), qos=1)  # a repeat
         late = alert | {"id": "late", "delay_s": 600, "reason": "old news"}
         client.publish("mien/hall/alerts", json.dumps(late), qos=1)
+        trial = alert | {"id": "trial", "reason": "a file with no name"}
+        client.publish("mien/laptop-file-0a1b/alerts", json.dumps(trial), qos=1)
         home.await_state(ANXIETY, "off")
     wait_until(lambda: len(home.events()) >= 2)
     assert home.events() == [(alert["id"], "start"), (alert["id"], "end")]

@@ -44,7 +44,6 @@ def test_alerts_still_go_out_and_health_names_the_disk(broker, story, disk, spoi
     assert [event["event"] for event in heard.payloads("alerts")] == ["start", "end"]
     assert words in heard.latest("health")["disk_fault"]
     assert run.stderr.count("outbox.json cannot be written") == 1
-    assert run.stderr.count("history.sqlite cannot be written") == 1
 
 
 def test_a_pause_holds_on_a_read_only_disk_and_is_saved_when_it_heals(broker, start, disk):

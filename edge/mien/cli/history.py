@@ -4,6 +4,7 @@ import csv
 import logging
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -23,8 +24,15 @@ from mien.learning.correction_files import CorrectionFolder
 from mien.mqtt.forget import forget_past
 from mien.runtime.config import Config
 from mien.runtime.erasing import erase_unused_folder
+from mien.runtime.names import parse_device_name
 from mien.runtime.requests import FileRequest
-from mien.runtime.state_dir import is_in_use, listed_camera_dir, listed_cameras_in, locked
+from mien.runtime.state_dir import (
+    is_in_use,
+    listed_camera_dir,
+    listed_cameras_in,
+    locked,
+    used_state_dirs,
+)
 
 log = logging.getLogger(__name__)
 SAVE_WITHIN_S = 3.0
@@ -51,37 +59,72 @@ def _days(text: str) -> int:
 def main(options: Namespace) -> int:
     if options.erase and options.days:
         raise MienError("--erase erases every day; leave --days out")
-    config = _device_config(options)
+    whole = _whole_config(options)
+    config = _named(whole, options) if options.device else _only_device(whole)
     folder = _state_folder(config, options)
     if options.erase:
         _erase(config, folder)
     else:
         _show(config, folder, options)
+    if not options.device:
+        _name_other_histories(whole, folder)
     return 0
 
 
-def _device_config(options: Namespace) -> Config:
-    if options.config or options.state_dir or not layout.UNIT.exists():
-        config = settings_from(options).only_device()
-        return config if options.config else _narrowed_by_folder(config)
-    # A name must be one of the service's, or its history would pass for that of any other.
-    service = service_settings(Namespace(broker=options.broker), "history")
-    return service.device_named(options.device) if options.device else service.only_device()
+def _is_about_service(options: Namespace) -> bool:
+    return layout.UNIT.exists() and not (options.config or options.state_dir)
 
 
-def _narrowed_by_folder(config: Config) -> Config:
-    """With no config file, only the folder tells that it is shared by several cameras."""
+def _whole_config(options: Namespace) -> Config:
+    """With all its cameras, whichever is asked for."""
+    of_all = Namespace(config=options.config, state_dir=options.state_dir, broker=options.broker)
+    if _is_about_service(options):
+        return service_settings(of_all, "history")
+    return settings_from(of_all)
+
+
+def _named(whole: Config, options: Namespace) -> Config:
+    """A camera of the config, or one that has run here and is no longer in it."""
+    name = parse_device_name(options.device)
+    names = [device.name for device in whole.devices()]
+    if name in names:
+        return whole.device_named(name)
+    config = whole.without_cameras().model_copy(update={"device": name})
+    shared = whole.shared_folder
+    if shared is None:
+        return config
+    listed = listed_cameras_in(shared)
+    if name in listed:
+        return config.model_copy(update={"state_dir": listed_camera_dir(shared, name)})
+    has_names = bool(options.config) or _is_about_service(options)
+    if has_names or listed:  # or another camera's history would pass for this one's
+        known = dict.fromkeys(names + listed if has_names else listed)
+        raise MienError(
+            f"no camera {name} has run in {shared}; give --device with {_either(known)}"
+        )
+    return config
+
+
+def _only_device(whole: Config) -> Config:
+    config = whole.only_device()
     folder = config.state_folder
     listed = listed_cameras_in(folder)
-    if not listed:
-        return config
-    if config.name in listed:
-        return config.model_copy(update={"state_dir": listed_camera_dir(folder, config.name)})
-    remedy = f"give --config, or --device with {' or '.join(listed)}"
-    if config.device or not (folder / "lock").exists():
-        raise MienError(f"{folder} keeps each camera apart; {remedy}")
-    log.warning("this leaves out the further cameras in %s; for them, %s", folder, remedy)
+    if listed and not (folder / "lock").exists():
+        raise MienError(f"{folder} keeps each camera apart; give --device with {_either(listed)}")
     return config
+
+
+def _either(names: Iterable[str]) -> str:
+    return " or ".join(names)
+
+
+def _name_other_histories(whole: Config, folder: Path) -> None:
+    """Whoever names no camera may take this history for all that there is."""
+    for other in used_state_dirs(whole.shared_folder):
+        if other != folder and Database(other).exists():
+            is_nameless = other == whole.shared_folder
+            option = f"--state-dir {other}" if is_nameless else f"--device {other.name}"
+            log.warning("this leaves out another camera's history; for that, give %s", option)
 
 
 def _state_folder(config: Config, options: Namespace) -> Path:
@@ -107,8 +150,8 @@ def _show(config: Config, folder: Path, options: Namespace) -> None:
     _have_newest_saved(config, folder)
     database = Database(folder)
     if database.first_time_s(from_s) is None:
-        cause = "" if config.history.enabled else ", as history.enabled is false"
-        log.info("%s holds no history of that time%s", folder, cause)
+        cause = "a video file leaves none" if config.history.enabled else "history.enabled is false"
+        log.info("%s holds no camera's history of that time; %s", folder, cause)
 
     found = days(database, from_s, zone)
     verdicts = CorrectionFolder(folder).verdicts()
@@ -133,19 +176,25 @@ def _have_newest_saved(config: Config, folder: Path) -> None:
 
 def _erase(config: Config, folder: Path) -> None:
     with as_owner_of(folder):
-        if is_in_use(folder):
+        is_running = is_in_use(folder)
+        if is_running:
             _have_device_erase(folder)
-            return
-        with locked(folder):
-            owed = erase_unused_folder(folder)
+        else:
+            _erase_folder(folder)
+    if config.mqtt.broker:
+        # A device that runs may have lost its broker, or have been started without one.
+        forget_past(config.mqtt, config.name, unless_online=is_running)
+        log.info("%s holds no more events of %s", config.mqtt.broker, config.name)
+    elif not is_running:
+        log.warning("if it used a broker, add --broker or --config: that keeps the last events")
+
+
+def _erase_folder(folder: Path) -> None:
+    with locked(folder):
+        owed = erase_unused_folder(folder)
     log.info("the history in %s is erased", folder)
     if owed:
         log.warning("%s stay until the next run has sent them", counted(owed, "undelivered event"))
-    if config.mqtt.broker:
-        forget_past(config.mqtt, config.name)
-        log.info("%s holds no more events of %s", config.mqtt.broker, config.name)
-    else:
-        log.warning("if it used a broker, add --broker or --config: that keeps the last events")
 
 
 def _have_device_erase(folder: Path) -> None:

@@ -14,23 +14,25 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, Json, TypeAdapter, ValidationError
+from pydantic import Field, Json, PositiveInt, TypeAdapter, ValidationError
 
-from mien.common.clock import LAST_TIME_S, MINUTE_S
+from mien.common.clock import DAY_S, LAST_TIME_S, MINUTE_S
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, sync_folder
 from mien.history.records import Activity, Alert, combined
 
 FILE_NAME = "history.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_BLANK = 0
 # The loop writes on its own thread, so it does not wait long for a program that holds the file.
 WRITER_WAITS_S = 0.1
 READER_WAITS_S = 3.0
+# It also brings a file of an earlier format up to date.
 _SCHEMA = f"""
     PRAGMA page_size = 1024;  -- a save writes each page that it touches twice
     BEGIN;
-    CREATE TABLE words (id INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE);
-    CREATE TABLE minutes (  -- small whole numbers, which take one byte each
+    CREATE TABLE IF NOT EXISTS words (id INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE);
+    CREATE TABLE IF NOT EXISTS minutes (  -- small whole numbers, which take one byte each
         minute INTEGER PRIMARY KEY,
         watched_s INTEGER NOT NULL,
         present_s INTEGER NOT NULL,
@@ -40,7 +42,7 @@ _SCHEMA = f"""
         cause INTEGER REFERENCES words,
         cause_s INTEGER NOT NULL
     );
-    CREATE TABLE alerts (
+    CREATE TABLE IF NOT EXISTS alerts (
         id TEXT NOT NULL UNIQUE,
         start_s REAL NOT NULL,
         track INTEGER NOT NULL,
@@ -52,7 +54,8 @@ _SCHEMA = f"""
         duration_s REAL,
         cause TEXT
     );
-    CREATE INDEX alerts_by_start ON alerts (start_s);
+    CREATE INDEX IF NOT EXISTS alerts_by_start ON alerts (start_s);
+    CREATE TABLE IF NOT EXISTS retention (keep_days INTEGER NOT NULL);
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
@@ -87,6 +90,7 @@ _MINUTE_ROWS = TypeAdapter(
     list[tuple[_Time, int, int, int, float | None, str | None, str | None, int]]
 )
 _ALERT = TypeAdapter(Alert)
+_KEEP_DAYS = TypeAdapter(PositiveInt)
 _SIGNS = TypeAdapter(Json[dict[str, float]])
 _Row = tuple[object, ...]
 
@@ -127,21 +131,36 @@ class Database:
                 raise sqlite3.DatabaseError("its rows are out of order")
         return first_s
 
-    def save(
-        self, minutes: Sequence[Activity], alerts: Sequence[Alert], *, keep_from_s: float
-    ) -> None:
+    def keep_days(self) -> int | None:
+        """Those of the device that last wrote here, so that they hold when it is gone."""
+        if not self.exists():
+            return None
+        with self._writing() as connection:
+            return _keep_days(connection)
+
+    def save(self, minutes: Sequence[Activity], alerts: Sequence[Alert], keep_days: int) -> None:
         """All or nothing. A minute is added to its row, and an alert takes the place of its own."""
         with self._writing() as connection:
-            connection.execute(f"DELETE FROM minutes WHERE minute < ? / {MINUTE_S}", [keep_from_s])
-            connection.execute("DELETE FROM alerts WHERE start_s < ?", [keep_from_s])
+            _set_keep_days(connection, keep_days)
             for minute in minutes:
                 _add_minute(connection, minute)
             rows = [asdict(alert) | {"signs": json.dumps(alert.signs)} for alert in alerts]
             connection.executemany(_REPLACE_ALERT, rows)
 
-    def end_open_alerts(self, cause: str) -> None:
+    def begin_run(self, keep_days: int) -> None:
         with self._writing() as connection:
-            connection.execute("UPDATE alerts SET cause = ? WHERE cause IS NULL", [cause])
+            _set_keep_days(connection, keep_days)
+            connection.execute("UPDATE alerts SET cause = 'restarted' WHERE cause IS NULL")
+
+    def drop_old(self, now_s: float, keep_days: int) -> None:
+        """A whole day at a time, which spares the card."""
+        keep_from_s = (now_s // DAY_S - keep_days) * DAY_S
+        with self._writing() as connection:
+            connection.execute(f"DELETE FROM minutes WHERE minute < ? / {MINUTE_S}", [keep_from_s])
+            connection.execute("DELETE FROM alerts WHERE start_s < ?", [keep_from_s])
+            for file in self.path.parent.glob(f"{self.path.stem}.damaged-*"):
+                if file.stat().st_mtime < keep_from_s:
+                    file.unlink()
 
     def set_aside(self) -> Path:
         """Returns the damaged file's new name."""
@@ -161,7 +180,7 @@ class Database:
         if not self.path.exists():
             return []
         with self._connection(READER_WAITS_S) as connection:
-            if self._is_blank(connection):
+            if self._version(connection) == _BLANK:
                 return []
             return connection.execute(query, values).fetchall()
 
@@ -171,7 +190,7 @@ class Database:
             if not self.path.exists():
                 self.path.touch(PRIVATE)  # SQLite would let others read it
             with self._connection(WRITER_WAITS_S) as connection:
-                if self._is_blank(connection):
+                if self._version(connection) < FORMAT_VERSION:
                     connection.executescript(_SCHEMA)
                 connection.execute("PRAGMA secure_delete = ON")  # or old rows stay in free pages
                 with connection:
@@ -180,11 +199,11 @@ class Database:
     def _connection(self, wait_s: float) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(self.path, timeout=wait_s))
 
-    def _is_blank(self, connection: sqlite3.Connection) -> bool:
+    def _version(self, connection: sqlite3.Connection) -> int:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise UnusableError(self.path, "a newer mien wrote it; update mien, or erase it")
-        return bool(version == 0)
+        return int(version)
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
@@ -198,6 +217,16 @@ class Database:
             raise DamagedError(self.path, f"it is damaged ({error})") from error
         except (UnicodeError, ValidationError) as error:
             raise DamagedError(self.path, "it is damaged (a value makes no sense)") from error
+
+
+def _keep_days(connection: sqlite3.Connection) -> int | None:
+    row = connection.execute("SELECT keep_days FROM retention").fetchone()
+    return _KEEP_DAYS.validate_python(row[0]) if row else None
+
+
+def _set_keep_days(connection: sqlite3.Connection, keep_days: int) -> None:
+    if _keep_days(connection) != keep_days:
+        connection.execute("REPLACE INTO retention (rowid, keep_days) VALUES (1, ?)", [keep_days])
 
 
 def _add_minute(connection: sqlite3.Connection, minute: Activity) -> None:

@@ -34,7 +34,7 @@ class History:
         self._open_parts: dict[tuple[str | None, str | None], Activity] = {}
         self._alerts: dict[str, Alert] = {}
         if self._database.exists():
-            self._write(lambda: self._database.end_open_alerts("restarted"))
+            self._write(lambda: self._database.begin_run(keep_days))
 
     @property
     def fault(self) -> str | None:
@@ -84,23 +84,28 @@ class History:
                 for minute in self._minutes
             ]
 
-    def save(self, now_s: float) -> None:
-        """Also drops the days that are past keeping. The minute that is not over yet waits."""
+    def save(self) -> None:
+        """The minute that is not over yet waits."""
         with self._lock:
-            if self._save(self._minutes, (now_s // DAY_S - self.keep_days) * DAY_S):
+            if self._save(self._minutes):
                 self._minutes = []
 
     def save_alerts(self) -> None:
-        """For a clock that cannot be trusted yet: the minutes wait, and nothing is dropped."""
+        """For a clock that cannot be trusted yet: the minutes wait."""
         with self._lock:
-            self._save([], keep_from_s=0)
+            self._save([])
 
     def save_everything(self) -> None:
         """At the end of a run, or for another process to read."""
         with self._lock:
             self._close_minute()
-            if self._save(self._minutes, keep_from_s=0):
-                self._minutes = []
+        self.save()
+
+    def drop_old(self, now_s: float) -> None:
+        with self._lock:
+            # With nothing to drop, this works even on a full disk, and would pass for its recovery.
+            if self._database.exists() and not self.fault:
+                self._write(lambda: self._database.drop_old(now_s, self.keep_days))
 
     def erase(self) -> None:
         with self._lock:
@@ -119,13 +124,11 @@ class History:
         del self._minutes[:-MAX_UNSAVED_MINUTES]
         self._open_parts = {}
 
-    def _save(self, minutes: list[Activity], keep_from_s: float) -> bool:
+    def _save(self, minutes: list[Activity]) -> bool:
         alerts = list(self._alerts.values())
         if not (minutes or alerts or self._database.exists()):
             return True
-        is_saved = self._write(
-            lambda: self._database.save(minutes, alerts, keep_from_s=keep_from_s)
-        )
+        is_saved = self._write(lambda: self._database.save(minutes, alerts, self.keep_days))
         if is_saved:
             self._alerts = {}
         return is_saved

@@ -16,7 +16,7 @@ def forget_device(config: MqttConfig, device: str, *, even_if_online: bool = Fal
     announcement = discovery_topic(device)
     with conversation(config, device) as broker:
         broker.subscribe(all_topics(device), announcement)
-        retained = {found.topic: found.payload for found in broker.round_trip() if found.retain}
+        retained = _retained(broker)
         if retained.get(topic(device, "status")) == ONLINE and not even_if_online:
             remedy = "stop it, or add --force if it is gone"
             raise MienError(f"{device} is online, and would publish again; {remedy}")
@@ -28,13 +28,22 @@ def forget_device(config: MqttConfig, device: str, *, even_if_online: bool = Fal
     return sorted(retained)
 
 
-def forget_past(config: MqttConfig, device: str) -> None:
-    """Clears the retained messages that tell of people. The device stays in Home Assistant."""
+def forget_past(config: MqttConfig, device: str, *, unless_online: bool) -> None:
+    """Clears the retained messages that tell of people. The device stays in Home Assistant.
+
+    `unless_online` is for a device that has erased its history, and replaces them itself.
+    """
     topics = {topic(device, "summary"), topic(device, "home")}
     with conversation(config, device) as broker:
         broker.subscribe(all_topics(device))
+        if unless_online and _retained(broker).get(topic(device, "status")) == ONLINE:
+            return
         cleared = _clear(broker, topics)
     _insist_on(topics, cleared, config)
+
+
+def _retained(broker: Conversation) -> dict[str, bytes]:
+    return {found.topic: found.payload for found in broker.round_trip() if found.retain}
 
 
 def _clear(broker: Conversation, topics: Set[str]) -> set[str]:

@@ -127,6 +127,12 @@ class Outbox(Generic[EventT]):
         with self._lock:
             self._save()
 
+    def forget_recent(self) -> None:
+        with self._lock:
+            if self._stored.recent:
+                self._stored.recent = []
+                self._write()
+
     def erase(self) -> None:
         """Keeps only what a subscriber is owed: the end of each alert that it may have heard of."""
         with self._lock:

@@ -122,6 +122,11 @@ class Config(DeviceKeys):
         return self.state_dir or default_state_dir(self.name)
 
     @property
+    def shared_folder(self) -> Path | None:
+        """That of all its cameras. With None, each has one by its name."""
+        return self.state_dir or service_state_dir()
+
+    @property
     def adjustable(self) -> Adjustable:
         return Adjustable(**self.analysis.model_dump(), quiet_hours=self.quiet_hours)
 
@@ -166,7 +171,7 @@ class Config(DeviceKeys):
 
     def _as(self, camera: ListedCamera) -> "Config":
         config = _overlaid(self, camera)
-        if folder := self.state_dir or service_state_dir():
+        if folder := self.shared_folder:
             return config.model_copy(update={"state_dir": listed_camera_dir(folder, camera.device)})
         return config
 

@@ -5,7 +5,7 @@ import secrets
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,6 +38,7 @@ from mien.runtime.muting import Gates
 from mien.runtime.names import client_id
 from mien.runtime.recorder import Recorder
 from mien.runtime.reporters import Reported, reporters
+from mien.runtime.retention import Retention
 from mien.runtime.shared import Shared
 from mien.runtime.sink import Sink
 from mien.runtime.state_dir import Pause, locked
@@ -88,6 +89,7 @@ class DeviceRun:
     """One camera or file of `mien run`.
 
     `fast` plays a file flat out. `replay_while_watched` repeats it for as long as the page is open.
+    `left_behind` lists the state folders of other cameras, whose old days a camera drops too.
     """
 
     def __init__(
@@ -98,12 +100,14 @@ class DeviceRun:
         *,
         fast: bool = False,
         replay_while_watched: bool = False,
+        left_behind: Callable[[], list[Path]] = list,
     ) -> None:
         self.is_file = isinstance(config.source, Path)
         if fast and not self.is_file:
             raise MienError("--fast is for a file; leave it out for a camera")
         self._config = config
         self._fast = fast
+        self._left_behind = left_behind
         self._replay_while_watched = replay_while_watched
         # A file gets a name of its own, so that it cannot disturb the service on the same board.
         self._has_throwaway_name = self.is_file and not config.device
@@ -117,8 +121,7 @@ class DeviceRun:
 
     def run(self, shared: Shared, stop: threading.Event) -> None:
         """Until `stop` is set or a file ends. After a failure it may be called again."""
-        with self._state_folder() as folder:
-            stored = open_stored(folder, self._config, self._pipeline)
+        with self._opened() as stored:
             outboxes = stored.outboxes
             try:
                 self._run_loop(shared, stored, stop)
@@ -139,13 +142,17 @@ class DeviceRun:
         return None
 
     @contextmanager
-    def _state_folder(self) -> Iterator[Path]:
-        if folder := self.lasting_folder():
-            with locked(folder):
-                yield folder
-        else:
-            with tempfile.TemporaryDirectory(prefix="mien-") as temporary:
-                yield Path(temporary)
+    def _opened(self) -> Iterator[Stored]:
+        """What a file shows did not happen before the camera, so its history ends with the run."""
+        if not self.is_file:
+            with locked(self._config.state_folder) as folder:
+                yield open_stored(folder, self._config, self._pipeline)
+            return
+        with (
+            tempfile.TemporaryDirectory(prefix="mien-") as temporary,
+            locked(self.lasting_folder() or Path(temporary)) as folder,
+        ):
+            yield open_stored(folder, self._config, self._pipeline, Path(temporary))
 
     def _run_loop(self, shared: Shared, stored: Stored, stop: threading.Event) -> None:
         mqtt = self._config.mqtt
@@ -183,10 +190,13 @@ class DeviceRun:
             Loop(feed, self._pipeline, self._rules, sinks, controls).run()
 
     def _history_sinks(self, stored: Stored, commands: CommandQueue) -> list[Sink]:
-        eraser = Eraser(stored.folder, commands, has_broker=bool(self._config.mqtt.broker))
-        if stored.history is None:
-            return [eraser]
-        return [Recorder(stored.history, stored.folder, stored.adjustments.muted), eraser]
+        sinks: list[Sink] = []
+        if stored.history:
+            sinks.append(Recorder(stored.history, stored.folder, stored.adjustments.muted))
+        if not self.is_file:
+            sinks.append(Retention(stored, self._left_behind))
+        sinks.append(Eraser(stored.folder, commands, has_broker=bool(self._config.mqtt.broker)))
+        return sinks
 
     def _on_page(self, commands: CommandQueue, stored: Stored, today: Today) -> "Device":
         from mien.web.cameras import Device  # which loads Flask

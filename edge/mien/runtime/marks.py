@@ -1,7 +1,5 @@
 """Joins "that was wrong" and "that was right" to the loop: as commands, and as a sink."""
 
-import math
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,8 +11,6 @@ from mien.learning.corrections import Corrections
 from mien.mqtt.outbox import Outbox
 from mien.mqtt.payloads import EventPayload
 from mien.runtime.sink import Sink
-
-DROP_OLD_EVERY_S = 3600.0
 
 
 class Marked(NamedTuple):
@@ -28,7 +24,6 @@ class Marks(Sink):
     def __init__(self, corrections: Corrections, outbox: Outbox[EventPayload]) -> None:
         self._corrections = corrections
         self._outbox = outbox
-        self._dropped_at_s = -math.inf
 
     def obey(self, command: Command) -> Marked:
         """Takes `wrong`, `right` and `undo`."""
@@ -54,10 +49,6 @@ class Marks(Sink):
 
     def on_status(self, status: DeviceStatus) -> None:
         self._corrections.keep_up()
-        now_s = time.monotonic()
-        if now_s - self._dropped_at_s >= DROP_OLD_EVERY_S:
-            self._dropped_at_s = now_s
-            self._corrections.drop_old()
 
     def _last_sent_id(self) -> str | None:
         """Whoever gives no id means the alert that they were told of, and never a muted one."""

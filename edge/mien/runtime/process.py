@@ -5,6 +5,8 @@ import logging
 import sys
 import threading
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 
 from mien.analysis.bundle import read_bundle
 from mien.analysis.imaging.inference import Models
@@ -13,6 +15,7 @@ from mien.common.outage import Outage
 from mien.runtime.config import Config
 from mien.runtime.device import DeviceRun
 from mien.runtime.shared import Shared, shared_by
+from mien.runtime.state_dir import used_state_dirs
 from mien.runtime.supervisor import BROKER_WORKS, Condition
 
 log = logging.getLogger(__name__)
@@ -30,7 +33,14 @@ def run_devices(
     bundle = read_bundle(config.bundle)
     models = Models(config.delegate)
     devices = [
-        DeviceRun(device, bundle, models, fast=fast, replay_while_watched=replay_while_watched)
+        DeviceRun(
+            device,
+            bundle,
+            models,
+            fast=fast,
+            replay_while_watched=replay_while_watched,
+            left_behind=partial(_left_behind, config),
+        )
         for device in config.devices()
     ]
     first, *others = devices
@@ -41,6 +51,12 @@ def run_devices(
             _run_side_by_side([_DeviceThread(device, shared) for device in devices], stop)
         else:
             first.run(shared, stop)  # on this thread: macOS lets no other ask for a camera
+
+
+def _left_behind(config: Config) -> list[Path]:
+    """The state folders of cameras that have run here, and are not in the config."""
+    own = {device.state_folder for device in config.devices()}
+    return [folder for folder in used_state_dirs(config.shared_folder) if folder not in own]
 
 
 def _give_large_pictures_back() -> None:

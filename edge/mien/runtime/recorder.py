@@ -108,7 +108,7 @@ class Recorder(MomentSink):
     def _save(self) -> None:
         if self._clock.is_settled:
             self._saved_at_s = time.monotonic()
-            self._history.save(wall_s())
+            self._history.save()
             self._alerts = {key: alert for key, alert in self._alerts.items() if not alert.cause}
         else:
             self._history.save_alerts()

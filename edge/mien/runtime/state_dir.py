@@ -31,8 +31,20 @@ def service_state_dir() -> Path | None:
 def default_state_dir(device: str) -> Path:
     if folder := service_state_dir():
         return folder
+    return _users_state_dir() / device
+
+
+def _users_state_dir() -> Path:
     state_home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
-    return Path(state_home, "mien", device)
+    return Path(state_home, "mien")
+
+
+def used_state_dirs(shared: Path | None) -> list[Path]:
+    """Those of every camera that has run with the `shared` folder, or with none."""
+    if shared is None:
+        return sorted(lock.parent for lock in _users_state_dir().glob("*/lock"))
+    listed = [listed_camera_dir(shared, device) for device in listed_cameras_in(shared)]
+    return [shared, *listed] if os.path.exists(shared / "lock") else listed
 
 
 def listed_camera_dir(folder: Path, device: str) -> Path:

@@ -25,15 +25,19 @@ class Stored(NamedTuple):
     corrections: Corrections
 
 
-def open_stored(folder: Path, config: Config, pipeline: Pipeline) -> Stored:
-    history = _open_history(folder, config)
+def open_stored(
+    folder: Path, config: Config, pipeline: Pipeline, history_folder: Path | None = None
+) -> Stored:
+    """With a `history_folder`, nothing that is seen stays in `folder`, unless it is marked."""
+    history = _open_history(history_folder or folder, config)
+    keep_days = history.keep_days if history and not history_folder else 0
     return Stored(
         folder=folder,
         outboxes=Outboxes.of(folder, for_broker=bool(config.mqtt.broker)),
         pause=Pause(folder),
         adjustments=Adjustments(folder, config.adjustable, config.timezone),
         history=history,
-        corrections=Corrections(folder, pipeline, history.keep_days if history else 0),
+        corrections=Corrections(folder, pipeline, keep_days),
     )
 
 

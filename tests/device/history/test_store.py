@@ -15,7 +15,7 @@ from histories import ALERTS_A_DAY, NEW_YEAR_S, live_a_day
 from mien.common.clock import DAY_S
 from mien.common.errors import MienError
 from mien.history import report
-from mien.history.database import Database
+from mien.history.database import FORMAT_VERSION, Database
 from mien.history.days import days
 from mien.history.records import Activity, Alert
 from mien.history.store import History
@@ -137,7 +137,7 @@ def test_no_second_is_lost_or_doubled_however_the_clock_and_the_runs_go(
     for at_s, length_s, then in moments:
         history.add_moment(Activity(NEW_YEAR_S + at_s, length_s, length_s, score=length_s / 10))
         if then == "save":
-            history.save(NEW_YEAR_S)
+            history.save()
         if then == "stop":
             history.save_everything()
             history = History(folder, keep_days=30)
@@ -196,7 +196,7 @@ def test_a_damaged_file_is_kept_aside_until_it_is_erased(tmp_path, kept_bytes):
 
 def test_the_file_of_a_newer_mien_is_left_as_it_is(tmp_path):
     with closing(sqlite3.connect(tmp_path / "history.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     before = on_disk(tmp_path)
     history = History(tmp_path, keep_days=30)
     live_a_day(history, 0)
@@ -206,6 +206,15 @@ def test_the_file_of_a_newer_mien_is_left_as_it_is(tmp_path):
     assert on_disk(tmp_path) == before
     history.erase()
     assert history.fault is None
+
+
+def test_a_file_of_the_first_format_keeps_its_rows(tmp_path):
+    live_a_day(History(tmp_path, keep_days=30), 0)
+    with closing(sqlite3.connect(tmp_path / "history.sqlite")) as connection:
+        connection.executescript("DROP TABLE retention; PRAGMA user_version = 1")
+    assert len(Database(tmp_path).alerts(*ALL_TIME)) == ALERTS_A_DAY
+    assert len(History(tmp_path, keep_days=7).alerts(*ALL_TIME)) == ALERTS_A_DAY
+    assert Database(tmp_path).keep_days() == 7
 
 
 def test_a_flipped_bit_is_named_as_damage_and_never_stops_the_writer(tmp_path):

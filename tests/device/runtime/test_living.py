@@ -225,7 +225,9 @@ def test_an_alert_is_marked_by_its_id_or_as_the_last_that_was_sent(
     assert recorded_alerts(state_dir)[0]["verdict"] == "right"
 
 
-@pytest.mark.parametrize("way", ["over MQTT", "while it runs", "while it is stopped"])
+@pytest.mark.parametrize(
+    "way", ["over MQTT", "while it runs", "while it is stopped", "while it has no broker"]
+)
 def test_erasing_leaves_nothing_on_the_disk_or_the_broker(
     device, camera, broker, heard, tell, sample, state_dir, way
 ):
@@ -248,8 +250,10 @@ def test_erasing_leaves_nothing_on_the_disk_or_the_broker(
     if way == "over MQTT":
         assert tell("erase")["ok"]
     else:
-        if way == "while it is stopped":
+        if way != "while it runs":
             running.close()
+        if way == "while it has no broker":
+            running = device(has_broker=False)
         run = mien(
             "history", "--erase", "--device=hall", "--state-dir", state_dir, "--broker", broker
         )

@@ -129,11 +129,3 @@ def test_a_laptop_that_slept_keeps_the_times_from_before(clock, tmp_path):
     run.see([CALM], 60)
     first, second = run.history.activity(*ALL_TIME)
     assert second.start_s - first.start_s == 8 * 3600 + 60
-
-
-@pytest.mark.parametrize("is_synced", [True, False])
-def test_old_days_are_dropped_even_while_paused(clock, tmp_path, is_synced):
-    live_a_day(saved(tmp_path), -40)
-    clock.is_synced = is_synced
-    Run(clock, tmp_path).see([], SAVE_EVERY_S, mode="paused")
-    assert saved(tmp_path).activity(*ALL_TIME) == saved(tmp_path).alerts(*ALL_TIME) == []
