@@ -1,11 +1,11 @@
 """Only the frames that somebody reads are analysed, and the alerts stay the same."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
 from mien.analysis.pipeline import Pipeline
-from mien.analysis.records.observation import GRID_S
 from mien.analysis.rules.judge import RuleJudge
 from mien.capture.feed import FileFeed
 from mien.capture.source import SAMPLE_CLIP
@@ -67,10 +67,7 @@ def test_alerts_are_the_same_whether_or_not_anybody_watches(bundle, tmp_path):
     assert len(watched.times) == pytest.approx(3 * len(unwatched.times), abs=2)
     assert [event.event for event in unwatched.events] == ["start", "end"]
     for sparse, full in zip(unwatched.events, watched.events, strict=True):
-        assert sparse.score == pytest.approx(full.score, abs=0.02)
-        # Scores that differ at all may cross a level one tick apart.
-        assert sparse.t == pytest.approx(full.t, abs=GRID_S + 1e-6)
-        assert (sparse.track, sparse.reason, sparse.cause) == (full.track, full.reason, full.cause)
+        assert replace(sparse, id=full.id) == full
 
 
 @pytest.mark.parametrize(

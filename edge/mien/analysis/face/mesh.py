@@ -94,12 +94,12 @@ class MeshFitter:
                 return None
             mesh = Mesh.around(region.to_space(points.reshape(-1, 3), INPUT_PX), presence.item())
             is_hopeless = mesh.is_doubtful and passes >= MAX_DOUBTFUL_PASSES
-            if is_hopeless or _has_settled(mesh.region, region):
+            if is_hopeless or has_settled(mesh.region, region):
                 break
             region = mesh.region
         return mesh
 
 
-def _has_settled(found: Region, shown: Region) -> bool:
+def has_settled(found: Region, shown: Region) -> bool:
     turn_rad = math.remainder(found.angle_rad - shown.angle_rad, math.tau)
     return found.mismatch(shown) < SETTLED_MISMATCH and abs(turn_rad) < SETTLED_RAD

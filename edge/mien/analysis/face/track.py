@@ -1,14 +1,16 @@
 """Follows each face from its last landmarks, and runs the detector only now and then.
 
 A face that is followed by its place alone is a tracklet. Whose face it is, `reidentify` decides.
-New faces are sought at ticks only, so that every frame rate finds them at the same times.
+A tick goes on from the tick before, whatever the frames between them showed, and new faces are
+sought at ticks only. So ticks give exactly the same meshes when the other frames are skipped.
 """
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from mien.analysis.face.between_ticks import FaceBetweenTicks
 from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detection
 from mien.analysis.face.locate import FaceLocator
 from mien.analysis.face.mesh import Mesh, face_size_px
@@ -85,21 +87,22 @@ class Tracker:
         self._capacity = self._max_faces
         self._tracklets: dict[int, _Tracklet] = {}
         self._visible: dict[int, _Tracklet] = {}
+        self._between_ticks: dict[int, FaceBetweenTicks] = {}
         self._plan = SearchPlan((1, 1), 0.0)
-        self._frame_t = -math.inf
+        self._tick_t = -math.inf
         self._arrival_t = -math.inf
         self._no_room_t = -math.inf
 
     def ignore_zones(self, zones: Sequence[Zone]) -> None:
         """In place of the earlier ones. Every view is due again, since it may now show a face."""
         self._ignore = zones
-        self._plan = SearchPlan(self._plan.size, self._frame_t)
+        self._plan = SearchPlan(self._plan.size, self._tick_t)
 
     @property
     def is_crowded(self) -> bool:
         """Whether a face is left out because every place is taken."""
         is_full = len(self._visible) >= self._capacity
-        return is_full and self._frame_t - self._no_room_t <= REFUSED_FACE_STAYS_S
+        return is_full and self._tick_t - self._no_room_t <= REFUSED_FACE_STAYS_S
 
     @property
     def remembered(self) -> set[int]:
@@ -108,35 +111,60 @@ class Tracker:
 
     def is_tick(self, t: float) -> bool:
         """Whether a frame at `t` would be the first of its quarter of a second."""
-        return self.stands_alone(t) or tick_number(t) != tick_number(self._frame_t)
+        return self.stands_alone(t) or tick_number(t) != tick_number(self._tick_t)
 
     def stands_alone(self, t: float) -> bool:
-        """Whether a frame at `t` would be the first, or too long after the last to go by that."""
-        return t - self._frame_t > MAX_GAP_S
+        """Whether a frame at `t` would be the first, or too long after a tick to go on from it."""
+        return t - self._tick_t > MAX_GAP_S
 
     def step(
         self, frame: Pixels, t: float, *, thorough: bool = False, portrait_count: int = 0
     ) -> dict[int, Mesh]:
-        """The faces in this frame by tracklet number, largest first.
+        """The faces in this frame by tracklet number, with the last tick's largest first.
 
-        `thorough` searches all of a photo at once. So that portrait_count take no room from people,
+        `thorough` searches all of a photo at once. So that portraits take no room from people,
         there is more room by their count.
         """
+        size = (frame.shape[1], frame.shape[0])
+        starts_anew = thorough or self.stands_alone(t) or size != self._plan.size
+        if not (starts_anew or self.is_tick(t)):
+            return self._follow_between_ticks(frame)
+
         self._capacity = self._max_faces + min(portrait_count, self._max_faces)
         self._drop_expired(t)
         self._follow_all(frame, t)
-        size = (frame.shape[1], frame.shape[0])
-        if thorough or self.stands_alone(t) or size != self._plan.size:
+        if starts_anew:
             self._plan = SearchPlan(size, t)
             self._search_all_views(frame, t, thorough=thorough)
-        elif self.is_tick(t):
+        else:
             self._search_due_views(frame, t)
-        self._frame_t = t
+        self._tick_t = t
+        self._keep_largest(t)
+        meshes = {number: tracklet.mesh for number, tracklet in self._visible.items()}
+        self._between_ticks = {
+            number: FaceBetweenTicks(self._locator, mesh) for number, mesh in meshes.items()
+        }
+        return meshes
+
+    def _follow_between_ticks(self, frame: Pixels) -> dict[int, Mesh]:
+        """A face that is lost is left to the next tick."""
+        meshes: dict[int, Mesh] = {}
+        for number, face in list(self._between_ticks.items()):
+            mesh = face.follow(frame)
+            if mesh and self._is_wanted(mesh, frame, beside=meshes.values()):
+                meshes[number] = mesh
+            else:
+                del self._between_ticks[number]
+        return meshes
+
+    def _keep_largest(self, t: float) -> None:
         largest_first = sorted(self._visible.items(), key=lambda item: -item[1].mesh.region.side)
         if len(largest_first) > self._capacity:
             self._no_room_t = t
         self._visible = dict(largest_first[: self._capacity])
-        return {number: tracklet.mesh for number, tracklet in self._visible.items()}
+
+    def _visible_meshes(self) -> list[Mesh]:
+        return [tracklet.mesh for tracklet in self._visible.values()]
 
     def _drop_expired(self, t: float) -> None:
         self._tracklets = {
@@ -150,19 +178,15 @@ class Tracker:
         self._visible = {}
         for number in oldest_first:
             mesh = self._follow(self._tracklets[number], frame, t)
-            if mesh and self._is_wanted(mesh, frame):
+            if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
                 self._mark_visible(number, mesh, t)
 
     def _follow(self, tracklet: _Tracklet, frame: Pixels, t: float) -> Mesh | None:
-        is_tick = self.is_tick(t)
-        if tracklet.mesh.is_doubtful and not is_tick:
-            return tracklet.mesh
         near = tracklet.mesh.region
         mesh = self._locator.fit_mesh(frame, near)
         if mesh is None:
             return self._locator.recover(frame, near)
-        is_due = is_tick and tick_number(t) >= tick_number(tracklet.verify_at_s)
-        if not is_due:
+        if tick_number(t) < tick_number(tracklet.verify_at_s):
             return mesh
         verified = self._locator.check(frame, mesh, tracklet.found_in)
         if verified:
@@ -175,7 +199,7 @@ class Tracker:
         """For a photo or a first frame. Once there is a face, less likely views are left out."""
         plan = self._plan
         self._search([plan.whole], frame, t)
-        if not any(tracklet.mesh.is_clear for tracklet in self._visible.values()):
+        if not any(mesh.is_clear for mesh in self._visible_meshes()):
             self._search([plan.wider], frame, t, persist=not self._visible)
         if not self._visible:
             self._search([plan.widest], frame, t, persist=True)
@@ -208,7 +232,7 @@ class Tracker:
 
     def _add_if_new(self, detection: Detection, frame: Pixels, t: float, *, persist: bool) -> None:
         region = detection.region
-        if self._is_claimed(region):
+        if _is_claimed(region, self._visible_meshes()):
             self._count_as_verification(detection, t)
             return
         if self._is_ignored(region, frame):
@@ -217,7 +241,7 @@ class Tracker:
             self._note_if_left_out(detection, frame, t)
             return
         mesh = self._locator.acquire(frame, detection, persist=persist)
-        if mesh and self._is_wanted(mesh, frame):
+        if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
             self._plan.expect_angle_of(mesh.region)
             self._mark_visible(self._tracklet_for(mesh, detection.view, t), mesh, t)
 
@@ -226,7 +250,7 @@ class Tracker:
         if t - self._no_room_t < VERIFY_EVERY_S:
             return
         mesh = self._locator.acquire(frame, detection, persist=False)
-        if mesh and self._is_wanted(mesh, frame):
+        if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
             self._no_room_t = t
 
     def _count_as_verification(self, detection: Detection, t: float) -> None:
@@ -249,18 +273,11 @@ class Tracker:
         tracklet.seen_at_s = t
         self._visible[number] = tracklet
 
-    def _is_wanted(self, mesh: Mesh, frame: Pixels) -> bool:
+    def _is_wanted(self, mesh: Mesh, frame: Pixels, *, beside: Iterable[Mesh]) -> bool:
         _, _, width_px, height_px = mesh.box_within(frame.shape[1], frame.shape[0])
         if min(width_px, height_px) < self._min_face_px:
             return False
-        return not (self._is_claimed(mesh.region) or self._is_ignored(mesh.region, frame))
-
-    def _is_claimed(self, region: Region) -> bool:
-        faces = (tracklet.mesh.region for tracklet in self._visible.values())
-        return any(
-            region.mismatch(face) <= SAME_FACE_MISMATCH or _is_part_of(region, face)
-            for face in faces
-        )
+        return not (_is_claimed(mesh.region, beside) or self._is_ignored(mesh.region, frame))
 
     def _is_ignored(self, region: Region, frame: Pixels) -> bool:
         x = region.x / frame.shape[1]
@@ -290,6 +307,13 @@ class Tracker:
         number = next(self._numbers)
         self._tracklets[number] = _Tracklet(mesh, view, seen_at_s=t, verify_at_s=t + GRID_S)
         return number
+
+
+def _is_claimed(region: Region, faces: Iterable[Mesh]) -> bool:
+    return any(
+        region.mismatch(face.region) <= SAME_FACE_MISMATCH or _is_part_of(region, face.region)
+        for face in faces
+    )
 
 
 def _is_part_of(region: Region, face: Region) -> bool:
