@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import torch
 import torch_pruning
 from torch import Tensor, nn
+from torch_pruning.ops import OPTYPE
 
 from mien_export.networks.network import Network
 
@@ -78,15 +79,37 @@ def _is_rigid(layer: object) -> bool:
     return isinstance(layer, _WEIGHTED_LAYERS) and not layer.weight.requires_grad
 
 
+def _disable_channel_slices(graph: Any) -> set[object]:
+    """Stop the graph from following channels through slices, and return those slices.
+
+    A sum of shifted slices, as in a response normalization, ties each channel to the next. The
+    search for a group would go round and round that chain.
+    """
+    slices = set()
+    for node in graph.module2node.values():
+        if node.type != OPTYPE.SLICE:
+            continue
+        inward = [link for source in node.inputs for link in source.dependencies]
+        links = [link for link in inward if link.target is node]
+        links += [link for link in node.dependencies if link.target in node.inputs]
+        if any(link.index_mapping[0] for link in links):
+            node.type = OPTYPE.ELEMENTWISE
+            for link in links:
+                link.index_mapping[0] = None
+            slices.add(node.module)
+    return slices
+
+
 def _prunable(network: Network) -> Iterator[_Channels]:
-    """All but the embedding's channels, and those of rigid layers."""
+    """All but the embedding's channels, those that are sliced, and those of rigid layers."""
     with torch.enable_grad():
         graph = torch_pruning.DependencyGraph().build_dependency(
             network.eval(), network.example(), verbose=False
         )
+    spared = {network.classifier, *_disable_channel_slices(graph)}
     for group in graph.get_all_groups([network.classifier], root_module_types=_WEIGHTED_LAYERS):
         layers = [dependency.target.module for dependency, _ in group]
-        if any(layer is network.classifier or _is_rigid(layer) for layer in layers):
+        if any(layer in spared or _is_rigid(layer) for layer in layers):
             continue
         channels = _Channels(graph, group)
         if channels.readers:

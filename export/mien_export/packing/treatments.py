@@ -33,9 +33,6 @@ def _pruning(network: FinalNetwork) -> StepTaken:
         kept_share = network.without_zeroed_channels().size / network.load().size
         if kept_share < 1:
             return StepTaken(is_taken=True, note=f"{kept_share:.0%} of its weights are left")
-    # Trying is for ONNX files alone: on VGG-f, Torch-Pruning's search does not end.
-    if network.recipe.architecture != "onnx":
-        return StepTaken(is_taken=False, note="no phase of its recipe cut channels")
     obstacle = why_not_prunable(network.load())
     return StepTaken(is_taken=False, note=obstacle or "it could be, in a channels phase")
 

@@ -13,6 +13,7 @@ from mien.analysis.expression.bank import WholeBank
 from mien.common.errors import MienError
 from mien_export.networks.build import build_network
 from mien_export.networks.vgg import ResponseNorm
+from mien_export.packing.prune import channel_masks, why_not_prunable
 from mien_export.packing.trained import read_trained
 from mien_export.recipes.recipe import read_recipe
 
@@ -99,6 +100,17 @@ def test_response_normalization_is_torchs():
     maps = 50 * torch.rand(1, 8, 3, 3)
     wanted = torch.nn.functional.local_response_norm(maps, 5, alpha=5e-4, beta=0.75, k=2)
     torch.testing.assert_close(ResponseNorm()(maps), wanted)
+
+
+def test_vgg_f_is_pruned_where_no_response_normalization_mixes_its_channels():
+    recipe = read_recipe("paper")[1].networks["vgg_f"].model_copy(update={"width": 0.125})
+    network = build_network(recipe, classes=2)
+
+    masks = channel_masks(network, 0.5, [network(network.example()).sum()])
+
+    thinned = {name.split(".")[1] for name in masks if "bias" in name}
+    assert thinned == {"conv3", "conv4", "conv5", "fc6"}
+    assert why_not_prunable(network) is None
 
 
 def test_the_other_networks_file_is_refused(shrunk, tmp_path):
