@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mien.capture.files import IMAGE_SUFFIXES
+from mien.common.cores import usable_cores
 from mien.common.errors import MienError
 from mien.study.jobs import Job, Notice
 from mien.study.memory import release_free_memory
@@ -34,12 +35,6 @@ TASKS_AHEAD_A_CORE = 8
 POLL_S = 0.05
 MOST_DECODING_THREADS = 8
 _READ_CHARACTERS = 1 << 16
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _decoding_threads(workers: int) -> int:

@@ -14,7 +14,8 @@ from mien.analysis.expression.labels import spelling
 from mien.common.errors import MienError
 from mien.common.times import parse_seconds
 
-MAX_FACES = 9
+# Of the faces counted from the left, the last that a table can name.
+LAST_PLACE = 9
 # People round a video's length up.
 END_SLACK_S = 1.0
 # A spreadsheet reads 1:30 as an hour and a half, which is far past the end of the video.
@@ -23,7 +24,7 @@ MISREAD_FROM_S = 60.0
 _FACES: dict[str, Side | int | None] = {
     "": None,
     **{side: side for side in get_args(Side)},
-    **{str(place): place for place in range(1, MAX_FACES + 1)},
+    **{str(place): place for place in range(1, LAST_PLACE + 1)},
 }
 
 
@@ -81,7 +82,7 @@ def parse_ends(start: str, end: str) -> tuple[float, float]:
 def parse_face(face: str) -> Side | int | None:
     if spelling(face) not in _FACES:
         raise MienError(
-            f"unknown face {face!r}; want largest, left, right, or 1 to {MAX_FACES} from the left"
+            f"unknown face {face!r}; want largest, left, right, or 1 to {LAST_PLACE} from the left"
         )
     return _FACES[spelling(face)]
 

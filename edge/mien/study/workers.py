@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from mien.common.cores import usable_cores
 from mien.common.errors import MienError
 from mien.common.extras import needing_extra
-from mien.study.batch import Output, ShowProgress, analyse_files, usable_cores
+from mien.study.batch import Output, ShowProgress, analyse_files
 from mien.study.jobs import Job
 from mien.study.take import Take
 

@@ -14,7 +14,12 @@ def read_onnx(path: Path, *, with_outside_weights: bool) -> "onnx.ModelProto":
     import onnx  # only a recipe that names such a file waits for it
 
     try:
-        model = onnx.load(path, format="protobuf", load_external_data=with_outside_weights)
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+        _check_outside_weights(model, path)
+        if with_outside_weights:
+            onnx.load_external_data_for_model(model, str(path.parent))
+    except MienError:
+        raise
     except Exception as error:  # protobuf and the loader of weights share no error class
         raise MienError(
             f"{path}: not an ONNX model, or a damaged one ({first_line_of(error)})"
@@ -25,10 +30,15 @@ def read_onnx(path: Path, *, with_outside_weights: bool) -> "onnx.ModelProto":
 
 
 def outside_weights(path: Path) -> list[Path]:
-    tensors = read_onnx(path, with_outside_weights=False).graph.initializer
-    entries = (entry for tensor in tensors for entry in tensor.external_data)
-    files = sorted({path.parent / entry.value for entry in entries if entry.key == "location"})
-    for file in files:
+    return _files_named_in(read_onnx(path, with_outside_weights=False), path.parent)
+
+
+def _files_named_in(model: "onnx.ModelProto", folder: Path) -> list[Path]:
+    entries = (entry for tensor in model.graph.initializer for entry in tensor.external_data)
+    return sorted({folder / entry.value for entry in entries if entry.key == "location"})
+
+
+def _check_outside_weights(model: "onnx.ModelProto", path: Path) -> None:
+    for file in _files_named_in(model, path.parent):
         if not file.is_file():
             raise MienError(f"{file}: no such file; {path.name} has its weights in it")
-    return files

@@ -81,7 +81,7 @@ def _last_layer_called(model: nn.Module, view: View) -> str:
 def _own_body(recipe: NetworkRecipe, weights: Path | None) -> nn.Module:
     """The user's model, less its last linear layer if that is what gives its output."""
     if recipe.model_file:
-        make = _defined_in(recipe.model_file, str(recipe.model))
+        make = _defined_in(recipe.file("model_file"), str(recipe.model))
     else:
         make = pkgutil.resolve_name(str(recipe.model))
     model = make(**recipe.model_arguments)
@@ -102,7 +102,7 @@ def _onnx_body(recipe: NetworkRecipe) -> nn.Module:
 
 
 def _body(recipe: NetworkRecipe, *, pretrained: bool) -> nn.Module:
-    weights = recipe.weights if pretrained else None
+    weights = recipe.file("weights") if pretrained and recipe.weights else None
     match recipe.architecture:
         case "timm":
             return _timm_body(recipe, pretrained=pretrained)

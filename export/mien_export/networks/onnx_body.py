@@ -112,7 +112,7 @@ def _simplified(
 def onnx_body(recipe: NetworkRecipe) -> OnnxBody:
     """Raises MienError unless it gives the same embeddings as ONNX Runtime does."""
     embedder = read_embedder(recipe)
-    model, session = _simplified(embedder.model, recipe.network_file)
+    model, session = _simplified(embedder.model, recipe.file("weights"))
     body = OnnxBody(model, embedder.input, embedder.tensor).eval()
 
     size_px = recipe.input.size_px

@@ -29,7 +29,7 @@ class Embedder(NamedTuple):
 
 
 def read_embedder(recipe: NetworkRecipe) -> Embedder:
-    path = recipe.network_file
+    path = recipe.file("weights")
     model = inline_local_functions(read_onnx(path, with_outside_weights=True))
     given = _only_input(model.graph, path)
     shape = input_shape(_lengths_of(given), recipe)

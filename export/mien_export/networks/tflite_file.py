@@ -41,7 +41,7 @@ class GivenNetwork(NamedTuple):
 
 def read_tflite(recipe: NetworkRecipe) -> GivenNetwork:
     """Raises MienError unless the device's code can run it."""
-    graph = _read(recipe.network_file)
+    graph = _read(recipe.file("weights"))
     embedding = _embedding_tensor(graph, recipe)
     tensor = graph.name_of(embedding)
     graph.cut_off_at(embedding)
@@ -55,7 +55,7 @@ def read_tflite(recipe: NetworkRecipe) -> GivenNetwork:
         graph.give_floats()
     graph.widen_half_floats()
     part = NetworkPart(recipe.name, recipe.input, graph.as_bytes())
-    _try_out(part, recipe.network_file)
+    _try_out(part, recipe.file("weights"))
     return GivenNetwork(part, tensor, any(map(is_quantized, graph.tensors)))
 
 

@@ -33,6 +33,7 @@ _NEEDED_KEYS: dict[Architecture, tuple[str, ...]] = {
     "tflite": ("weights", "input", "terms"),
 }
 _FILE_FORMATS = ("onnx", "tflite")
+_FILE_KEYS = ("weights", "model_file")
 
 
 def _share_or_scan(value: object) -> float | str:
@@ -169,13 +170,6 @@ class NetworkRecipe(Section):
         return any(phase.kind == "channels" for phase in self.phases)
 
     @property
-    def network_file(self) -> Path:
-        """Of an onnx or tflite network."""
-        if self.weights is None or not self.weights.is_file():
-            raise MienError(f"{self.weights}: no such file; check networks.{self.name}.weights")
-        return self.weights
-
-    @property
     def dsd_epochs(self) -> int:
         """The epochs up to the end of the last dense phase."""
         epochs = 0
@@ -194,17 +188,20 @@ class NetworkRecipe(Section):
             update={"name": f"{self.name}_dense", "phases": phases, "control": False}
         )
 
+    def file(self, key: str) -> Path:
+        """The one that `weights` or `model_file` names. Raises MienError if it is not there."""
+        path: Path | None = getattr(self, key)
+        if path is None or not path.is_file():
+            raise MienError(f"{path}: no such file; check networks.{self.name}.{key}")
+        return path
+
     def identity(self) -> dict[str, JsonValue]:
         """What decides the weights. Files count by their content."""
-        files = {"weights": self.weights, "model_file": self.model_file}
-        ignored = {"name", "credit", "terms", "control", *files}
+        ignored = {"name", "credit", "terms", "control", *_FILE_KEYS}
         identity = self.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
-        for key, path in files.items():
-            if path is None:
-                continue
-            if not path.is_file():
-                raise MienError(f"{path}: no such file; check networks.{self.name}.{key}")
-            identity[key] = file_hash(path)
+        for key in _FILE_KEYS:
+            if getattr(self, key):
+                identity[key] = file_hash(self.file(key))
         if self.architecture == "onnx":
-            identity["outside_weights"] = [*map(file_hash, outside_weights(self.network_file))]
+            identity["outside_weights"] = [*map(file_hash, outside_weights(self.file("weights")))]
         return identity

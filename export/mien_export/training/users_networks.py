@@ -20,7 +20,6 @@ def check_users_networks(recipe: Recipe) -> None:
 
 
 def _check(network: NetworkRecipe, student: NetworkRecipe) -> None:
-    network.identity()  # names a file that is missing
     if network.can_learn:
         built = build_network(network, _ANY_NUMBER_OF_CLASSES, pretrained=not network.start_from)
         tensor = built.embedding_tensor

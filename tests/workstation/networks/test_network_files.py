@@ -287,6 +287,6 @@ def test_weights_in_a_side_file_count_as_the_networks(files, tmp_path):
     (tmp_path / "net.onnx").write_bytes((files / "net.onnx").read_bytes())
     recipe = recipe_for(tmp_path / "net.onnx")
     with pytest.raises(MienError, match=r"net\.onnx\.data: no such file"):
-        recipe.identity()
+        build_network(recipe, classes=2)
     (tmp_path / "net.onnx.data").write_bytes((files / "net.onnx.data").read_bytes()[::-1])
     assert recipe.identity() != recipe_for(files / "net.onnx").identity()

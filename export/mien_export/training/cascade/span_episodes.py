@@ -20,7 +20,7 @@ from mien.analysis.settings import Analysis
 from mien.capture.files import read_frames
 from mien.common.arrays import Floats
 from mien.common.errors import MienError
-from mien.study.spans import MAX_FACES
+from mien.common.limits import MAX_FACES
 from mien_export.training.cascade.episodes import Episode, windows_in
 from mien_export.training.cascade.spans import Span, check_coverage
 from mien_export.training.footage.acted import TimedObservation

@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from mien.analysis.imaging.crop import View
 from mien.common.arrays import Ints, Pixels
-from mien.study.batch import usable_cores
+from mien.common.cores import usable_cores
 from mien_export.networks.network import as_batch, computing_device
 from mien_export.recipes.network import Augmentation
 from mien_export.training.networks import distributed
