@@ -3,8 +3,9 @@
 import numpy as np
 
 from mien.capture.files import read_frames
+from mien_export.datasets.rooms import Room
 from studies import study, table
-from support import data_folder
+from support import data_folder, json_lines, mien
 from videos import encode
 
 FPS = 4
@@ -34,5 +35,20 @@ def test_a_stranger_in_the_participants_seat_is_left_out_and_named(bundle, tmp_p
 
     spans = tmp_path / "spans.csv"
     spans.write_text("recording,participant,condition,start,end\ntalk,P1,rest,,")
-    _, (*_, fault) = study(bundle, [video], tmp_path / "no face named", spans=spans)
+    _, (notice, *_, fault) = study(bundle, [video], tmp_path / "no face named", spans=spans)
+    assert "tracks 1, 2 take one seat in turn" in notice.text
     assert "to show 2 people" in fault
+
+
+def test_one_person_is_one_after_a_cut_into_another_light_and_expression(bundle, tmp_path):
+    night = Room(grey=True, blur_px=1, exposure=0.5, haze_level=15, noise_level=8)
+    rng = np.random.default_rng(0)
+    after = [night.film(picture, rng) for picture in clips(17, "06-02-*")]
+    video = encode(tmp_path / "talk.mp4", clips(17, "01-01-*") + after, fps=FPS)
+    as_they_come = json_lines(mien("analyze", video).stdout)
+    assert {face["track"] for line in as_they_come for face in line["faces"]} == {1, 2}
+
+    study(bundle, [video], tmp_path)
+
+    (recording,) = table(tmp_path / "recordings.csv")
+    assert (recording["people"], recording["warnings"]) == ("1", "")

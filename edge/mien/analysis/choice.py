@@ -5,6 +5,7 @@ the choice is made once the recording is over. People who are never in view toge
 the same place, share a seat. A seat is chosen, and then the person who held it longest.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +42,12 @@ class Place:
     y: float = 0.0
     width: float = 0.0
     height: float = 0.0
+
+    @classmethod
+    def of(cls, box: Sequence[float]) -> "Place":
+        place = cls()
+        place.add(box)
+        return place
 
     def add(self, box: Sequence[float]) -> None:
         left, top, width, height = box
@@ -133,6 +140,11 @@ class FaceChoice:
             if track in staying or chosen.place.is_near(track.place)
         ]
         return _numbers(candidates) - chosen.company - {chosen.number}
+
+    def seat_sharers(self) -> set[int]:
+        """Tracks that stayed in one seat in turn. They may be one person whose look changed."""
+        pairs = itertools.combinations(self._staying(), 2)
+        return {track.number for pair in pairs if _share_a_seat(*pair) for track in pair}
 
     def portraits(self) -> set[int]:
         return _numbers(track for track in self._tracks.values() if track.frames.is_portrait)

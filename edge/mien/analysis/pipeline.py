@@ -7,7 +7,7 @@ from pathlib import Path
 from mien.analysis.bundle import Bundle, read_bundle
 from mien.analysis.expression.examples import Examples
 from mien.analysis.face.model_files import FaceModels
-from mien.analysis.face.reidentify import REMEMBER_S
+from mien.analysis.face.reidentify import REMEMBER_S, Gallery
 from mien.analysis.imaging.inference import Models
 from mien.analysis.judging import CAMERA_LOST_S, Judge
 from mien.analysis.observing.pictures import as_bgr
@@ -104,6 +104,10 @@ class Pipeline:
         self._last_frame_s = t
         seen = self._observer.see(frame, t, thorough=thorough)
         return self._reader.read(seen, sparing=sparing)
+
+    def gallery_of(self, track: int) -> Gallery | None:
+        """How the person of this track looks, if they are remembered and have been seen well."""
+        return self._observer.gallery_of(track)
 
     def needs(self, t: float) -> bool:
         """Whether alerts depend on a frame at `t`. Four a second do; the rest can be left out."""

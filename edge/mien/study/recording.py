@@ -17,6 +17,7 @@ from mien.capture.source import is_address
 from mien.common.arrays import Floats
 from mien.common.errors import MienError
 from mien.study.baseline import RestingFace, measure_baseline
+from mien.study.doubles import Doubles
 from mien.study.merges import Merges
 from mien.study.settings import Settings
 from mien.study.take import Take
@@ -65,6 +66,7 @@ class Recording:
         self._analysed_tick: float | None = None
         self._was_crowded = False
         self._tracks_on_earlier_pages = 0
+        self._doubles = Doubles()
         self.take = take
         self.path = take.path
         self.is_photo = False
@@ -87,6 +89,7 @@ class Recording:
             for frame in frames:
                 yield self._step(frame)
                 self._progress(frame.share)
+        self._doubles.join(self.merges, self._pipeline.gallery_of)
         self.events += self._pipeline.close()
         if self._was_crowded:
             self.warnings.append(
@@ -135,6 +138,8 @@ class Recording:
             "frame": frame.index,
             **result.measured(),
         }
+        if not frame.is_photo:
+            self._doubles.see(line)
         return Step(line, listed, wide)
 
     def _analyse(self, frame: Frame) -> Result:

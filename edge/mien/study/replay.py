@@ -79,8 +79,10 @@ class Replay:
         return [event for event in events if event.track in chosen]
 
     def warnings(self) -> list[str]:
-        if self._side is None or self._recording.is_photo:
+        if self._recording.is_photo:
             return self._recording.warnings
+        if self._side is None:
+            return self._recording.warnings + self._doubts_about_the_count()
         doubts = [
             f"{self._recording.path}: --face {self._side} is track {chosen}. {doubt}"
             for chosen in self.choice.tracks()
@@ -88,14 +90,21 @@ class Replay:
         ]
         return self._recording.warnings + doubts
 
+    def _doubts_about_the_count(self) -> list[str]:
+        sharers = self.choice.seat_sharers()
+        if not sharers:
+            return []
+        return [
+            f"{self._recording.path}: {_tracks_text(sharers)} take one seat in turn. They count as"
+            " different people, but may be one whose look changed"
+        ]
+
     def _doubts_about(self, chosen: int) -> Iterator[str]:
         """Reasons why the user may have meant somebody else."""
         if others := self.choice.passed_over():
-            noun = "track" if len(others) == 1 else "tracks"
-            numbers = ", ".join(map(str, sorted(others)))
             yield (
-                f"It leaves out {noun} {numbers}, seen at other times and not recognised as the"
-                " same person; without --face you get everybody"
+                f"It leaves out {_tracks_text(others)}, seen at other times and not recognised as"
+                " the same person; without --face you get everybody"
             )
         seat = side_at(self.choice.place_of(chosen).x / self._width_px)
         is_across = {seat, self._side} == {"left", "right"}
@@ -104,6 +113,11 @@ class Replay:
                 f"That person is on the {seat}, and nobody stayed in view beside them;"
                 " check that they are the one you mean"
             )
+
+
+def _tracks_text(tracks: set[int]) -> str:
+    noun = "track" if len(tracks) == 1 else "tracks"
+    return f"{noun} {', '.join(map(str, sorted(tracks)))}"
 
 
 @contextmanager

@@ -70,6 +70,15 @@ class Gallery:
     def similarity(self, appearance: Appearance) -> float:
         return max(mean.normalized().similarity(appearance) for mean in self._means.values())
 
+    def margin_of_likeness(self, other: "Gallery") -> float:
+        """By how much their usual looks are more alike than it takes to be one person's."""
+        needed = _needed_similarity(min(self.count, other.count))
+        return self.usual.similarity(other.usual) - needed
+
+
+def _needed_similarity(sample_count: int) -> float:
+    return SAME_SIMILARITY + LONE_SAMPLE_MARGIN / sample_count
+
 
 @dataclass(eq=False)
 class Person:
@@ -134,8 +143,7 @@ class Assignment:
             mean = mean.blended(appearance, 1 / count)
         scores = {person: person.gallery.similarity(mean) for person in people}
         best = max(scores, key=scores.__getitem__)
-        needed = SAME_SIMILARITY + LONE_SAMPLE_MARGIN / len(self.probe)
-        return best if scores[best] >= needed else None
+        return best if scores[best] >= _needed_similarity(len(self.probe)) else None
 
 
 class Reidentifier:

@@ -45,8 +45,29 @@ class Findings:
 
 
 def episodes_of(events: Iterable[Event]) -> list[AlertEpisode]:
-    episodes = [_episode(event) for event in events if event.event == "end"]
+    """Two that overlap are one: their person had two tracks, which have since been joined."""
+    ended = [_episode(event) for event in events if event.event == "end"]
+    episodes: list[AlertEpisode] = []
+    for episode in sorted(ended, key=lambda episode: (episode.track, episode.start_s)):
+        if episodes and _overlap(episodes[-1], episode):
+            episodes[-1] = _united(episodes[-1], episode)
+        else:
+            episodes.append(episode)
     return sorted(episodes, key=lambda episode: (episode.start_s, episode.track))
+
+
+def _overlap(earlier: AlertEpisode, later: AlertEpisode) -> bool:
+    return earlier.track == later.track and later.start_s < earlier.end_s
+
+
+def _united(earlier: AlertEpisode, later: AlertEpisode) -> AlertEpisode:
+    last_to_end = max(earlier, later, key=lambda episode: episode.end_s)
+    changes = {
+        "start_s": earlier.start_s,
+        "duration_s": round(last_to_end.end_s - earlier.start_s, DIGITS),
+        "peak_score": max(earlier.peak_score, later.peak_score),
+    }
+    return last_to_end.model_copy(update=changes)
 
 
 def _episode(end: Event) -> AlertEpisode:
