@@ -11,6 +11,7 @@ from studies import LABELS, findings_of, made_up_face
 
 LENGTH_S = 12
 PRESSED = {"lip_red_mm": 1, "lip_thickness_mm": 15}
+TURNED_AWAY = {"code": "turned_away", "label": None, "yaw": None, "pitch": None}
 
 
 def filmed(*changes, fps=30):
@@ -51,6 +52,14 @@ def test_a_blink_has_its_start_and_length_at_any_frame_rate(fps, start_s, length
         ([(2, 2.2, {"eye_opening_mm": 1}), (2.3, 2.5, {"eye_opening_mm": 1})], ["blink"] * 2),
         ([(2, 2.2, {"eye_opening_mm": 7})], []),
         ([(2, 2.2, {"eye_opening_mm": None})], []),
+        ([(11.6, 12, {"eye_opening_mm": 6}), (11.6, 11.8, {"eye_opening_mm": 1})], ["blink"]),
+        ([(0, 0.2, {"eye_opening_mm": 1}), (11.8, 12, {"eye_opening_mm": 1})], []),
+        ([(2, 2.3, {"eye_opening_mm": 1}), (2.1, 2.15, {"eye_opening_mm": None})], ["blink"]),
+        ([(2, 6, {"yaw": 30}), (4, 4.2, {"yaw": None})], ["gaze_departure"]),
+        ([(2, 5, TURNED_AWAY)], ["gaze_departure"]),
+        ([(2, 7, {"yaw": 30}), (3, 6, TURNED_AWAY)], ["gaze_departure"]),
+        ([(0, 12, {"yaw": 40}), (2, 5, TURNED_AWAY)], []),
+        ([(2, 6, {"hand_at_face": True}), (3, 3.8, {"hand_at_face": None})], ["self_touch"]),
         ([(0, 12, {"yaw": 30}), (2, 4, {"yaw": 0})], ["gaze_departure"]),
         ([(2, 4, {"pitch": -25}), (3, 3.15, {"pitch": 0})], ["gaze_departure"]),
         ([(2, 2.2, {"pitch": -30})], []),
@@ -67,6 +76,14 @@ def test_a_blink_has_its_start_and_length_at_any_frame_rate(fps, start_s, length
         "a double blink",
         "a twitch of the lids",
         "hidden eyes",
+        "a blink that ends in a squint, just before the end",
+        "eyes that are shut at the start and at the end",
+        "a face that is lost for a moment in a blink",
+        "and in a look away",
+        "a quick turn, too far to read the face",
+        "a slow one",
+        "a face that is always near that limit",
+        "a hand that hides the face for a moment",
         "the interviewer sits beside the camera",
         "a blink in a look down",
         "a flick of the eyes",

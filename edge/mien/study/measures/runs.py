@@ -16,7 +16,7 @@ SHORTEST_RUN_S = 1.0
 
 
 class Pace(NamedTuple):
-    """How far apart frames may lie: around a lone drop, otherwise, and on average."""
+    """How far apart measurements may lie: around a lone drop, otherwise, and on average."""
 
     lone_step_s: float
     longest_step_s: float
@@ -52,13 +52,24 @@ def runs_of(track: Series, values: Floats, pace: Pace) -> Iterator[Run]:
     """`values` has one for each of the track's faces, and NaN where there is none."""
     by_frame = np.full(len(track.t), np.nan)
     by_frame[track.faces["frame"]] = values
-    is_watched = np.isfinite(by_frame) & _keeps_pace(track, pace)
+    is_measured = np.isfinite(by_frame)
+    is_watched = _with_lapses_filled(is_measured, track.t, pace) & _keeps_pace(track, pace)
     for first, stop in zip(*_stretches(is_watched), strict=True):
         start_s = track.t[first]
         end_s = track.t[stop - 1] + track.length_s[stop - 1]
-        if SHORTEST_RUN_S <= end_s - start_s <= (stop - first) * pace.mean_step_s:
+        frames = first + np.flatnonzero(is_measured[first:stop])
+        if SHORTEST_RUN_S <= end_s - start_s <= len(frames) * pace.mean_step_s:
             t = np.linspace(start_s, end_s, round((end_s - start_s) * SAMPLES_A_SECOND) + 1)
-            yield Run(t, np.interp(t, track.t[first:stop], by_frame[first:stop]))
+            yield Run(t, np.interp(t, track.t[frames], by_frame[frames]))
+
+
+def _with_lapses_filled(is_measured: Bools, t: Floats, pace: Pace) -> Bools:
+    """A face that is lost for a moment breaks no run, or one sign across it would count as two."""
+    filled = is_measured.copy()
+    firsts, stops = _stretches(is_measured)
+    for lost, found in zip(stops[:-1], firsts[1:], strict=True):
+        filled[lost:found] = t[found] - t[lost - 1] <= pace.lone_step_s
+    return filled
 
 
 def _keeps_pace(track: Series, pace: Pace) -> Bools:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mien.analysis.face.measure import MAX_PITCH_DEG, MAX_YAW_DEG
 from mien.common.arrays import Floats
 from mien.study.measures.runs import SAMPLES_A_SECOND, Pace, Run, runs_of
 from mien.study.measures.series import CODES, Rows, Series
@@ -28,6 +29,7 @@ BLINK_HELD = 0.75
 # In a squint, the measure's own noise is a large share of the opening.
 LEAST_BLINK_MM = 2.0
 LONGEST_BLINK_S = 0.6
+# A dip of up to a second is filled, to find what the opening would have been without it.
 _OPENING_KERNEL = np.ones((1, SAMPLES_A_SECOND + 1), np.uint8)
 
 # The lids hide most of an iris's upward and downward motion, so that way is measured less well.
@@ -89,20 +91,40 @@ class Signs:
 
 
 def _blinks(run: Run) -> Floats:
-    # Closing fills each brief dip and follows what lasts, such as a squint or a look down.
-    open_mm = cv2.morphologyEx(run.values[None], cv2.MORPH_CLOSE, _OPENING_KERNEL)[0]
+    open_mm = _without_dips(run.values)
     is_deep = (run.values < BLINK_REACHED * open_mm) & (open_mm - run.values > LEAST_BLINK_MM)
     dips = run.intervals(reached=is_deep, held=run.values < BLINK_HELD * open_mm)
-    start_s, end_s = run.ends_s
-    is_whole = (dips[:, 0] > start_s) & (dips[:, 1] < end_s)
-    return np.asarray(dips[is_whole & (_lengths_s(dips) <= LONGEST_BLINK_S)])
+    return np.asarray(dips[_lengths_s(dips) <= LONGEST_BLINK_S])
+
+
+def _without_dips(values: Floats) -> Floats:
+    """A closing. It fills a dip to the lower of its sides, and follows a squint or a look down.
+
+    The first and last values are taken to last, so that this holds near the ends too.
+    """
+    margin = _OPENING_KERNEL.size
+    padded = np.pad(values, margin, mode="edge")
+    closed = cv2.morphologyEx(padded[None], cv2.MORPH_CLOSE, _OPENING_KERNEL)[0]
+    return np.asarray(closed[margin:-margin])
 
 
 def _gaze_from_usual(faces: Rows) -> Floats:
     """It is 1 where a departure begins."""
     sideways = (faces["gaze_yaw"] - _median(faces["gaze_yaw"])) / DEPARTURE_SIDEWAYS_DEG
     upward = (faces["gaze_pitch"] - _median(faces["gaze_pitch"])) / DEPARTURE_UP_OR_DOWN_DEG
-    return np.asarray(np.hypot(sideways, upward))
+    is_turned_away = faces["code"] == CODES.index("turned_away")
+    return np.where(is_turned_away, _least_turn_away(faces), np.hypot(sideways, upward))
+
+
+def _least_turn_away(faces: Rows) -> float:
+    """A face that has turned too far to be read has no gaze, but has come at least so far.
+
+    It is NaN for someone whose usual direction is so near that limit that this says nothing.
+    """
+    sideways = (MAX_YAW_DEG - abs(_median(faces["head_yaw"]))) / DEPARTURE_SIDEWAYS_DEG
+    upward = (MAX_PITCH_DEG - abs(_median(faces["head_pitch"]))) / DEPARTURE_UP_OR_DOWN_DEG
+    least = min(sideways, upward)
+    return least if least > 1 else np.nan
 
 
 def _departures(run: Run) -> Floats:
@@ -197,7 +219,7 @@ SELF_TOUCH = Sign(
     name="self_touch",
     noun="self-touches",
     definition=f"a hand is at the face, with no break of {TOUCH_BRIDGE_S:g} s or more",
-    pace=_TICK_PACE,
+    pace=_TICK_PACE._replace(lone_step_s=TOUCH_BRIDGE_S),
     measure=_hand_at_face,
     find=_touches,
 )
