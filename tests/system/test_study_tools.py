@@ -1,7 +1,6 @@
 """A study's results in the tools that researchers use: pandas, Parquet and ELAN."""
 
 import runpy
-from urllib.parse import unquote
 
 import cv2
 import pandas
@@ -101,7 +100,7 @@ def test_several_files_come_in_order_and_a_bad_one_is_not_passed_over(face, tmp_
 
 def test_elan_gets_the_alerts_and_the_blinks_and_finds_the_video(story, tmp_path):
     pictures = [frame.pixels_bgr for frame in Reading(clip("bbaf2n")).frames]
-    blinking = encode(tmp_path / "a & b.mp4", pictures, fps=25)
+    blinking = encode(tmp_path / "Zoë & Al.mp4", pictures, fps=25)
 
     study = mien.analyze_study([blinking, story], tmp_path / "results", jobs=1)
 
@@ -116,4 +115,6 @@ def test_elan_gets_the_alerts_and_the_blinks_and_finds_the_video(story, tmp_path
         found_ms = [time_ms for annotation in annotations for time_ms in annotation[:2]]
         assert found_ms == pytest.approx(times_ms(rows), abs=1)
         (media,) = document.media_descriptors
-        assert (folder / unquote(media["RELATIVE_MEDIA_URL"])).samefile(video)
+        # As ELAN's FileUtility reads them: it cuts the scheme off, and decodes nothing.
+        assert video.samefile(media["MEDIA_URL"].removeprefix("file://"))
+        assert video.samefile(folder / media["RELATIVE_MEDIA_URL"])

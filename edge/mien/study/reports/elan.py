@@ -3,10 +3,11 @@
 import itertools
 import mimetypes
 import os
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mien import __version__
@@ -20,6 +21,7 @@ _SCHEMA = {
 }
 _TIER_TYPE = "mien"
 _MS_A_SECOND = 1000
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class _Annotation(NamedTuple):
@@ -66,14 +68,17 @@ def _annotation(start_s: float, end_s: float, text: str) -> _Annotation:
 
 
 def _media(video: Path, folder: Path) -> dict[str, str]:
-    """ELAN tries the relative address if the study has moved."""
+    """ELAN tries the relative address if the study has moved.
+
+    It takes both as plain paths, and would not find a name with %20 for a space.
+    """
     video = video.resolve()
     mime_type, _ = mimetypes.guess_type(video)
-    media = {"MEDIA_URL": video.as_uri(), "MIME_TYPE": mime_type or "video/*"}
+    media = {"MEDIA_URL": unquote(video.as_uri()), "MIME_TYPE": mime_type or "video/*"}
     if video.drive == folder.resolve().drive:
         relative = Path(os.path.relpath(video, folder.resolve()))
-        media["RELATIVE_MEDIA_URL"] = quote(os.fsencode(relative.as_posix()))
-    return media
+        media["RELATIVE_MEDIA_URL"] = relative.as_posix()
+    return {name: _NOT_IN_XML.sub("?", text) for name, text in media.items()}
 
 
 def _add_tiers(document: Element, tiers: dict[str, list[_Annotation]]) -> None:
