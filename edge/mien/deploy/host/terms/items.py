@@ -4,11 +4,20 @@ import re
 from typing import Literal, NamedTuple
 
 Use = Literal["open", "non-commercial", "unknown"]
-# Bundles carry their terms as text, in mien's words or in those of their recipe.
+_NOT_FOR_GAIN = "(research | academic | education | evaluation | personal [ ] use)"
+# Bundles carry their terms as text, in mien's words or in those of their recipe. A wrong "open"
+# does more harm than a wrong refusal, which names its line.
 _FORBIDS_COMMERCE = re.compile(
-    r"non[\W_]*commercial|\bBY[\W_]NC\b|\b(no|not for) commercial"
-    r"|\b(research|academic)( \w+){0,3} only",
-    re.IGNORECASE,
+    rf"""
+    non [\W_]* (commercial | profit)
+    | \b (CC|BY) [\W_]* NC \b
+    # The rest within one clause:
+    | \b (no | not | never | cannot | \w+n\Wt | prohibit\w* | forbid\w*) \b [^.;,]* commercial
+    | commercial [^.;,]* \b (not | prohibited | forbidden | excluded) \b
+    | \b {_NOT_FOR_GAIN} [^.;]* \b only \b
+    | \b (only | solely | exclusively | limited | restricted) \b [^.;,]* \b {_NOT_FOR_GAIN}
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
