@@ -21,8 +21,12 @@ _SYNONYMS = (
     {"baseline", "is_baseline"},
 )
 _UNIT = re.compile(r"[(\[](.*)[)\]]")
+_TIME_COLUMNS = ("start", "end")
+_SECONDS = re.compile(r"s|ss|secs?|seconds?")
 # A number under such a heading would be taken for seconds.
-_OTHER_TIME_UNITS = {"ms", "msec", "milliseconds", "min", "mins", "minutes", "frame", "frames"}
+_OTHER_TIME_UNIT = re.compile(
+    r"ms|msecs?|millis(econds?)?|m|mm|mins?|minutes?|h|hh|hrs?|hours?|frames?|samples?"
+)
 # How .xlsx and .xls files begin.
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -66,7 +70,7 @@ def columns_in(
     """Each row's cells in the order asked for. An absent cell is empty."""
     try:
         header = _find_header(path, lines, needed)
-        yield from _rows(lines, path, header, [*needed, *optional])
+        yield from _rows(lines, path, header, needed, optional)
     except csv.Error as error:
         raise MienError(f"{path}: not a table ({error}); save it as CSV") from error
 
@@ -106,14 +110,36 @@ def _place_of(name: str, header: _Header, path: Path) -> int | None:
     if len(places) > 1:
         raise MienError(f"{path}: two columns are called {name!r}; remove one")
     heading = header.headings[places[0]]
-    unit = _UNIT.search(heading.lower())
-    if unit and unit[1].strip() in _OTHER_TIME_UNITS:
+    if name in _TIME_COLUMNS and _names_another_unit(heading):
         raise MienError(f"{path}: column {heading!r}: want seconds, or minutes:seconds")
     return places[0]
 
 
-def _rows(lines: Iterator[str], path: Path, header: _Header, wanted: list[str]) -> Iterator[Row]:
-    places = [_place_of(name, header, path) for name in wanted]
+def _holds_a_row(cell: str, separator: str, columns: int) -> bool:
+    """A quote that was never closed takes the rows after it into its cell."""
+    return any(len(line.split(separator)) >= columns for line in cell.splitlines()[1:])
+
+
+def _names_another_unit(heading: str) -> bool:
+    """The unit after the last colon counts, so (min:sec) is right, and (hh:mm) and (mm.ss) not."""
+    unit = _UNIT.search(heading.lower())
+    last_field = unit[1].rpartition(":")[2] if unit else ""
+    for word in re.findall("[a-z]+", last_field):
+        if _SECONDS.fullmatch(word):
+            return False
+        if _OTHER_TIME_UNIT.fullmatch(word):
+            return True
+    return False
+
+
+def _rows(
+    lines: Iterator[str],
+    path: Path,
+    header: _Header,
+    needed: Sequence[str],
+    optional: Sequence[str],
+) -> Iterator[Row]:
+    places = [_place_of(name, header, path) for name in [*needed, *optional]]
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     for row in reader:
         line = header.line + reader.line_num
@@ -122,6 +148,10 @@ def _rows(lines: Iterator[str], path: Path, header: _Header, wanted: list[str]) 
             raise MienError(
                 f"{path}: line {line} has more cells than the header;"
                 f" put a value that holds {header.separator!r} in quotes"
+            )
+        if any(_holds_a_row(cell, header.separator, len(needed)) for cell in row):
+            raise MienError(
+                f"{path}: a cell that ends in line {line} holds other rows; close its quotes"
             )
         if any(cells):
             by_place: dict[int | None, str] = dict(enumerate(cells))

@@ -17,6 +17,7 @@ from mien.study.spans import TableSpan, naming_the_row, parse_ends, parse_face, 
 from mien.study.take import Take
 
 COLUMNS = ("recording", "participant", "condition", "start", "end")
+_NAME_COLUMNS = COLUMNS.index("start")
 _OPTIONAL_COLUMNS = ("baseline", "face")
 _BASELINE_CONDITION = "baseline"
 _YES = {"yes", "y", "x", "true", "1"}
@@ -33,15 +34,16 @@ class Span(TableSpan):
 
 
 class Design:
-    """Each of the `spans`, with the take in which its participant is analysed."""
+    """For each span, the take in which its participant is analysed, and any span of baseline."""
 
     def __init__(self, table: Path, paths: Iterable[str], settings: Settings) -> None:
         spans = _SpanReader(table, paths, settings).read()
         refuse_overlaps(spans)
         _refuse_mixed_faces(spans)
-        baselines = _baselines_by_participant(spans, settings)
+        marked = _baselines_by_participant(spans, settings)
         self.table = table
-        self.takes = {span: _take_of(span, baselines[span.person], settings) for span in spans}
+        self.baselines = {span: _baseline_of(span, marked[span.person]) for span in spans}
+        self.takes = {span: _take_of(span, self.baselines[span], settings) for span in spans}
 
 
 class _SpanReader:
@@ -53,7 +55,8 @@ class _SpanReader:
         self._conditions: dict[str, str] = {}
 
     def read(self) -> list[Span]:
-        rows = list(read_typed_table(self._table, COLUMNS, _OPTIONAL_COLUMNS))
+        typed = read_typed_table(self._table, COLUMNS, _OPTIONAL_COLUMNS)
+        rows = [(line, _without_missing_values(cells)) for line, cells in typed]
         if not rows:
             raise MienError(f"{self._table}: has no row under its header")
         has_marks = any(baseline for _, (*_, baseline, _) in rows)
@@ -81,6 +84,12 @@ class _SpanReader:
             condition=_as_first_spelt(condition, self._conditions, "condition"),
             is_baseline=_is_marked(baseline) if has_marks else is_called_baseline,
         )
+
+
+def _without_missing_values(cells: list[str]) -> list[str]:
+    """R writes NA for an empty cell. The names are left alone, since NA may be somebody's."""
+    names, others = cells[:_NAME_COLUMNS], cells[_NAME_COLUMNS:]
+    return names + ["" if cell == "NA" else cell for cell in others]
 
 
 class _Recordings:
@@ -163,7 +172,7 @@ def _baselines_by_participant(spans: list[Span], settings: Settings) -> dict[str
     return baselines
 
 
-def _take_of(span: Span, baselines: list[Span], settings: Settings) -> Take:
+def _baseline_of(span: Span, baselines: list[Span]) -> Span | None:
     """The participant's baseline in the same recording, or else their only one."""
     candidates = [other for other in baselines if other.path == span.path] or baselines
     if len(candidates) > 1:
@@ -171,8 +180,11 @@ def _take_of(span: Span, baselines: list[Span], settings: Settings) -> Take:
             f"{span.row}: its baseline may be row {candidates[0].line} or {candidates[1].line};"
             f" give {span.person} one in all, or one in each recording"
         )
-    if not candidates:
+    return candidates[0] if candidates else None
+
+
+def _take_of(span: Span, rest: Span | None, settings: Settings) -> Take:
+    if rest is None:
         return settings.take_of(span.path, span.face)
-    (rest,) = candidates
     baseline = Baseline(rest.path, rest.start_s, rest.end_s, rest.face or "largest")
     return Take(span.path, span.path, span.face, baseline)

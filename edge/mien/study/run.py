@@ -16,7 +16,7 @@ from mien.study.jobs import Job
 from mien.study.reports.methods import Methods
 from mien.study.reports.study_page import LeftOut, StudyPage
 from mien.study.settings import Settings
-from mien.study.tables.conditions import Condition, conditions_of, conditions_table
+from mien.study.tables.conditions import Condition, conditions_of, conditions_table, doubts_in
 from mien.study.tables.overview import Overview, data_dictionary
 from mien.study.take import Take
 
@@ -51,6 +51,8 @@ class StudyRun:
                 analyse(job, to_do)
             finally:
                 conditions = self._write_overview(study, design, others)
+        for doubt in doubts_in(conditions):
+            log.warning("%s", doubt)
         faults = (fault for condition in conditions for fault in condition.faults)
         return list(dict.fromkeys(faults))
 

@@ -162,6 +162,12 @@ def test_minutes_that_a_spreadsheet_took_for_hours_leave_the_row_empty(bundle, f
     assert conditions(folder)["<b>P1", "neutral"]["mean_score"] != ""
 
 
+def test_a_baseline_past_the_end_leaves_the_rows_that_rest_on_it_empty(bundle, folder):
+    run(bundle, folder, "talk,P1,baseline,0,0:30:00\nbrief,P1,stress,,\n")
+
+    assert "row 2: ends at 1800 s" in conditions(folder)["P1", "stress"]["flag"]
+
+
 def test_conditions_are_never_left_stale_by_a_run_without_spans(bundle, folder):
     with pytest.raises(MienError, match="was made with --spans"):
         study(bundle, [folder / "brief.mp4"], folder / "results")
@@ -190,3 +196,34 @@ def test_of_two_people_neither_is_guessed_and_both_can_be_participants(bundle, s
     assert float(rows["Bo", "talk"]["share_fear"]) > float(rows["Al", "talk"]["share_fear"]) + 0.1
     records = [json.loads(path.read_text()) for path in tmp_path.glob("results/*/record.json")]
     assert {record["face"] for record in records} == {"left", 2}
+
+
+def test_one_face_is_never_two_participants(bundle, sample, tmp_path):
+    encode(tmp_path / "pair.mp4", sample[:24], fps=FPS)
+
+    _, (*_, fault) = run(bundle, tmp_path, "pair,Al,talk,,,left\npair,Bo,talk,,,right\n")
+
+    assert "Al and Bo are given the same face" in fault
+    assert [row["usable_s"] for row in conditions(tmp_path).values()] == ["", ""]
+
+
+def test_no_score_rests_on_a_baseline_that_may_be_the_interviewers(bundle, sample, tmp_path):
+    encode(tmp_path / "pair.mp4", two_seats(sample[:24], sample[:24]), fps=FPS)
+    encode(tmp_path / "alone.mp4", sample[:24], fps=FPS)
+
+    run(bundle, tmp_path, "pair,Al,baseline,,\nalone,Al,talk,,\n")
+
+    talk = conditions(tmp_path)["Al", "talk"]
+    assert talk["mean_score"] == ""
+    assert "pair.mp4: seems to show 2 people" in talk["flag"]
+
+
+def test_spans_that_may_be_in_minutes_are_pointed_out(bundle, sample, tmp_path, caplog):
+    times_s = np.arange(25) / FPS + 600 * (np.arange(25) == 24)
+    encode(tmp_path / "talk.mp4", sample[:25], times_s, fps=FPS)
+
+    run(bundle, tmp_path, "talk,P1,rest,0,5.5\n")
+
+    words = "its spans end after 5.5 s of its 10:06; if you meant minutes"
+    assert words in caplog.text
+    assert words in (tmp_path / "results/study.html").read_text()

@@ -10,7 +10,7 @@ from mien.study.measures.usability import LITTLE_USABLE_SHARE, Usability
 from mien.study.record import Record
 from mien.study.reports.comparison import Comparison
 from mien.study.reports.templates import render
-from mien.study.tables.conditions import Condition
+from mien.study.tables.conditions import Condition, doubts_in
 
 # A longer list is of no use to read, and the tables have it all.
 MOST_LISTED = 500
@@ -94,6 +94,7 @@ class StudyPage:
             entries=self._entries,
             left_out=left_out,
             conditions=conditions,
+            doubts=doubts_in(conditions),
             lengths_s=_lengths_by_condition_s(conditions),
             comparisons=[
                 (measure, Comparison(measure.column, conditions)) for measure in _MEASURES
