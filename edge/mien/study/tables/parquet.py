@@ -17,6 +17,8 @@ from mien.study.tables.frames import FrameTable, WriteStep
 
 # So many wait in memory: about a minute of one face.
 ROWS_A_GROUP = 2048
+# Arrow writes each column in several pieces, and each would be a call into Python.
+_BUFFER_BYTES = 1 << 20
 _TYPES = {int: pa.int64(), float: pa.float64(), bool: pa.bool_(), str: pa.string()}
 
 
@@ -51,7 +53,11 @@ def writing_parquet(table: FrameTable, path: Path) -> Iterator[WriteStep]:
         "write_statistics": narrow,
         "store_schema": False,
     }
-    with path.open("wb") as file, pq.ParquetWriter(file, _schema_of(table), **options) as parquet:
+    with (
+        path.open("wb") as file,
+        pa.output_stream(file, compression=None, buffer_size=_BUFFER_BYTES) as stream,
+        pq.ParquetWriter(stream, _schema_of(table), **options) as parquet,
+    ):
         writer = _Writer(table, parquet)
         yield writer.write
         writer.flush()
