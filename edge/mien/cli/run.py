@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from mien.cli.options import add_device_settings, add_examples, add_lsl, add_playing
 from mien.cli.settings import settings_from
 from mien.cli.terminal import stop_on_signal
+from mien.common.pages import release_libraries
 from mien.runtime.process import run_devices
 
 
@@ -16,5 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    run_devices(settings_from(options), stop_on_signal(), fast=options.fast)
+    config = settings_from(options)
+    release_libraries()
+    run_devices(config, stop_on_signal(), fast=options.fast)
     return 0

@@ -1,9 +1,5 @@
 """Runs LiteRT models behind plain calls, and loads each only once."""
 
-import ctypes
-import mmap
-import os
-import sys
 import threading
 from functools import cached_property
 from pathlib import Path
@@ -17,23 +13,11 @@ from numpy.typing import NDArray
 from mien.analysis.imaging.delegate import Delegate, count_pieces, describe_backends, nodes_of
 from mien.common.arrays import Floats, Pixels
 from mien.common.errors import MienError
+from mien.common.pages import release_data_file
 from mien.common.quiet import native_stderr_silenced
 
 # Loading diverts the standard error of the whole process.
 _LOADING = threading.RLock()
-
-
-def _release_pages(path: Path) -> None:
-    """LiteRT maps a model's file, but XNNPACK works from a copy. A page that is used returns."""
-    if sys.platform != "linux":
-        return
-    name = os.fsencode(path.resolve())
-    for mapping in Path("/proc/self/maps").read_bytes().splitlines():
-        addresses, permissions = mapping.split()[:2]
-        if mapping.endswith(name) and permissions.startswith(b"r-"):
-            start, end = (int(address, 16) for address in addresses.split(b"-"))
-            size = ctypes.c_size_t(end - start)
-            ctypes.CDLL(None).madvise(ctypes.c_void_p(start), size, mmap.MADV_DONTNEED)
 
 
 def _interpreter(content: bytes | Path, delegates: list[object]) -> Interpreter:
@@ -57,7 +41,7 @@ class Model:
             self._delegate_pieces = count_pieces(nodes_of(self.interpreter)) if delegate else 0
             self.interpreter.allocate_tensors()
         if isinstance(content, Path):
-            _release_pages(content)
+            release_data_file(content)  # LiteRT maps it, but XNNPACK works from a copy
         (given,) = self.interpreter.get_input_details()
         self._input = self.interpreter.tensor(given["index"])
         self._input_quantization = given["quantization"]
