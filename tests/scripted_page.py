@@ -61,6 +61,7 @@ class ScriptedDevice:
         self.lessons = Lessons(folder / "examples", bundle)
         self.history = History(folder, keep_days=30)
         self.blind_spot = None
+        self.broker_fault = None
         self.markable = set()
         self.commands = CommandQueue()
         self.obeyed = []
@@ -94,6 +95,7 @@ class ScriptedDevice:
             commands=self.commands,
             history=self.history,
             judged_today=lambda: None,
+            broker_fault=lambda: self.broker_fault,
             corrections=types.SimpleNamespace(listed=list, markable=lambda: self.markable),
         )
         with server.showing(device) as self.state:
@@ -104,11 +106,11 @@ class ScriptedDevice:
         crop = np.random.default_rng(track).integers(0, 256, self._crop_shape, np.uint8)
         return Reading(crop, self._extractor(crop))
 
-    def show(self, *faces, size=(640, 360)):
+    def show(self, *faces, size=(640, 360), merged=()):
         readable = [face.track for face in faces if face.expression]
         self._pipeline.readings = {track: self.reading_of(track) for track in readable}
         pixels = np.full((size[1], size[0], 3), 128, np.uint8)
-        self.state.on_frame(Frame(pixels, 0, 0.0), Result(0.0, size, faces))
+        self.state.on_frame(Frame(pixels, 0, 0.0), Result(0.0, size, faces, merged=merged))
         self.state.on_status(DeviceStatus("running", self.blind_spot, controls=self.controls))
 
     def obey(self):

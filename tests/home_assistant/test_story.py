@@ -35,6 +35,7 @@ TAKES = {
     "sadness": "04-02",
     "anger": "05-02",
     "fear": "06-02",
+    "disgust": "07-02",
     "surprise": "08-02",
 }
 ANXIETY = "binary_sensor.mien_hall_anxiety"
@@ -58,7 +59,7 @@ def from_afar(picture):
 
 def a_misleading_scene(bundle):
     """One that raises a false alert each time that it plays. Each training errs on others."""
-    emotions = ("surprise", "sadness", "anger")
+    emotions = ("surprise", "sadness", "anger", "disgust")
     for sensitivity, actor, emotion in itertools.product(("normal", "high"), (18, 17), emotions):
         pipeline = Pipeline(bundle, Analysis(sensitivity=sensitivity))
         pictures = 2 * (acting(actor, "rest") + acting(actor, emotion))

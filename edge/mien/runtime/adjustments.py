@@ -83,6 +83,8 @@ class Adjustments:
             changed = Adjustable.model_validate(self.settings.model_dump() | {key: value})
         except ValidationError as error:
             raise MienError(explain_key_error(error, Adjustable)) from None
+        if key == "ignore" and (fault := _empty_zone(changed)):
+            raise MienError(fault)
         if changed != self.settings:
             self.settings = changed
             self._saver.save()
@@ -108,10 +110,19 @@ class Adjustments:
         """Each may be why no alert comes, long after it was set."""
         if keys := self._file.changed_keys(self.settings):
             log.info("%s sets %s, in place of the config", self._file.path, ", ".join(keys))
+        if fault := _empty_zone(self.settings):
+            log.warning("analysis.%s", fault)
         if self.settings.quiet_hours:
             log.info("%s", self._quiet_hours_in_words())
         if self._snooze and not self._snooze.is_over:
             log.info("alerts are snoozed until %s", self._snooze.until_stamp)
+
+
+def _empty_zone(settings: Adjustable) -> str | None:
+    for number, (left, top, width, height) in enumerate(settings.ignore, start=1):
+        if min(width, height, 1 - left, 1 - top) == 0:
+            return f"ignore[{number}]: covers none of the picture; want [left, top, width, height]"
+    return None
 
 
 def _parse_zones(text: str) -> object:

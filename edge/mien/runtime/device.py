@@ -116,7 +116,10 @@ class DeviceRun:
             self.name += f"-file-{secrets.token_hex(2)}"
         self._lsl = _lsl_outlets() if config.lsl else None
         self._pipeline = Pipeline(bundle, config.analysis, models=models)
-        self._rules = RuleJudge(config.rules, bundle.classifier.labels)
+        try:
+            self._rules = RuleJudge(config.rules, bundle.classifier.labels)
+        except MienError as error:  # each camera may have rules of its own
+            raise MienError(f"{config.name}: {error}") from None
         self._lessons = Lessons(config.examples or default_folder(), bundle)
 
     def run(self, shared: Shared, stop: threading.Event) -> None:
@@ -164,7 +167,7 @@ class DeviceRun:
         with ExitStack() as stack:
             page = None
             if shared.page:
-                on_page = self._on_page(controls.commands, stored, today)
+                on_page = self._on_page(controls.commands, stored, today, link)
                 page = stack.enter_context(shared.page.showing(on_page))
             feed = stack.enter_context(closing(self._open_feed(stored.pause, page)))
 
@@ -198,7 +201,9 @@ class DeviceRun:
         sinks.append(Eraser(stored.folder, commands, has_broker=bool(self._config.mqtt.broker)))
         return sinks
 
-    def _on_page(self, commands: CommandQueue, stored: Stored, today: Today) -> "Device":
+    def _on_page(
+        self, commands: CommandQueue, stored: Stored, today: Today, link: Link | None
+    ) -> "Device":
         from mien.web.cameras import Device  # which loads Flask
 
         return Device(
@@ -209,6 +214,7 @@ class DeviceRun:
             history=stored.history,
             judged_today=today.judged_share,
             corrections=stored.corrections,
+            broker_fault=lambda: link.fault if link else None,
         )
 
     def _open_feed(self, pause: Pause, page: "LiveState | None") -> Feed:

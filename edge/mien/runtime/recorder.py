@@ -91,7 +91,8 @@ class Recorder(MomentSink):
 
     def _alert_after(self, event: Event | RuleEvent) -> Alert:
         if event.event == "end":
-            return replace(self._alerts[event.id], duration_s=event.duration_s, cause=event.cause)
+            start = self._alerts[event.id]
+            return replace(start, track=event.track, duration_s=event.duration_s, cause=event.cause)
         return Alert(event.id, wall_s(), event.track, muted=self._muted() is not None)
 
     def _note(self, alert: Alert) -> None:

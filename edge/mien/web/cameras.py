@@ -24,6 +24,7 @@ class Device:
     history: History | None
     judged_today: Callable[[], float | None]
     corrections: Corrections
+    broker_fault: Callable[[], str | None]
 
 
 class Camera(NamedTuple):

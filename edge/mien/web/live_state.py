@@ -19,7 +19,7 @@ from mien.analysis.judging import CAMERA_LOST_S
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Cause, Event
 from mien.analysis.records.result_json import Status
-from mien.analysis.records.results import Face, Result
+from mien.analysis.records.results import Face, Merger, Result
 from mien.analysis.records.rule_events import RuleEvent
 from mien.analysis.room import worst_status
 from mien.capture.frame import Frame
@@ -35,6 +35,7 @@ TIMELINE_S = 300.0
 # A little under a tick, so that no frame is lost to jitter when there are only four a second.
 SAMPLE_EVERY_S = 0.2
 KEPT_ENDED_ALERTS = 20
+KEPT_MERGERS = 64
 # A lesson is made of this many readings at most, none older than this.
 LESSON_READINGS = 4
 LESSON_S = 1.5
@@ -101,6 +102,7 @@ class LiveState:
         self._timeline: deque[_Moment] = deque(maxlen=round(TIMELINE_S / SAMPLE_EVERY_S))
         self._features: deque[_Features] = deque(maxlen=LESSON_READINGS)
         self._alerts: dict[str, _Alert] = {}
+        self._mergers: deque[Merger] = deque(maxlen=KEPT_MERGERS)
         self._history_version = 0
 
     # What the loop calls.
@@ -116,6 +118,8 @@ class LiveState:
         readings = self._pipeline.readings
         with self._lock:
             self._shown = _Shown(now_s, frame.pixels_bgr, result)
+            for merger in result.merged:
+                self._note_merger(merger)
             if _is_sample_due(self._timeline, now_s):
                 scores = {face.track: _score(face) for face in result.faces if face.is_person}
                 self._timeline.append(_Moment(now_s, scores))
@@ -176,6 +180,7 @@ class LiveState:
                 "status": self._overview(),
                 "timeline": [moment for moment in self._timeline if moment.at_s > since_s],
                 "alerts": [asdict(alert) for alert in self._alerts.values()],
+                "merged": list(self._mergers),
                 "history_version": self._history_version,
             }
         return snapshot | {
@@ -207,6 +212,13 @@ class LiveState:
 
     def _now_s(self) -> float:
         return round(time.monotonic() - self._made_at_s, 3)
+
+    def _note_merger(self, merger: Merger) -> None:
+        newcomer, known = merger
+        self._mergers.append(merger)
+        for alert in self._alerts.values():
+            if alert.track == newcomer:
+                alert.track = known
 
     def _note_event(self, event: Event) -> None:
         if event.event == "start":

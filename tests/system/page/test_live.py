@@ -50,6 +50,27 @@ def test_only_the_chosen_face_is_taught_and_it_is_waited_for(open_page, device, 
     assert np.allclose(lesson.features, device.reading_of(2).features, atol=1e-3)
 
 
+def test_a_chosen_newcomer_who_turns_out_to_be_known_stays_chosen(open_page, device, scene):
+    scene.faces = (person(1), person(3, "alert", 0.92))
+    device.state.on_events([alert_start(3)])
+    page = open_page(device.url)
+    press(page, "Face 3")
+    expect(page.locator("#whose")).to_have_text("face 3")
+    scene.faces = (person(1), person(2, "alert", 0.93))
+    device.show(*scene.faces, merged=((3, 2),))
+    expect(page.locator("#score")).to_have_text("0.93")
+    expect(page.locator("#people [aria-pressed=true]")).to_have_text("Face 2 · alert")
+    expect(page.locator("#hints")).to_contain_text("Face 2: eyes wide")
+    wait_until(lambda: painted(page, "timeline", "alert"))
+
+
+def test_a_broker_that_gets_no_alerts_is_named(open_page, device, scene):
+    scene.faces = (person(1),)
+    device.broker_fault = "refuses the login"
+    page = open_page(device.url)
+    expect(page.locator("#hints")).to_have_text("Alerts wait, as the broker refuses the login.")
+
+
 def test_cannot_tell_never_looks_like_calm(open_page, device, scene):
     scene.faces = (unreadable(1), person(2))
     page = open_page(device.url)

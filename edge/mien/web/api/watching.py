@@ -46,7 +46,12 @@ def now() -> Response:
     since_s = request.args.get("since_s", -1.0, type=float)
     snapshot = state.snapshot(since_s, with_picture=with_picture)
     snapshot["alerts"] = with_verdicts(snapshot["alerts"], device.corrections)
-    return jsonify(**snapshot, judged_today=device.judged_today(), versions=_versions(device))
+    return jsonify(
+        **snapshot,
+        judged_today=device.judged_today(),
+        broker_fault=device.broker_fault(),
+        versions=_versions(device),
+    )
 
 
 @routes.put("/hidden-pages/<page_id>")

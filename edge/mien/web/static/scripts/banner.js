@@ -18,8 +18,7 @@ let reviewedAlert;
 
 export function showBanner(now) {
   const alert = now.alerts.findLast(isOpen);
-  const faults = now.disk_fault ? [`${capitalized(now.disk_fault)}.`] : [];
-  showStatus(now.status, [...causes(now, alert), ...asides(now), ...now.hints, ...faults]);
+  showStatus(now.status, [...causes(now, alert), ...faults(now), ...asides(now), ...now.hints]);
   offerReview(alert?.can_mark && !alert.verdict ? alert : undefined);
 }
 
@@ -45,12 +44,20 @@ function causes(now, alert) {
   return [];
 }
 
-function asides({ controls, judged_today: judgedShare, hints, status }) {
+function faults(now) {
+  const found = [];
+  if (now.broker_fault) found.push(`Alerts wait, as the broker ${now.broker_fault}.`);
+  if (now.disk_fault) found.push(`${capitalized(now.disk_fault)}.`);
+  return found;
+}
+
+function asides(now) {
+  const { controls, judged_today: judgedShare, hints, status } = now;
   if (controls.muted === "snoozed") {
     return [`No alert is sent until ${deadlineWords(new Date(controls.snoozed_until))}.`];
   }
   if (controls.muted) return [`Quiet hours: no alert is sent (${controls.quiet_hours}).`];
-  const hasRoom = status === "calm" && hints.length === 0;
+  const hasRoom = status === "calm" && hints.length === 0 && faults(now).length === 0;
   if (hasRoom && judgedShare !== null) {
     return [`Today, mien could judge ${percent(judgedShare)} of the time with somebody in view.`];
   }

@@ -15,6 +15,11 @@ export class Choice {
     this.track = track;
   }
 
+  /** A newcomer has turned out to be somebody known. It is the same face under its old number. */
+  merge(newcomer, known) {
+    if (this.track === newcomer) this.track = known;
+  }
+
   /** Takes each frame's people, largest first. */
   update(people, nowS) {
     if (this.faceAmong(people)) {

@@ -64,15 +64,16 @@ function showPeriod(period, keepDays) {
   byId("earlier").disabled = period.start < Date.now() - keepDays * DAY_MS;
 }
 
-/** A period that mien did not watch has no `total`. That is not the same as no alerts. */
+/** A period that was not watched, or was all dark, is not the same as one with no alerts. */
 function showTotals({ total, alerts, advice }) {
-  const isKnown = total !== null || alerts.length > 0;
+  const wasWatched = Boolean(total?.watched_s);
+  const isKnown = wasWatched || alerts.length > 0;
   const judgedShare = total?.present_s ? total.judged_s / total.present_s : null;
   setText(byId("total-alerts"), isKnown ? String(alerts.length) : NOT_MEASURED);
-  setText(byId("total-present"), total ? durationWords(total.present_s) : NOT_MEASURED);
+  setText(byId("total-present"), wasWatched ? durationWords(total.present_s) : NOT_MEASURED);
   setText(byId("total-judged"), judgedShare === null ? NOT_MEASURED : percent(judgedShare));
   setText(byId("total-expression"), total?.expression ?? NOT_MEASURED);
-  byId("past-alerts").dataset.empty = total ? "None in this period." : "mien was not watching.";
+  byId("past-alerts").dataset.empty = wasWatched ? "None in this period." : "Nothing is on record.";
   byId("history-advice").hidden = !advice;
   setText(byId("history-advice"), `Often, mien could not tell. ${advice}`);
 }

@@ -96,11 +96,11 @@ function showReadout() {
   setText(button, `Open ${period.part}`);
   button.onclick = () => location.assign(new Period(period.part, start).address);
   if (bin) setText(words, `${momentWords(start)}: ${binWords(bin)}`);
-  else setText(words, "Point at a bar for its figures. In a gap, mien was not watching.");
+  else setText(words, "Point at a bar for its figures. In a gap, nothing is on record.");
 }
 
 function binWords({ activity, alerts }) {
-  if (!activity) return "not watching";
+  if (!activity) return "nothing on record";
   if (!activity.present_s) return activity.cause ? plain(activity.cause) : "nobody in view";
   const isMostlyJudged = 2 * activity.judged_s >= activity.present_s;
   const parts = [

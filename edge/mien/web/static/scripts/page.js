@@ -60,7 +60,17 @@ async function refresh() {
   }
   const oldestS = now.now_s - run.about.timeline_s;
   run.moments = [...run.moments, ...now.timeline].filter(([atS]) => atS > oldestS);
+  for (const [newcomer, known] of now.merged) merge(newcomer, known);
   show(now);
+}
+
+function merge(newcomer, known) {
+  run.choice.merge(newcomer, known);
+  for (const [, scores] of run.moments) {
+    if (!(newcomer in scores)) continue;
+    scores[known] = scores[newcomer];
+    delete scores[newcomer];
+  }
 }
 
 function show(now) {
