@@ -106,7 +106,10 @@ class Judge:
         return next((each for each in monitors if each.stretches.alert_id == alert_id), None)
 
     def _merge(self, newcomer: int, known: int) -> list[Event]:
-        """The newcomer's evidence and alert go on, under the known track and with its baseline."""
+        """They go on as one, under the known track and with its baseline.
+
+        An open alert goes on too. If both have one, the earlier ends.
+        """
         if newcomer not in self._monitors:
             return []
         earlier = self._monitors.get(known)
@@ -116,6 +119,9 @@ class Judge:
         if earlier is None:
             return []
         monitor.baseline = earlier.baseline
+        if earlier.policy.open and not monitor.policy.open:
+            monitor.take_over_alert(earlier)
+            return []
         return earlier.policy.end("left", self._now_s)
 
     def _observe(self, observed: ObservedFace, t: float) -> list[Event]:

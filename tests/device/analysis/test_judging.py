@@ -95,6 +95,16 @@ def test_an_alert_goes_on_when_its_newcomer_turns_out_to_be_known(bundle, frames
     assert [result.merged for result in results if result.merged] == [((2, 1),)]
 
 
+def test_an_alert_goes_on_when_its_person_returns_as_a_newcomer(bundle, frames, alarmed):
+    merged_at = alarmed + 6
+    both = frozenset({1, 2})
+    as_newcomer = [as_track(frame, 2, remembered=both) for frame in frames[alarmed:merged_at]]
+    merger = replace(frames[merged_at], merged=(Merger(newcomer=2, known=1),))
+    story = [*frames[:alarmed], *as_newcomer, merger, *frames[merged_at + 1 :]]
+    start, end = events_of(Judge(bundle.cascade).replay(story))
+    assert (start.track, end.track, end.id, end.cause) == (1, 1, start.id, "calmed")
+
+
 def test_a_new_sensitivity_holds_at_once_for_a_face_that_is_known(bundle, frames):
     def first_alert_s(at_first, later):
         pipeline = Pipeline(bundle, Analysis(sensitivity=at_first))

@@ -67,6 +67,12 @@ class Monitor:
         self.stretches.prolong(t)
         return self.policy.cut_short("restarted", t)
 
+    def take_over_alert(self, earlier: "Monitor") -> None:
+        """From the Monitor that this same person had before they were lost from sight."""
+        self.policy = earlier.policy
+        self.stretches = earlier.stretches
+        self._signs = self._signs or earlier._signs
+
     def _judge(self, window: Window, corrector: Corrector | None) -> list[Event]:
         """A window that is calm only by a correction is no calm face to learn the baseline from."""
         reference = self.baseline.reference_for(window)
