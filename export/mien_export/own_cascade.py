@@ -24,9 +24,8 @@ def train_own_cascade(
 ) -> Figures:
     """Writes the bundle and its figures into `dist`, named after the table."""
     episodes, names = episodes_of(read_spans(table, videos), table, base)
-    # The recipe's operating point, and its doubt of motion, are for actors and everyday photos.
-    calibrated = {"steepness": 1.0, "bias": 0.0, "stranger_bias": 0.0, "motion_weight": 1.0}
-    settings = recipe.cascade.model_copy(update=calibrated)
+    # The recipe doubts motion because actors exaggerate it. The user's own people do not.
+    settings = recipe.cascade.model_copy(update={"motion_weight": 1.0})
     log.info("testing on each of %d people with a cascade that never saw them", len(names))
     figures = by_person(episodes, names, settings, recipe.seed)
     log.info("training on all of them")

@@ -19,14 +19,13 @@ from mien_export.evaluation.alerts.folds import Cascades, cascades_by_person
 from mien_export.evaluation.timing import mean_ms
 from mien_export.recipes.recipe import Recipe
 from mien_export.training.cascade import tuning
-from mien_export.training.cascade.acted import acted_episodes
+from mien_export.training.cascade.acted import acted_episodes, fit_acted_cascade
 from mien_export.training.cascade.episodes import Episode
 from mien_export.training.cascade.fit import (
     EVERYTHING,
     MOTION,
     STAGE_FEATURES,
     STATES_ALONE,
-    fit_cascade,
 )
 from mien_export.training.footage.performances import UNTROUBLED
 from mien_export.training.footage.recorder import Recorder
@@ -106,7 +105,7 @@ def _time_share(windows: _Windows) -> float:
 def _fit_in_folds(method: _Method, episodes: list[Episode], recipe: Recipe) -> Cascades:
     settings = recipe.cascade.model_copy(update={"fitness": method.fitness})
     fit = partial(
-        fit_cascade,
+        fit_acted_cascade,
         recipe=settings,
         seed=recipe.seed,
         tuner=method.tuner,

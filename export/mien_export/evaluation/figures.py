@@ -25,8 +25,7 @@ from mien_export.evaluation.readability import readability
 from mien_export.evaluation.search_speed import search_speed
 from mien_export.evaluation.spoilt_crops import spoilt_crops
 from mien_export.recipes.recipe import Recipe
-from mien_export.training.cascade.acted import acted_episodes
-from mien_export.training.cascade.fit import fit_cascade
+from mien_export.training.cascade.acted import acted_episodes, fit_acted_cascade
 from mien_export.training.footage.acted import observe_clips
 from mien_export.training.footage.performances import Performance, acted_performances
 from mien_export.training.footage.recorder import Recorder
@@ -133,7 +132,7 @@ class Evaluation:
     def _cascades(self) -> Cascades:
         """The held-out actors get the bundle's own."""
         recipe = self._recipe
-        fit = partial(fit_cascade, recipe=recipe.cascade, seed=recipe.seed)
+        fit = partial(fit_acted_cascade, recipe=recipe.cascade, seed=recipe.seed)
         cascades = cascades_by_person(acted_episodes(self._trained_on, recipe.cascade), fit)
         if self._bundle.cascade:
             cascades |= dict.fromkeys(HELD_OUT_ACTORS, self._bundle.cascade)

@@ -31,8 +31,7 @@ from mien_export.packing.trained import (
 )
 from mien_export.recipes.recipe import BOVW, Recipe
 from mien_export.training.camera import covers_the_clips, fit_correction, read_clips
-from mien_export.training.cascade.acted import acted_episodes
-from mien_export.training.cascade.fit import fit_cascade
+from mien_export.training.cascade.acted import acted_episodes, fit_acted_cascade
 from mien_export.training.footage.recorder import Recorder
 from mien_export.training.footage.sources import Footage
 from mien_export.training.networks import distributed
@@ -172,7 +171,7 @@ def _learn_from_footage(sources: _Sources, embedded: _Embedded) -> _FromFootage:
 
     log.info("fitting the cascade, and tuning its last stage")
     episodes = acted_episodes(performances, recipe.cascade)
-    cascade, swarm = fit_cascade(episodes, recipe.cascade, recipe.seed)
+    cascade, swarm = fit_acted_cascade(episodes, recipe.cascade, recipe.seed)
     return _FromFootage(camera, cascade, swarm)
 
 

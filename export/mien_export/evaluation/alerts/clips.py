@@ -101,24 +101,18 @@ def pedfe(bundle: Bundle, cascade: Cascade, folder: Path) -> Figures:
     pipeline = Pipeline(bundle)
     is_fear = []
     scores = []
-    changes = []
     for path, emotion in pedfe_clips(folder).items():
         if emotion == "anger":
             continue
-        every_frame = grid_samples(pipeline, path, ticks_only=False)
-        ticks = grid_samples(pipeline, path, ticks_only=True)
-        if len(every_frame) and len(ticks):
+        samples = grid_samples(pipeline, path, ticks_only=True)
+        if len(samples):
             is_fear.append(emotion == "fear")
-            scores.append(_mean_score(cascade, every_frame))
-            changes.append(abs(scores[-1] - _mean_score(cascade, ticks)))
+            scores.append(_mean_score(cascade, samples))
     if len(set(is_fear)) < 2:
         return {"not run": f"no clips of fear and happiness in {folder}"}
     return {
         "fear above happiness, AUC": round(float(roc_auc_score(is_fear, scores)), 3),
         "clips": len(scores),
-        "change in a score at 4 frames a second": (
-            f"mean {np.mean(changes):.3f}, most {max(changes):.3f}"
-        ),
     }
 
 

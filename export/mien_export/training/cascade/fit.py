@@ -88,7 +88,7 @@ def fit_cascade(
     tuner: Tuner = by_swarm,
     feature_mask: Bools = EVERYTHING,
 ) -> tuple[Cascade, SwarmRecord | None]:
-    """Only the features in `feature_mask` count."""
+    """Its scores are calibrated probabilities. Only the features in `feature_mask` count."""
     typical = _typical_baseline(episodes)
     examples = examples_of(episodes, typical, seed)
     standardize = _standardizer(examples, recipe.motion_weight, feature_mask)
@@ -121,33 +121,7 @@ def fit_cascade(
         "hidden_biases": [plane.bias for plane in hidden],
     }
     cascade = Cascade(**{name: np.array(value, np.float32) for name, value in arrays.items()})
-    return at_operating_point(cascade, recipe), choice.record
-
-
-def at_operating_point(calibrated: Cascade, recipe: CascadeRecipe) -> Cascade:
-    """The calibrated logits are those of a world in which half of all faces are afraid.
-
-    In a room few are. `bias` asks for more evidence, and `steepness` brings the score that counts
-    as elevated near the one that alerts, so that ordinary talk reaches neither.
-    """
-
-    def steeper(weights: Floats) -> Floats:
-        return np.asarray(recipe.steepness * weights, np.float32)
-
-    def moved(logits: Floats) -> Floats:
-        return steeper(logits + recipe.bias)
-
-    return replace(
-        calibrated,
-        stage_weights=steeper(calibrated.stage_weights),
-        stage_biases=moved(calibrated.stage_biases),
-        dismiss_below=moved(calibrated.dismiss_below),
-        support_weights=steeper(calibrated.support_weights),
-        bias=moved(calibrated.bias),
-        stranger_bias=steeper(np.array(recipe.stranger_bias)),
-        hidden_weights=steeper(calibrated.hidden_weights),
-        hidden_biases=moved(calibrated.hidden_biases),
-    )
+    return cascade, choice.record
 
 
 def _typical_baseline(episodes: Sequence[Episode]) -> Floats:
