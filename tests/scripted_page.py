@@ -90,6 +90,7 @@ class ScriptedDevice:
     def showing_on(self, server):
         device = Device(
             name=self.name,
+            is_file=False,
             pipeline=self._pipeline,
             lessons=self.lessons,
             commands=self.commands,
@@ -127,6 +128,7 @@ class ScriptedDevice:
         if command.name == "erase":
             self.history.erase()
             self.state.on_erase()
+        self.state.on_command(command)
         return "done"
 
 

@@ -208,6 +208,7 @@ class DeviceRun:
 
         return Device(
             name=self.name,
+            is_file=self.is_file,
             pipeline=self._pipeline,
             lessons=self._lessons,
             commands=commands,

@@ -18,6 +18,7 @@ class Device:
     """A running device, as far as the page has to do with it."""
 
     name: str
+    is_file: bool
     pipeline: Pipeline
     lessons: Lessons
     commands: CommandQueue

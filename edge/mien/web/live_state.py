@@ -93,7 +93,7 @@ class LiveState:
     def __init__(self, pipeline: Pipeline) -> None:
         self.audience = Audience()
         self._pipeline = pipeline
-        self._run_id = secrets.token_hex(4)
+        self._run_id = secrets.token_hex(4)  # the page drops all that it holds of another run
         self._made_at_s = time.monotonic()
 
         self._lock = threading.Lock()
@@ -141,11 +141,12 @@ class LiveState:
             self._timeline.clear()
             self._features.clear()
             self._alerts.clear()
-            # The page drops all that it holds of another run.
             self._run_id = secrets.token_hex(4)
 
     def on_command(self, command: Command) -> None:
-        """Its effects show in the frames, the events and the status that follow."""
+        """After these, no earlier track comes back, so the page must not wait for one."""
+        if command.name in ("recalibrate", "pause"):
+            self._run_id = secrets.token_hex(4)
 
     def on_status(self, status: DeviceStatus) -> None:
         with self._lock:

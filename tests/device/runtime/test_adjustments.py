@@ -92,6 +92,7 @@ def test_no_wrong_clock_lengthens_a_snooze_or_revives_it(clock, tmp_path, jump_s
         ("ignore " + "[" * 3000, "ignore: want JSON"),
         ("ignore [0.7, 0, 0.3, 0.4]", r"ignore: want \[\[left"),
         ("ignore [[0, 0, 320, 240]]", "ignore"),
+        ("ignore [[0, 0, 1, 1], [0.5, 0.5, 0, 0.3]]", r"ignore\[2\]: covers none"),
         ("ignore [[0, 0, NaN, 1]]", "ignore"),
     ],
 )

@@ -64,6 +64,18 @@ def test_a_chosen_newcomer_who_turns_out_to_be_known_stays_chosen(open_page, dev
     wait_until(lambda: painted(page, "timeline", "alert"))
 
 
+def test_a_chosen_face_is_not_waited_for_after_recalibrating(open_page, device, scene):
+    scene.faces = (person(1), person(2, "elevated", 0.6))
+    page = open_page(device.url)
+    expect(page.locator("#hints")).to_have_text("Face 2: a raised score.")
+    press(page, "Face 2")
+    scene.faces = (person(3),)
+    expect(page.locator("#verdict")).to_have_text("Face 2 is out of view")
+    turn_to(page, "Settings")
+    press(page, "Recalibrate")
+    expect(page.locator("#whose")).to_have_text("face 3")
+
+
 def test_a_broker_that_gets_no_alerts_is_named(open_page, device, scene):
     scene.faces = (person(1),)
     device.broker_fault = "refuses the login"

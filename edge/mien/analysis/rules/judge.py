@@ -79,15 +79,17 @@ class RuleJudge:
         return events
 
     def _merge(self, newcomer: int, known: int) -> list[RuleEvent]:
-        """What the newcomer has held goes on, in place of what was left from before."""
-        if newcomer not in self._holds:
-            return []
+        """What they held before the break goes on, unless the newcomer has come further."""
         events = []
-        for hold in self._holds.get(known, {}).values():
-            events += hold.end("left", self._now_s)
-        self._holds[known] = self._holds.pop(newcomer)
-        for hold in self._holds[known].values():
-            hold.move_to(known)
+        for name, newer in self._holds.pop(newcomer, {}).items():
+            holds = self._holds.setdefault(known, {})
+            earlier = holds.get(name)
+            if earlier and not (newer.open or earlier.is_idle_at(self._now_s)):
+                continue
+            if earlier:
+                events += earlier.end("left", self._now_s)
+            newer.move_to(known)
+            holds[name] = newer
         return events
 
     def _forget_the_idle(self) -> None:

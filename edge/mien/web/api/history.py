@@ -29,6 +29,7 @@ def period() -> Response:
     alerts = [_row(event) for event in events if not event.rule]
     return jsonify(
         keep_days=device.history.keep_days,
+        is_file=device.is_file,
         activity=[asdict(step) for step in activity],
         total=asdict(combined(activity, start_s)) if activity else None,
         advice=_advice(activity),

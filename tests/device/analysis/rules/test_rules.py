@@ -92,6 +92,15 @@ def test_two_people_do_not_add_up_but_one_under_two_tracks_does():
     assert (start.t, start.track) == (10, 1)
 
 
+@pytest.mark.parametrize(("before_s", "start_s"), [(12, 10), (8, 12.25)])
+def test_a_rule_goes_on_when_its_face_has_another_number_for_a_moment(before_s, start_s):
+    results = list(results_of([(before_s, SHUT), (2, replace(SHUT, track=2)), (12, SHUT)]))
+    at = 4 * (before_s + 2)
+    results[at] = replace(results[at], merged=(Merger(newcomer=2, known=1),))
+    start, end = play(results, ASLEEP)
+    assert (start.t, end.cause) == (start_s, "stopped")
+
+
 @pytest.mark.parametrize(
     ("face", "can_tell"),
     [

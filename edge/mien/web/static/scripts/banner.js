@@ -2,7 +2,7 @@
 
 import { isOpen, mark } from "./alerts.js";
 import { byId, childrenFor, element, PressGuard, setIcon, setText } from "./dom.js";
-import { capitalized, deadlineWords, percent, statusWords } from "./words.js";
+import { capitalized, deadlineWords, percent, statusOf, statusWords } from "./words.js";
 
 const ICONS = {
   alert: "warning",
@@ -18,7 +18,8 @@ let reviewedAlert;
 
 export function showBanner(now) {
   const alert = now.alerts.findLast(isOpen);
-  showStatus(now.status, [...causes(now, alert), ...faults(now), ...asides(now), ...now.hints]);
+  const hints = alert ? [] : now.hints; // advice on aiming would crowd out the alert's reason
+  showStatus(now.status, [...causes(now, alert), ...faults(now), ...asides(now), ...hints]);
   offerReview(alert?.can_mark && !alert.verdict ? alert : undefined);
 }
 
@@ -37,11 +38,19 @@ function showStatus(status, details) {
 }
 
 function causes(now, alert) {
-  if (alert && now.result?.faces.length > 1) return [`Face ${alert.track}: ${alert.reason}.`];
-  if (alert) return [`${capitalized(alert.reason)}.`];
+  const faces = now.result?.faces ?? [];
+  const raised = faces.find((face) => statusOf(face) === "elevated");
+  if (alert) return [reasonWords(alert.track, alert.reason, faces)];
+  if (raised) return [reasonWords(raised.track, raised.anxiety.reason ?? "a raised score", faces)];
   if (now.status === "paused") return ["The camera is off until you resume."];
   if (now.camera_fault) return [`The camera ${now.camera_fault}.`];
   return [];
+}
+
+/** It names the face unless that is the only one in view. */
+function reasonWords(track, reason, faces) {
+  const isAlone = faces.every((face) => face.track === track);
+  return isAlone ? `${capitalized(reason)}.` : `Face ${track}: ${reason}.`;
 }
 
 function faults(now) {

@@ -53,8 +53,13 @@ function show(period, answer) {
   pastAlerts.show(answer.alerts.toReversed());
   ruleEvents.show(answer.rule_events.toReversed());
   byId("rule-event-list").hidden = answer.rule_events.length === 0;
-  const kept = "Alerts, and a row of figures a minute, stay on the device for";
-  setText(byId("kept-note"), `${kept} ${counted(answer.keep_days, "day")}. No picture is kept.`);
+  setText(byId("kept-note"), `${keptWords(answer)} No picture is kept.`);
+}
+
+function keptWords({ is_file: isFile, keep_days: keepDays }) {
+  if (isFile) return "This is a video file, so its history goes when mien stops.";
+  const days = counted(keepDays, "day");
+  return `Alerts, and a row of figures a minute, stay on the device for ${days}.`;
 }
 
 function showPeriod(period, keepDays) {
