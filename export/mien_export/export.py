@@ -150,6 +150,7 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
     histories, phases = _trainings(recipe, trained.record)
     report = Report(
         description=bundle.description,
+        data_kind=recipe.data.kind,
         labels=trained.record.labels,
         bundle_bytes=len(content),
         bundle_sha256=bundle.sha256,

@@ -24,6 +24,7 @@ class Report(Studies, Measurements):
     """`histories` and `phases` have an entry for each network, and one for each distillation."""
 
     description: Description
+    data_kind: str
     labels: tuple[str, ...]
     bundle_bytes: int
     bundle_sha256: str

@@ -66,11 +66,17 @@ def test_a_bundle_without_face_models_is_bound_by_the_built_in_ones(bundle, tmp_
     assert_refused(mien("kit", "--standalone", "--bundle", path), "add [face_models]")
 
 
-def test_first_weights_whose_terms_were_never_given_are_not_taken_for_open(bundle, tmp_path):
-    terms = "MIT.\nNetwork vgg_face: the terms of vgg-face.mat apply."
-    path = with_terms(bundle, terms, tmp_path / "mine.mien", face_files=built_in_files())
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Network vgg_face: the terms of vgg-face.mat apply.",
+        "The terms of the user's own faces apply.",
+    ],
+)
+def test_terms_that_were_never_given_are_not_taken_for_open(bundle, tmp_path, line):
+    path = with_terms(bundle, f"MIT.\n{line}", tmp_path / "mine.mien", face_files=built_in_files())
     assert mien("terms", path).stdout.splitlines()[-1].startswith("Cannot tell")
-    assert_refused(mien("kit", "--standalone", "--bundle", path), "vgg-face.mat")
+    assert_refused(mien("kit", "--standalone", "--bundle", path), line)
 
 
 def test_the_default_bundle_makes_no_standalone_kit():

@@ -10,8 +10,8 @@ from mien.deploy.host.terms.items import Item, Use, forbids_commerce
 
 SAMPLE_MEMBER = "sample.mp4"
 _FACE_FOLDER = "face/"
-# What training writes for first weights whose terms the recipe does not give.
-_NOT_STATED = re.compile(r"\w+ \w+: the terms of .* apply\.")
+# What training writes where a recipe gives no terms for first weights or for a folder of faces.
+_NOT_STATED = re.compile(r"(\w+ \w+: the terms of .*|The terms of the user's own faces) apply\.")
 
 
 class BundleTerms(BaseModel):
