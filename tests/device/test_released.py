@@ -14,7 +14,6 @@ from mien.common.strict_toml import read_toml
 from mien.deploy.device_file import read_device_file
 from mien.learning.lessons import Lessons
 from mien.runtime.config import Config
-from mien.study.record import Record
 from support import assert_refused, listening, mien, wait_until, write_video
 
 RESULT = released.FOLDER / "results/sample-5d5b33"
@@ -145,14 +144,6 @@ def test_the_bundle_reads_the_same_expressions_and_still_alerts(sample, tmp_path
     for t in [*range(12), *range(16, 22), *range(26, 32)]:
         assert labels_now[t] == labels_then[t], t
     assert [event.event for result in results for event in result.events] == ["start", "end"]
-
-
-def test_a_result_is_read_with_all_its_values():
-    text = (RESULT / "record.json").read_text()
-
-    record = Record.model_validate_json(text)
-
-    assert_holds(record.model_dump(mode="json"), json.loads(text))
 
 
 def test_results_are_not_mixed_with_those_of_other_settings(tmp_path):

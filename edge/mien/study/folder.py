@@ -7,23 +7,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
+from pydantic import JsonValue, ValidationError
 
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, make_private_folder
 from mien.common.text import counted
 from mien.study import names
 from mien.study.names import DRAFTS, OUTDATED, RECORD, is_annotated_name
-from mien.study.record import Record
+from mien.study.record import AnyRecord, Record
 from mien.study.settings import Settings
 from mien.study.sources import Sources
 from mien.study.subjects import Namer, Subject, subject_in
 from mien.study.take import Take
 
 log = logging.getLogger(__name__)
+_Model = TypeVar("_Model", bound=AnyRecord)
 
 
 class Result(NamedTuple):
@@ -61,7 +62,7 @@ class StudyFolder:
         for result in self._results():
             subject = subject_in(result.record)
             existing[result.folder.name] = subject
-            take = by_subject.get(subject) if subject else None
+            take = by_subject.get(subject)
             if take and self._is_done(take, result, with_video=with_video):
                 done.add(subject)
 
@@ -83,7 +84,7 @@ class StudyFolder:
                 _move_into(self.root / OUTDATED, folder)
                 continue
             _move_into(self.root, folder)
-            subject = subject_in(record) or Subject(folder.name, None)
+            subject = subject_in(record)
             if subject not in self._current:  # a user may have copied a folder
                 self._current[subject] = self.root / folder.name
                 in_order.append((record.source, self.root / folder.name))
@@ -107,12 +108,21 @@ class StudyFolder:
             yield
 
     def _results(self) -> Iterator[Result]:
+        return _results_in(self._entries())
+
+    def _stored_settings(self) -> Iterator[dict[str, JsonValue]]:
+        """Of each result, also one that another version of mien made."""
+        for folder in self._entries():
+            if record := _read(AnyRecord, folder):
+                yield record.settings
+
+    def _entries(self) -> list[Path]:
         """The outdated ones come first."""
-        return _results_in(_entries_of(self.root / OUTDATED) + _entries_of(self.root))
+        return _entries_of(self.root / OUTDATED) + _entries_of(self.root)
 
     def _refuse_to_overwrite(self) -> None:
         """Where mien has not been, a file with one of its names is the user's own."""
-        if (self.root / names.LOCK).exists() or any(self._results()):
+        if (self.root / names.LOCK).exists() or any(self._stored_settings()):
             return
         for name in names.OVERVIEW:
             if (self.root / name).exists():
@@ -122,9 +132,9 @@ class StudyFolder:
 
     def _refuse_to_mix(self) -> None:
         ours = self._settings.as_dict()
-        for _, record in self._results():
+        for stored in self._stored_settings():
             for key, value in ours.items():
-                theirs = record.settings.get(key)
+                theirs = stored.get(key)
                 if theirs != value:
                     raise MienError(
                         f"{self.root}: holds results made with {key} {_setting_text(theirs)},"
@@ -141,7 +151,7 @@ class StudyFolder:
     def _is_of(self, take: Take, record: Record) -> bool:
         """Whether it was made from the same files, and with the same baseline."""
         needed = [self._sources.quoted_path_of(path) for path in take.files()]
-        read = [file.quoted_path for file in record.files or []]
+        read = [file.quoted_path for file in record.files]
         return needed == read and take.baseline_text == record.baseline
 
     def _is_done(self, take: Take, result: Result, *, with_video: bool) -> bool:
@@ -159,7 +169,7 @@ class StudyFolder:
     def _still_holds(self, record: Record) -> bool:
         """It does not if its recording has changed, or is now to be analysed in another way."""
         subject = subject_in(record)
-        if subject and subject.quoted_path in self._planned:
+        if subject.quoted_path in self._planned:
             take = self._planned[subject.quoted_path].get(subject)
             if take is None or not self._is_of(take, record):
                 return False
@@ -177,8 +187,12 @@ class StudyFolder:
 
 
 def read_record(folder: Path) -> Record | None:
+    return _read(Record, folder)
+
+
+def _read(model: type[_Model], folder: Path) -> _Model | None:
     try:
-        return Record.model_validate_json((folder / RECORD).read_bytes())
+        return model.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         return None
 

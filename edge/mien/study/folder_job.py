@@ -53,7 +53,7 @@ class FolderJob:
                 findings = Findings(series, find_signs(series), episodes_of(replay.events()))
                 record = self._record(take, replay, findings, files, fingerprint)
                 _write(draft / names.SUMMARY, summary.html(record))
-                _write(draft / names.RECORD, record.model_dump_json(indent=1, by_alias=True) + "\n")
+                _write(draft / names.RECORD, record.model_dump_json(indent=1) + "\n")
                 if recording.is_photo:
                     self._finish_photo(take, replay, draft)
                 else:

@@ -36,9 +36,9 @@ class Totals(BaseModel):
     alert_s: float | None
     mean_score: float | None
     expression_shares: dict[str, float]
-    mean_personal: float | None = None
-    unknown_code: str | None = None
-    signs: dict[str, float | None] = {}
+    mean_personal: float | None
+    unknown_code: str | None
+    signs: dict[str, float | None]
 
 
 class PersonTotals(BaseModel):
@@ -60,31 +60,35 @@ class SourceFile(BaseModel):
     It is quoted as in a URL, so that JSON can hold a name whose bytes are not UTF-8.
     """
 
-    quoted_path: str = Field(alias="route")
+    quoted_path: str
     stamp: str
 
 
-class Record(BaseModel):
+class AnyRecord(BaseModel):
+    """The part that every version of mien writes."""
+
+    settings: dict[str, JsonValue]
+
+
+class Record(AnyRecord):
     """`fingerprint` is of the content of `files`: the recording, then any file for its baseline.
 
     `face` and `baseline` are what the settings or a table of spans chose for this recording.
     `track` is the chosen person's, or else the largest's. `staying_people` counts all who were
-    more than passers-by, chosen or not. An older mien did not write the keys
-    that have a default.
+    more than passers-by, chosen or not.
     """
 
     source: str
     fingerprint: str
-    files: list[SourceFile] | None = None
+    files: list[SourceFile] = Field(min_length=1)
     time: str
-    settings: dict[str, JsonValue]
-    libraries: dict[str, str] = {}
-    face: Side | int | None = None
-    baseline: str | None = None
-    track: int | None = None
-    staying_people: int | None = None
+    libraries: dict[str, str]
+    face: Side | int | None
+    baseline: str | None
+    track: int | None
+    staying_people: int
     totals: Totals
-    gap_s: float | None = None
-    people: list[PersonTotals] | None = None
+    gap_s: float
+    people: list[PersonTotals]
     episodes: list[AlertEpisode]
-    warnings: list[str] = []
+    warnings: list[str]

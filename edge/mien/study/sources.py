@@ -37,7 +37,9 @@ class Sources:
         return self._quoted_paths[path]
 
     def describe(self, paths: Iterable[str]) -> list[SourceFile]:
-        return [SourceFile(route=self.quoted_path_of(path), stamp=_stamp(path)) for path in paths]
+        return [
+            SourceFile(quoted_path=self.quoted_path_of(path), stamp=_stamp(path)) for path in paths
+        ]
 
     def fingerprint(self, files: Iterable[SourceFile]) -> str:
         """Of all their content, so it is the same for a copy."""
@@ -45,11 +47,9 @@ class Sources:
         return hashlib.sha256(b"".join(digests)).hexdigest()
 
     def are_unchanged(self, record: Record) -> bool:
-        """A record that does not name its files gets the benefit of the doubt."""
-        files = record.files or []
-        if all(_stamp(self._path_of(file)) == file.stamp for file in files):
+        if all(_stamp(self._path_of(file)) == file.stamp for file in record.files):
             return True
-        return self.fingerprint(files) == record.fingerprint
+        return self.fingerprint(record.files) == record.fingerprint
 
     def _path_of(self, file: SourceFile) -> str:
         relative_path = os.fsdecode(unquote_to_bytes(file.quoted_path))

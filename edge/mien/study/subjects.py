@@ -20,17 +20,17 @@ class Subject(NamedTuple):
     face: Side | int | None
 
 
-def subject_in(record: Record) -> Subject | None:
-    return Subject(record.files[0].quoted_path, record.face) if record.files else None
+def subject_in(record: Record) -> Subject:
+    return Subject(record.files[0].quoted_path, record.face)
 
 
 class Namer:
     """Gives each subject a folder of its own. `existing` has each folder that there is, by name."""
 
-    def __init__(self, existing: dict[str, Subject | None]) -> None:
-        self._names = {subject: name for name, subject in reversed(existing.items()) if subject}
+    def __init__(self, existing: dict[str, Subject]) -> None:
+        self._names = {subject: name for name, subject in reversed(existing.items())}
         # Some disks do not tell upper case from lower.
-        self._taken = {name.casefold() for name, subject in existing.items() if subject}
+        self._taken = {name.casefold() for name in existing}
 
     def name_for(self, subject: Subject, stem: str) -> str:
         if subject in self._names:

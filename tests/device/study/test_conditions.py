@@ -9,6 +9,7 @@ import pytest
 import released
 from mien import __version__
 from mien.common.errors import MienError
+from mien.study.tables.conditions import Condition, doubts_in
 from studies import study, table, two_seats
 from support import ROOT
 from videos import encode
@@ -227,3 +228,12 @@ def test_spans_that_may_be_in_minutes_are_pointed_out(bundle, sample, tmp_path, 
     words = "its spans end after 5.5 s of its 10:06; if you meant minutes"
     assert words in caplog.text
     assert words in (tmp_path / "results/study.html").read_text()
+
+
+def test_a_misspelt_name_is_pointed_out():
+    rows = [(f"P{number}", name) for number in range(4) for name in ("rest", "stress")]
+    rows[-1] = ("P3", "stres")
+
+    doubts = doubts_in([Condition(*row, 1, None, [], [], []) for row in rows])
+
+    assert doubts == ["P3 has no row for stress, unlike most; check the spelling"]

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import json
 import os
 import shutil
 import stat
@@ -11,10 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
-import released
-from mien.analysis.settings import Analysis
 from mien.common.errors import MienError
-from mien.study.settings import Settings, for_files
 from studies import study, table
 from support import write_video
 
@@ -188,26 +184,6 @@ def test_other_settings_need_another_folder(analyse, photos):
 
     with pytest.raises(MienError, match="face unset, not left"):
         analyse(photos[1], face="left")
-
-
-def test_a_result_of_the_first_release_keeps_its_rows_and_its_folder(bundle, sample, tmp_path):
-    out = released.copy("results", tmp_path)
-    (result,) = out.glob("sample-*")
-    record = json.loads((result / "record.json").read_text())
-    record["settings"] = Settings(bundle, for_files(Analysis())).as_dict()  # as for today
-    (result / "record.json").write_text(json.dumps(record))
-    (stored,) = table(out / "recordings.csv")
-
-    study(bundle, [], out)
-    (kept,) = table(out / "recordings.csv")
-    assert stored.items() <= kept.items()
-    (stored_episode,) = table(released.FOLDER / "results/episodes.csv")
-    assert table(out / "episodes.csv") == [stored_episode | {"folder": result.name}]
-
-    (tmp_path / "interviews").mkdir()
-    study(bundle, [write_video(tmp_path / "interviews/sample.mp4", sample[:4])], out)
-    (renewed,) = table(out / "recordings.csv")
-    assert (renewed["folder"], renewed["duration_s"]) == (result.name, "1.0")
 
 
 def test_two_recordings_that_were_given_by_one_name_can_be_told_apart(

@@ -40,7 +40,7 @@ class Methods:
 
     def add(self, record: Record) -> None:
         # A recording with two participants has two records.
-        recording = record.files[0].quoted_path if record.files else record.source
+        recording = record.files[0].quoted_path
         self._durations_s[recording] = record.totals.duration_s
         self._results += 1
         self._with_baseline += record.baseline is not None

@@ -72,7 +72,7 @@ class StudyPage:
 
     def add(self, folder: str, record: Record) -> None:
         totals = record.totals
-        usability = Usability(totals, record.gap_s or 0.0)
+        usability = Usability(totals, record.gap_s)
         is_video = totals.duration_s > 0
         doubts = [str(usability)] if is_video and usability.is_little else []
         entry = _Entry(
@@ -80,7 +80,7 @@ class StudyPage:
             source=record.source,
             duration_s=totals.duration_s,
             usable_share=usability.share if is_video else None,
-            people=len(record.people or []),
+            people=len(record.people),
             alerts=totals.alerts,
             doubts=doubts + record.warnings,
         )

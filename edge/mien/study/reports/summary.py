@@ -109,7 +109,7 @@ class SummaryPage:
             self._timelines[face["track"]].add(slot, face)
 
     def html(self, record: Record) -> str:
-        people = record.people or []
+        people = record.people
         in_time = [person for person in people if _in_view_s(person) > 0]  # so not in a photo
         longest = sorted(in_time, key=_in_view_s)[-MOST_TIMELINES:]
         width, height = self._frame_size

@@ -23,6 +23,8 @@ from mien.study.take import Take
 LITTLE_USABLE_FACE = "little usable face"
 # A rate by the minute says little of less. And a time typed as 4.30 may mean 4:30.
 SHORTEST_S = 5.0
+# A condition that so many of the participants have was probably meant for all.
+USUAL_SHARE = 0.7
 _NOBODY = 0
 # Enough for the faces of one recording, and their baselines'.
 _RECORDS_KEPT = 32
@@ -80,8 +82,21 @@ def conditions_of(design: Design, study: StudyFolder, labels: tuple[str, ...]) -
 
 
 def doubts_in(conditions: list[Condition]) -> list[str]:
-    """Each once."""
-    return list(dict.fromkeys(doubt for condition in conditions for doubt in condition.doubts))
+    """What may be a slip in the table of spans, each once."""
+    doubts = [doubt for condition in conditions for doubt in condition.doubts]
+    return [*dict.fromkeys(doubts), *_missing_rows(conditions)]
+
+
+def _missing_rows(conditions: list[Condition]) -> Iterator[str]:
+    """A misspelt name would otherwise drop somebody from a paired comparison without a word."""
+    everybody = {condition.participant for condition in conditions}
+    who_has = defaultdict(set)
+    for condition in conditions:
+        who_has[condition.name].add(condition.participant)
+    for name, participants in who_has.items():
+        if len(participants) >= USUAL_SHARE * len(everybody):
+            for participant in sorted(everybody - participants):
+                yield f"{participant} has no row for {name}, unlike most; check the spelling"
 
 
 def conditions_table(conditions: list[Condition], labels: tuple[str, ...]) -> str:
@@ -153,7 +168,7 @@ class _ConditionReader:
         """The face that was analysed must be the participant's beyond doubt."""
         take = self._takes[span]
         _, record = self._result(take)
-        people = record.staying_people or 0
+        people = record.staying_people
         if take.face is None and people > 1:
             raise MienError(
                 f"{take.source}: seems to show {people} people; say which is the participant in a"

@@ -37,7 +37,7 @@ class Overview:
     def add(self, folder: str, record: Record) -> None:
         origin = {"source": record.source, "folder": folder}
         self._add_row(names.RECORDINGS, origin | _recording_cells(record))
-        for person in record.people or []:
+        for person in record.people:
             self._add_row(names.PEOPLE, origin | dict(person) | totals_cells(person.totals))
         for episode in record.episodes:
             self._add_row(names.EPISODES, origin | dict(episode))
@@ -68,7 +68,7 @@ def _entries(table: str, own: Iterable[Column]) -> Iterator[Row]:
 def _recording_cells(record: Record) -> dict[str, object]:
     return totals_cells(record.totals) | {
         "gap_s": record.gap_s,
-        "people": None if record.people is None else len(record.people),
+        "people": len(record.people),
         "warnings": " | ".join(record.warnings),
     }
 
