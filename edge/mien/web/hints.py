@@ -28,6 +28,7 @@ HINTS_BY_CODE: dict[Code, str] = {
     "hand_at_face": f"A hand is at the face. {_HALF_SEEN}",
     "turned_away": "Turned away: put the camera at eye level, where people tend to look.",
     "still_image": "A portrait is in view. It counts as nobody.",
+    "frozen": "The picture of this face has stopped.",
 }
 # For each cause that the history gives to a time in which mien could not tell.
 REMEDIES: dict[str, str] = {

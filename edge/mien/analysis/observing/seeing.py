@@ -14,6 +14,7 @@ from mien.analysis.face.appearance import AppearanceReader, LatestAppearance
 from mien.analysis.face.body import BodyMotion
 from mien.analysis.face.detail import detail_of
 from mien.analysis.face.eyes import EyeReader, Eyes
+from mien.analysis.face.freeze import FaceFreeze
 from mien.analysis.face.hands import HandFinder, HandWatch
 from mien.analysis.face.liveness import Liveness
 from mien.analysis.face.measure import FaceMeasurer, Measurement
@@ -60,6 +61,7 @@ class _TrackletState:
     appearance: LatestAppearance = field(default_factory=LatestAppearance)
     person: Person | None = None
     liveness: Liveness = field(default_factory=Liveness)
+    freeze: FaceFreeze = field(default_factory=FaceFreeze)
     body: BodyMotion = field(default_factory=BodyMotion)
     hand: HandWatch = field(default_factory=HandWatch)
     quality: RecentQuality = field(default_factory=RecentQuality)
@@ -197,7 +199,10 @@ class FaceObserver:
         tracklet.body.update(moment.frame, mesh.region)
         if tracklet.hand.is_due(moment.t, stirring=tracklet.body.stirring):
             tracklet.hand.record(moment.t, at_face=self._find_hand(moment.frame, mesh.region))
-        tracklet.liveness.update(moment.frame, mesh.region, moment.t - tracklet.ticked_at_s)
+        elapsed_s = moment.t - tracklet.ticked_at_s
+        tracklet.liveness.update(moment.frame, mesh.region, elapsed_s)
+        if self._is_detailed:  # a home's camera may well repeat the pixels of a sleeper
+            tracklet.freeze.update(moment.frame, mesh.region, elapsed_s)
         tracklet.ticked_at_s = moment.t
 
     def _reidentify(
@@ -255,6 +260,9 @@ class FaceObserver:
         steady_head = None
         if tracklet.liveness.is_still_image:
             unreadable = "still_image"
+            gesture = Gesture()
+        elif tracklet.freeze.is_frozen and tracklet.liveness.has_moved:
+            unreadable = "frozen"
             gesture = Gesture()
         if unreadable:
             tracklet.eyes = None

@@ -12,6 +12,7 @@ Unreadable = Literal[
     "too_blurred",
     "covered",
     "still_image",
+    "frozen",
 ]
 # The one reason that says that a face is nobody's.
 PORTRAIT: Unreadable = "still_image"
