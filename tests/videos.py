@@ -9,7 +9,10 @@ from mien.capture.files import read_frames
 from mien.common.errors import MienError
 
 _PIXEL_FORMATS = {"mjpeg": "yuvj420p", "gif": "rgb8"}
-_H264 = {"preset": "ultrafast", "crf": "18", "bf": "2"}
+_CODEC_OPTIONS = {
+    "libx264": {"preset": "ultrafast", "crf": "18", "bf": "2"},
+    "libvpx": {"deadline": "realtime", "b": "2M"},
+}
 
 
 def noise(count, height=96, width=128):
@@ -21,7 +24,7 @@ def encode(path, pictures, times_s=None, *, fps=10, codec="libx264", sound_s=0, 
     """A key frame comes every 5 frames. `sound_s` of silence start at 0."""
     times_s = np.arange(len(pictures)) / fps if times_s is None else times_s
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, fps, _H264 if codec == "libx264" else {"qmax": "4"})
+        stream = container.add_stream(codec, fps, _CODEC_OPTIONS.get(codec, {"qmax": "4"}))
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = _PIXEL_FORMATS.get(codec, "yuv420p")
         stream.codec_context.gop_size = 5

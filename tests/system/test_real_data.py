@@ -107,7 +107,7 @@ def test_joined_transport_streams_never_go_back_and_keep_a_gap(tmp_path, story, 
     assert last.t == pytest.approx(end_s, abs=0.4)
 
 
-@pytest.mark.parametrize("change", ["scale=480:360", "setdar=1"])
+@pytest.mark.parametrize("change", ["scale=480:360", "scale=320:360", "setdar=1"])
 def test_a_true_aspect_tag_is_obeyed_and_a_false_one_is_not(tmp_path, story, face, change):
     squeezed = converted(story, tmp_path / "a.mp4", f"-t 1 -vf {change}")
     assert cv2.absdiff(next(read_frames(squeezed)).pixels_bgr, face).mean() < 4

@@ -20,6 +20,7 @@ from mien.capture.frame import Frame
 from mien.capture.timeline import Timeline
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
+from mien.common.files import BLOCK_OF_ZEROS
 from mien.common.limits import MAX_IMAGE_BYTES, MAX_PIXELS, TOO_MANY_PIXELS
 from mien.common.quiet import native_stderr_to
 
@@ -32,6 +33,10 @@ _PILLOWS_FORMATS = {"HEIF", "AVIF", "WEBP"}
 _ANIMATED_FORMATS = {"PNG", "WEBP", "AVIF"}
 # A phone's JPEG may hold further pictures too, but those are maps of its depth or brightness.
 _PAGED_FORMATS = {"TIFF", "HEIF"}
+# Their decoders make pixels of any bytes, also of the zeros that a power cut leaves.
+_UNCHECKED_FORMATS = {"WEBP", "AVIF"}
+_METADATA_KEYS = ("exif", "xmp", "icc_profile")
+_LOSSLESS_WEBP_CHUNK = re.compile(rb"VP8L|ALPH")
 _TIFF_THUMBNAIL_BIT = 1
 # Browsers show a frame that asks for 10 ms or less for 100 ms.
 _HURRIED_FRAME_MS = 10
@@ -47,9 +52,21 @@ def decode_image(file: BinaryIO, timeline: Timeline) -> Iterator[Frame]:
     with _plain_errors():
         image = Image.open(file)
         count: int = getattr(image, "n_frames", 1)
+    if image.format in _UNCHECKED_FORMATS and _has_a_hole(file, image):
+        raise MienError(_DAMAGED)
     if count > 1 and image.format in _ANIMATED_FORMATS:
         return _animation(image, count, timeline)
     return _photos(file, image, count if image.format in _PAGED_FORMATS else 1)
+
+
+def _has_a_hole(file: BinaryIO, image: Image.Image) -> bool:
+    """Lossy pixels never hold a disk block of zeros, though padded metadata may."""
+    file.seek(0)
+    content = file.read()
+    if _LOSSLESS_WEBP_CHUNK.search(content):
+        return False
+    in_metadata = sum(image.info.get(key, b"").count(BLOCK_OF_ZEROS) for key in _METADATA_KEYS)
+    return content.count(BLOCK_OF_ZEROS) > in_metadata
 
 
 def _photos(file: BinaryIO, image: Image.Image, pages: int) -> Iterator[Frame]:
@@ -82,6 +99,8 @@ def _animation(image: Image.Image, count: int, timeline: Timeline) -> Iterator[F
 def _decode_page(file: BinaryIO, image: Image.Image, page: int) -> Pixels:
     if image.format in _PILLOWS_FORMATS:
         return _upright_bgr(image)
+    if image.format == "TIFF":
+        image.load()  # which fails on a damaged strip, where OpenCV goes on
     file.seek(0)
     content = np.frombuffer(file.read(), np.uint8)
     if page == 0:

@@ -14,6 +14,8 @@ from typing import BinaryIO
 PRIVATE = 0o600
 PUBLIC = 0o644
 PRIVATE_FOLDER = 0o700
+# What a power cut or a broken download leaves, where a file was never written.
+BLOCK_OF_ZEROS = bytes(4096)
 
 
 def make_private_folder(folder: Path) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, PngImagePlugin
 
-from videos import Reading
+from videos import Reading, noise, zero
 
 # Four colours, in tiles and on its side with a tag that sets it upright, as an iPhone stores it.
 HEIC = Path(__file__).with_name("quarters.heic")
@@ -142,3 +142,23 @@ def test_an_image_past_the_limit_is_refused_by_its_header(tmp_path, face, side_p
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
 
     assert "120 megapixels" in reading_of(tmp_path / "huge.png", content).fault
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.avif", "a.tif"])
+def test_a_photo_with_a_hole_is_refused_and_padded_metadata_is_none(name, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.MakerNote] = bytes(10_000)
+    photo = Image.fromarray(noise(1, height=256, width=256)[0])
+    photo.save(tmp_path / name, exif=exif, speed=10, compression="tiff_lzw")
+
+    assert Reading(tmp_path / name).fault == ""
+    assert "damaged" in Reading(zero(tmp_path / name, 0.5, 0.8)).fault
+
+
+def test_the_zeros_of_a_plain_lossless_webp_are_no_hole(tmp_path):
+    photo = Image.new("RGB", (1000, 1000), "white")
+    photo.paste(Image.fromarray(noise(1)[0]))
+    photo.save(tmp_path / "a.webp", lossless=True, method=0)
+
+    assert bytes(4096) in (tmp_path / "a.webp").read_bytes()
+    assert Reading(tmp_path / "a.webp").fault == ""

@@ -3,8 +3,10 @@
 import os
 import struct
 
+import av
 import numpy as np
 import pytest
+from av.stream import Disposition
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -226,3 +228,25 @@ def test_one_stale_frame_does_not_shift_the_rest():
         timeline.advance(stamp_s, period_s=0.25)
 
     assert (timeline.t, timeline.warnings()) == (11.5, [])
+
+
+def test_a_zeroed_tail_is_named_in_ivf_and_dv(tmp_path):
+    ivf = encode(tmp_path / "a.ivf", PICTURES[:20], codec="libvpx")
+    dv = encode(tmp_path / "a.dv", noise(4, height=576, width=720), fps=25, codec="dvvideo")
+    for video in (ivf, dv):
+        assert Reading(video).fault == ""
+        assert "cut off or damaged" in Reading(zero(video, 0.5)).fault
+
+
+def test_of_several_pictures_the_one_that_a_player_shows_is_read(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        preview, main = (container.add_stream("mjpeg", FPS) for _ in range(2))
+        main.disposition = Disposition.default
+        for stream, width_px in ((preview, 32), (main, 128)):
+            stream.width, stream.height, stream.pix_fmt = width_px, 96, "yuvj420p"
+        for stream in (preview, main):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(PICTURES[0], "bgr24")))
+
+    (frame,) = Reading(tmp_path / "a.mkv").frames
+
+    assert frame.pixels_bgr.shape == (96, 128, 3)

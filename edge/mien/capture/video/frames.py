@@ -61,12 +61,15 @@ def _open(file: BinaryIO, log: Log) -> InputContainer:
 
 
 def _picture_stream(container: InputContainer, threads: int) -> av.VideoStream:
-    """The first one that is no cover picture, ready to be decoded."""
-    for stream in container.streams.video:
-        if stream.codec_context and Disposition.attached_pic not in stream.disposition:
-            break
-    else:
+    """The one that a player shows, ready to be decoded: the first default, or else the first."""
+    streams = [
+        stream
+        for stream in container.streams.video
+        if stream.codec_context and Disposition.attached_pic not in stream.disposition
+    ]
+    if not streams:
         raise MienError(_NOT_A_VIDEO)
+    stream = max(streams, key=lambda stream: Disposition.default in stream.disposition)
     if stream.width * stream.height > MAX_PIXELS:
         raise MienError(TOO_MANY_PIXELS)
     stream.codec_context.options["max_pixels"] = str(MAX_PIXELS)

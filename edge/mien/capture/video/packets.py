@@ -14,6 +14,8 @@ from typing import Any, BinaryIO, TypeAlias
 import av
 from av.container import InputContainer
 
+from mien.common.files import BLOCK_OF_ZEROS
+
 # The level, the part of FFmpeg that spoke, and its words.
 Log = list[tuple[int, str, str]]
 Packet: TypeAlias = "av.Packet[Any]"
@@ -25,9 +27,8 @@ logging.getLogger("libav").setLevel(logging.CRITICAL + 1)  # read here, and show
 MP4 = "mov,mp4,m4a,3gp,3g2,mj2"
 # These may be cut anywhere and joined as they are, so a ragged packet is no damage.
 BROADCAST_FORMATS = {"mpegts", "mpeg"}
-# These have a header in every few kilobytes, so a whole file never holds a disk block of zeros.
-_UNPADDED_FORMATS = {*BROADCAST_FORMATS, "ogg", "gif"}
-_BLOCK_OF_ZEROS = bytes(4096)
+# These pad nothing, or repeat a header often, so a whole file never holds a disk block of zeros.
+_UNPADDED_FORMATS = {*BROADCAST_FORMATS, "ogg", "gif", "dv", "ivf"}
 _SEARCH_BYTES = 1 << 20
 # FFmpeg looks about twice as far for the next packet before it gives up.
 _BYTES_A_TRY = 32 << 10
@@ -112,13 +113,13 @@ class PacketReader:
         if self._format not in _UNPADDED_FORMATS:
             self._reached_byte = max(self._reached_byte, packet.pos + packet.size)
             return
-        if _BLOCK_OF_ZEROS in self._unread_before(packet.pos):
+        if BLOCK_OF_ZEROS in self._unread_before(packet.pos):
             self._note_hole()
         self._reached_byte = max(self._reached_byte, packet.pos)
 
     def _ends_badly(self) -> bool:
         rest = self._unread_before(self._file_bytes)
-        if self._format in _UNPADDED_FORMATS and _BLOCK_OF_ZEROS in rest:
+        if self._format in _UNPADDED_FORMATS and BLOCK_OF_ZEROS in rest:
             return True
         if self._format == "gif":
             tail = self._bytes_at(max(self._file_bytes - _GIF_TAIL_BYTES, 0), _GIF_TAIL_BYTES)

@@ -13,7 +13,7 @@ from cv2.typing import MatLike
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
 
-CAMERA_ASPECTS = (4 / 3, 16 / 9)
+CAMERA_ASPECTS = (4 / 3, 16 / 9, 3 / 4, 9 / 16)
 ASPECT_TOLERANCE = 0.03
 _FLIP_X = 1
 _FLIP_Y = 0
@@ -83,11 +83,11 @@ def _orientation_of(picture: av.VideoFrame) -> _Orientation:
 
 
 def _is_anamorphic(picture: av.VideoFrame, pixel_aspect: float) -> bool:
-    """As DV, DVD and HDV are.
+    """As DV, DVD, HDV and many recorders of CCTV are.
 
     Re-encoding often leaves a false tag behind. A true one gives a camera's own shape.
     """
     if math.isclose(pixel_aspect, 1, rel_tol=ASPECT_TOLERANCE):
         return False
-    shown = pixel_aspect * max(picture.width, picture.height) / min(picture.width, picture.height)
+    shown = pixel_aspect * picture.width / picture.height
     return any(math.isclose(shown, aspect, rel_tol=ASPECT_TOLERANCE) for aspect in CAMERA_ASPECTS)
