@@ -42,10 +42,18 @@ class Device:
 
     @property
     def people(self) -> int | None:
-        """None unless it is looking at the room."""
-        if self.online and self.summary and self.summary.mode == "running":
-            return self.summary.people
-        return None
+        """None unless it is looking at the room, and would see somebody who was there."""
+        if not (self.online and self.summary and self.summary.mode == "running"):
+            return None
+        is_too_dark = self.summary.people == 0 and self.summary.status == "unknown"
+        return None if is_too_dark else self.summary.people
+
+    @property
+    def is_alerting(self) -> bool:
+        """A muted alert counts too, though only the status tells of it."""
+        if not (self.online and self.summary):
+            return False
+        return bool(self.summary.open_alerts) or self.summary.status == "alert"
 
     @property
     def fault(self) -> str | None:
@@ -65,14 +73,15 @@ class _Follower:
         self._missing: dict[EventKey, EventPayload] = {}
         self._told: dict[EventKey, None] = {}  # a set that keeps its order
         self._last_words: dict[str, str | None] = {}
+        self._last_summary: Summary | None = None
 
     def hear(self, topic: str, payload: bytes, now_s: float) -> list[News]:
         if len(payload) > MAX_WATCHED_PAYLOAD_BYTES:
-            return self._complain(f"sent a {topic} message that is too large")
+            return self._complain(topic, f"sent a {topic} message that is too large")
         try:
             return self._read(topic, payload, now_s)
         except ValueError:  # which pydantic's errors are too
-            return self._complain(f"sent a malformed {topic} message")
+            return self._complain(topic, f"sent a malformed {topic} message")
 
     def recover(self) -> list[News]:
         self.recover_at_s = None
@@ -109,7 +118,8 @@ class _Follower:
 
     def _read_summary(self, summary: Summary, now_s: float) -> list[News]:
         # Alerts that were over before watching began are history.
-        earlier = self.device.summary or summary
+        earlier = self._last_summary or summary
+        self._last_summary = summary
         self.device.summary = summary
         known = {event.key for event in earlier.events}
         added = [event for event in summary.events if event.key not in known]
@@ -119,7 +129,9 @@ class _Follower:
                 self.recover_at_s = self.recover_at_s or now_s + RECOVER_AFTER_S
         return self._if_changed("summary", _in_words(summary))
 
-    def _complain(self, complaint: str) -> list[News]:
+    def _complain(self, topic: str, complaint: str) -> list[News]:
+        if topic == "summary":  # the one before it no longer tells of the room
+            self.device.summary = None
         self.device.complaint = complaint
         self.device.counts["malformed"] += 1
         return self._if_changed("complaint", complaint)

@@ -16,7 +16,8 @@ _HELP = {
     "paused": "Whether it is paused",
     "people": "People in view",
     "cannot_tell": "Whether somebody may be there whom it cannot judge",
-    "open_alerts": "Alerts that have not ended",
+    "alerting": "Whether an alert is open, muted or not",
+    "open_alerts": "Alerts that were sent and have not ended",
     "fault": "Whether its health names a fault",
     "frames_per_second": "Frames analysed a second",
     "latency_seconds": "From a frame's arrival to its result",
@@ -40,19 +41,15 @@ def _values(device: Device) -> _Values:
         "alerts_total": device.counts["start"],
         "malformed_messages_total": device.counts["malformed"],
     }
+    if device.online:
+        values["cannot_tell"] = not (device.summary and _can_tell(device.summary))
     if device.online and device.summary:
-        values |= _summary_values(device.summary)
+        values["paused"] = device.summary.mode == "paused"
+        values["alerting"] = device.is_alerting
+        values["open_alerts"] = len(device.open_alerts)
     if device.online and device.health:
         values |= _health_values(device.health)
     return values
-
-
-def _summary_values(summary: Summary) -> _Values:
-    return {
-        "paused": summary.mode == "paused",
-        "cannot_tell": not _can_tell(summary),
-        "open_alerts": len(summary.open_alerts),
-    }
 
 
 def _can_tell(summary: Summary) -> bool:

@@ -60,7 +60,7 @@ def screen(devices: Sequence[Device], news: Sequence[str], fault: str | None, he
 
 def _title(devices: Sequence[Device]) -> str:
     online = [device for device in devices if device.online]
-    alerting = sum(bool(device.open_alerts) for device in online)
+    alerting = sum(device.is_alerting for device in online)
     faulty = sum(bool(device.fault) for device in online)
     return f"{len(online)} of {len(devices)} online, {alerting} alerting, {faulty} with a fault"
 
@@ -79,7 +79,7 @@ def _table(devices: Sequence[Device]) -> Table:
 def _urgency(device: Device) -> _Urgency:
     if not device.online:
         return _Urgency.OFFLINE
-    if device.open_alerts:
+    if device.is_alerting:
         return _Urgency.ALERTING
     return _Urgency.FAULTY if device.fault else _Urgency.WELL
 
@@ -107,6 +107,8 @@ def _figures(device: Device) -> list[str]:
 
 def _notes(device: Device) -> str:
     notes = [f"since {_time_of_day(alert)} UTC: {alert.reason}" for alert in device.open_alerts]
+    if device.is_alerting and not notes:
+        notes.append("muted")
     if device.fault:
         notes.append(device.fault)
     return "; ".join(notes)

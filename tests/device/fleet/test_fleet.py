@@ -111,6 +111,33 @@ def test_a_device_that_does_not_look_shows_no_empty_room(mode):
     assert "mien_people{" not in metrics_of(fleet)
 
 
+def fleet_with(**changes):
+    fleet = Fleet()
+    fleet.hear("hall", "status", b"online", 0)
+    fleet.hear("hall", "summary", encoded(summary([]).model_copy(update=changes)), 0)
+    return fleet
+
+
+def test_a_muted_alert_does_not_pass_for_calm():
+    fleet = fleet_with(status="alert")
+    title, _, row, *_ = drawn(fleet).splitlines()
+    assert "1 alerting" in title
+    assert row.split() == ["hall", "alert", "1", "muted"]
+    assert 'mien_alerting{device="hall"} 1.0' in metrics_of(fleet)
+
+
+def test_a_dark_room_is_not_an_empty_one():
+    assert "mien_people{" not in metrics_of(fleet_with(people=0, status="unknown"))
+    assert 'mien_people{device="hall"} 0.0' in metrics_of(fleet_with(people=0, status=None))
+
+
+def test_calm_does_not_outlast_a_summary_that_cannot_be_read():
+    fleet = fleet_with(status="calm")
+    fleet.hear("hall", "summary", b'{"status": "alert"}', 0)
+    assert "calm" not in drawn(fleet)
+    assert 'mien_cannot_tell{device="hall"} 1.0' in metrics_of(fleet)
+
+
 def test_a_device_is_not_shown_as_calm_once_the_broker_is_lost():
     port = free_port()
     told = []
