@@ -5,7 +5,7 @@ import numpy as np
 from mien.capture.files import read_frames
 from mien_export.datasets.rooms import Room
 from studies import study, table
-from support import data_folder, json_lines, mien
+from support import assert_refused, data_folder, json_lines, mien
 from videos import encode
 
 FPS = 4
@@ -52,3 +52,10 @@ def test_one_person_is_one_after_a_cut_into_another_light_and_expression(bundle,
 
     (recording,) = table(tmp_path / "recordings.csv")
     assert (recording["people"], recording["warnings"]) == ("1", "")
+
+
+def test_learn_does_not_guess_which_of_two_in_turn_is_meant(tmp_path):
+    pictures = clips(17, "01-01-01-*") + clips(18, "01-01-01-*")
+    video = encode(tmp_path / "talk.mp4", pictures, fps=FPS)
+    for arguments in (["neutral"], ["--resting", "Ann"]):
+        assert_refused(mien("learn", *arguments, video), "several people")

@@ -37,7 +37,7 @@ class FaceCollector:
         with closing(read_frames(path, wanted=_Ticks().wants)) as frames:
             for frame in frames:
                 result = self._analyse(frame)
-                self._refuse_a_group(result, path)
+                self._refuse_several(_people_in(result), path)
                 readings = self._pipeline.readings
                 if frame.is_photo:
                     chosen = choose_in_photo(result.measured(), self._side or "largest")
@@ -50,6 +50,7 @@ class FaceCollector:
                     raise MienError(
                         f"{path}: holds more than {MAX_EXAMPLES} faces; use a shorter clip"
                     )
+        self._refuse_several(choice.staying_people, path)
         faces += [reading for track in sorted(choice.tracks()) for reading in by_track[track]]
         if not faces:
             raise MienError(
@@ -68,9 +69,10 @@ class FaceCollector:
                     break
                 observed = self._pipeline.observe(frame.pixels_bgr, frame.t)
                 result = self._pipeline.judge.step(observed)
-                self._refuse_a_group(result, path)
+                self._refuse_several(_people_in(result), path)
                 choice.see(result.measured())
                 resting.add(observed)
+        self._refuse_several(choice.staying_people, path)
         for track in choice.tracks():
             appearance = self._pipeline.owners.appearance_of(track)
             if appearance and resting.duration_s({track}) >= SHORTEST_REST_S:
@@ -79,8 +81,8 @@ class FaceCollector:
             f"{path}: want a video that shows a whole face well for {SHORTEST_REST_S:g} seconds"
         )
 
-    def _refuse_a_group(self, result: Result, path: str) -> None:
-        people = sum(face.is_person for face in result.faces)
+    def _refuse_several(self, people: int, path: str) -> None:
+        """Together or in turn."""
         if people > 1 and self._side is None:
             raise MienError(f"{path}: shows several people; add --face largest, left or right")
 
@@ -90,6 +92,10 @@ class FaceCollector:
         if frame.is_photo:
             self._pipeline.close()  # a TIFF's pages are separate photos
         return self._pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo)
+
+
+def _people_in(result: Result) -> int:
+    return sum(face.is_person for face in result.faces)
 
 
 class _Ticks:
