@@ -8,35 +8,46 @@ import numpy as np
 from mien.analysis.expression.labels import EXPRESSIONS
 from mien.common.errors import MienError
 from mien_export.datasets.listing import FaceBox, Listed, Splits
-from mien_export.datasets.table import read_columns, table_in
+from mien_export.datasets.table import read_columns, table_in, whole_number
 
 MOST_A_CLASS = 15_000
 # Its download holds a broken image. Many more mean that the unpacking failed.
 DAMAGED_SHARE = 0.01
 NUMBERS = ("neutral", "happiness", "sadness", "surprise", "fear", "disgust", "anger", "contempt")
 # 8 to 10 are "none", "uncertain" and "no face".
-_KNOWN_NUMBERS = {str(number) for number in range(11)}
+_KNOWN_NUMBERS = range(11)
 _BOX_COLUMNS = ("face_x", "face_y", "face_width", "face_height")
+# What a few rows have for a box, and what pandas makes of that.
+_NO_BOX = {"NULL", ""}
 _IMAGES = "Manually_Annotated_Images"
 _LISTS = "Manually_Annotated_file_lists"
 
 
-def _label(number: str, classes: int, where: str) -> int | None:
+def _label(cell: str, classes: int, where: str) -> int | None:
     """None for an expression beyond the first `classes`."""
-    if number not in _KNOWN_NUMBERS:
-        raise MienError(f"{where}: unknown expression {number!r}; want 0 to 10")
-    if int(number) >= classes:
+    number = whole_number(cell)
+    if number is None or number not in _KNOWN_NUMBERS:
+        raise MienError(f"{where}: unknown expression {cell!r}; want 0 to 10")
+    return EXPRESSIONS.index(NUMBERS[number]) if number < classes else None
+
+
+def _box(cells: list[str], where: str) -> FaceBox | None:
+    if _NO_BOX.intersection(cells):
         return None
-    return EXPRESSIONS.index(NUMBERS[int(number)])
+    numbers = [number for cell in cells if (number := whole_number(cell)) is not None]
+    if len(numbers) < len(cells):
+        raise MienError(f"{where}: want plain whole numbers in {', '.join(_BOX_COLUMNS)}")
+    return FaceBox(*numbers)
 
 
 def _from_table(table: Path, images: Path, classes: int) -> Iterator[Listed]:
     rows = read_columns(table, ("subdirectory_filepath", "expression", *_BOX_COLUMNS))
-    for line, (name, number, *box) in rows:
-        label = _label(number, classes, f"{table}: line {line}")
-        has_box = all(cell.removeprefix("-").isdecimal() for cell in box)  # a few rows have NULL
-        if label is not None and has_box:
-            yield Listed(images / name, label, FaceBox(*map(int, box)))
+    for line, (name, expression, *box_cells) in rows:
+        where = f"{table}: line {line}"
+        label = _label(expression, classes, where)
+        box = _box(box_cells, where)
+        if label is not None and box:
+            yield Listed(images / name, label, box)
 
 
 def _from_arrays(folder: Path, classes: int) -> Iterator[Listed]:

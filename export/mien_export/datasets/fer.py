@@ -11,7 +11,7 @@ from mien.analysis.imaging.crop import FER_PX
 from mien.common.arrays import Ints, Pixels
 from mien.common.errors import MienError
 from mien_export.datasets.faces import Dataset, Faces
-from mien_export.datasets.table import read_columns, table_in
+from mien_export.datasets.table import read_columns, table_in, whole_number
 
 PICTURES = "fer2013.csv"
 VOTES = "fer2013new.csv"
@@ -19,12 +19,12 @@ FER2013_NUMBERS = ("anger", "disgust", "fear", "happiness", "sadness", "surprise
 FER2013_LABELS = EXPRESSIONS[:7]
 # "nf" is "not a face".
 _VOTE_COLUMNS = (*EXPRESSIONS, "unknown", "nf")
-_MAX_DIGITS_OF_VOTES = 3
+_COUNTS_OF_VOTES = range(1000)
 # The file's names for the splits.
 _TRAIN = "training"
 _VALIDATION = "publictest"
 _TEST = "privatetest"
-_LABEL_OF_NUMBER = {str(i): EXPRESSIONS.index(name) for i, name in enumerate(FER2013_NUMBERS)}
+_LABEL_OF_NUMBER = dict(enumerate(map(EXPRESSIONS.index, FER2013_NUMBERS)))
 
 
 class _Rows(NamedTuple):
@@ -50,13 +50,14 @@ def _read_pictures(path: Path) -> _Rows:
     for line, (emotion, usage, pixels) in read_columns(path, ("emotion", "usage", "pixels")):
         where = f"{path}: line {line}"
         crops.append(_crop_from(pixels, where))
-        if emotion not in _LABEL_OF_NUMBER:
+        number = whole_number(emotion)
+        if number is None or number not in _LABEL_OF_NUMBER:
             raise MienError(f"{where}: unknown emotion {emotion!r}; want 0 to 6")
         if usage.lower() not in (_TRAIN, _VALIDATION, _TEST):
             raise MienError(
                 f"{where}: unknown usage {usage!r}; want Training, PublicTest or PrivateTest"
             )
-        labels.append(_LABEL_OF_NUMBER[emotion])
+        labels.append(_LABEL_OF_NUMBER[number])
         usages.append(usage.lower())
     if not crops:
         raise MienError(f"{path}: has no rows")
@@ -67,9 +68,10 @@ def _read_votes(path: Path) -> Ints:
     """Less those that one annotator alone cast, which FER+ treats as noise."""
     rows = []
     for line, cells in read_columns(path, _VOTE_COLUMNS):
-        if not all(cell.isdecimal() and len(cell) <= _MAX_DIGITS_OF_VOTES for cell in cells):
+        counts = [whole_number(cell) for cell in cells]
+        if not all(count in _COUNTS_OF_VOTES for count in counts):
             raise MienError(f"{path}: line {line}: want a count of votes in each column")
-        rows.append([int(cell) for cell in cells])
+        rows.append(counts)
     votes = np.array(rows).reshape(-1, len(_VOTE_COLUMNS))
     return np.where(votes > 1, votes, 0)
 

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,13 @@ _ENCODING = "utf-8-sig"
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 COMPRESSIONS = (*_OPENERS, ".zip")
 _UNREADABLE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+# pandas writes 4.0 for 4, once a column has an empty cell.
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,9})(?:[.,]0)?")
+
+
+def whole_number(cell: str) -> int | None:
+    found = _WHOLE_NUMBER.fullmatch(cell)
+    return int(found[1]) if found else None
 
 
 def table_in(folder: Path, name: str) -> Path | None:

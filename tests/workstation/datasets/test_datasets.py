@@ -183,6 +183,20 @@ def test_affectnet_in_both_layouts_with_its_cap(tmp_path, monkeypatch, layout, c
     assert [named[n] for n in (2, 3, 4, 6)] == ["sadness", "surprise", "fear", "anger"]
 
 
+def test_affectnets_table_as_pandas_saves_it_loses_no_row(tmp_path):
+    (tmp_path / "Manually_Annotated_Images").mkdir()
+    header = "subDirectory_filePath,face_x,face_y,face_width,face_height,expression\n"
+    (tmp_path / "validation.csv").write_text(header)
+    table = tmp_path / "training.csv"
+    table.write_text(header + "a.jpg,5.0,5.0,1899.0,1899.0,1.0\nb.jpg,,,,,1.0")
+    (listed,) = affectnet.list_affectnet(tmp_path, 8).train
+    assert (listed.label, listed.box) == (EXPRESSIONS.index("happiness"), (5, 5, 1899, 1899))
+
+    table.write_text(header + 'a.jpg,5,5,"1,899","1,899",1')
+    with pytest.raises(MienError, match="line 2: want plain whole numbers"):
+        affectnet.list_affectnet(tmp_path, 8)
+
+
 def test_affectnets_broken_image_is_named_and_left_out(tmp_path, caplog):
     affectnet_tree(tmp_path, "arrays")
     (tmp_path / "train_set/images/0.jpg").write_bytes(b"")
