@@ -41,7 +41,7 @@ class Detector:
     def __call__(self, frame: Pixels, view: Region) -> list[Detection]:
         """The surest first."""
         patch = view.cut(frame, INPUT_PX, max_oversampling=2, border=cv2.BORDER_CONSTANT)
-        if _is_black(patch):
+        if is_black(patch):
             return []
         boxes, logits = self.model.on_picture(patch, black=-1)
         rows = boxes.reshape(len(logits), -1, 2)
@@ -55,7 +55,7 @@ class Detector:
         return detections
 
 
-def _is_black(patch: Pixels) -> bool:
+def is_black(patch: Pixels) -> bool:
     """As in a room with no light, or a video's fade."""
     return cv2.norm(patch, cv2.NORM_INF) <= BLACK_LEVEL
 

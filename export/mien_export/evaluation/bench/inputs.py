@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 
+from mien.analysis.face.detect import is_black
 from mien.capture.files import read_frames
 from mien.common.arrays import Pixels
 
@@ -88,7 +89,9 @@ class Files:
 
     @cached_property
     def photos_of_one_face(self) -> Path:
-        return self._photos("frames", looped(self._pictures, MANY_PHOTOS))
+        """A clip may end in black frames, which `mien learn` would refuse."""
+        lit = [picture for picture in self._pictures if not is_black(picture)]
+        return self._photos("frames", looped(lit, MANY_PHOTOS))
 
     @cached_property
     def many_photos(self) -> Path:
