@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Event
@@ -113,7 +113,7 @@ class SummaryReporter(PeopleSink):
         self._publisher = publisher
         self._gates = gates
         self._last_command: Obeyed | None = None
-        self._reported: Summary | None = None
+        self._reported: dict[str, Any] = {}
 
     def on_command(self, command: Command) -> None:
         for name in get_args(SummaryCommand):
@@ -125,24 +125,18 @@ class SummaryReporter(PeopleSink):
         outbox = self._publisher.outboxes.alerts.view()
         # An open alert counts even while its face is hidden.
         has_alert = outbox.open or self._gates.alerts.held
-        summary = Summary(
-            device=self._publisher.device,
-            time=utc_now(),
-            mode=status.mode,
-            people=len(people),
-            status="alert" if has_alert else worst_status(people, status.blind_spot),
-            last_command=self._last_command,
-            open_alerts=outbox.open,
-            events=outbox.recent,
-        )
-        if self._is_news(summary):
-            self._reported = summary
+        news: dict[str, Any] = {
+            "mode": status.mode,
+            "people": len(people),
+            "status": "alert" if has_alert else worst_status(people, status.blind_spot),
+            "last_command": self._last_command,
+            "open_alerts": outbox.open,
+            "events": outbox.recent,
+        }
+        if news != self._reported:
+            self._reported = news
+            summary = Summary(device=self._publisher.device, time=utc_now(), **news)
             self._publisher.post("summary", summary.as_dict())
-
-    def _is_news(self, summary: Summary) -> bool:
-        if self._reported is None:
-            return True
-        return summary != self._reported.model_copy(update={"time": summary.time})
 
 
 class _Faults(NamedTuple):

@@ -51,6 +51,8 @@ class HandFinder:
         rows = boxes.reshape(len(logits), -1, 2)
         is_large = rows[:, _SIZE, 0] > SMALLEST_PALM * INPUT_PX / VIEW_SIDE
         hits = (logits > MIN_LOGIT) & is_large
+        if not hits.any():
+            return False
         wrists = rows[hits, _WRIST] + _ANCHORS_PX[hits]
         knuckles = rows[hits, _MIDDLE_KNUCKLE] + _ANCHORS_PX[hits]
         fingertips = wrists + FINGERTIPS * (knuckles - wrists)

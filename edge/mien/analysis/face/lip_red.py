@@ -21,7 +21,7 @@ LEAST_COLOUR = 3.0
 def lip_red_mm(frame: Pixels, mesh: Mesh, mm_per_px: float) -> float | None:
     """The lips' height, weighted by how much redder than the skin they are. None without colour."""
     points = mesh.points
-    x, y, _ = (points[_UPPER_LIP_INSIDE] + points[_LOWER_LIP_INSIDE]) / 2
+    x, y, _ = ((points[_UPPER_LIP_INSIDE] + points[_LOWER_LIP_INSIDE]) / 2).tolist()
     angle_rad = slope_rad(points[LEFT_MOUTH_CORNER], points[RIGHT_MOUTH_CORNER])
     patch = Region(x, y, PATCH_MM / mm_per_px, angle_rad).cut(frame, PATCH_PX)
     rows = cv2.reduce(patch[:, _INNER], 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F)
