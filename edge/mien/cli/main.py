@@ -5,6 +5,7 @@ Each subcommand is the module of its name in this package, with `add_arguments(p
 """
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -90,9 +91,18 @@ def _choose_command(words: list[str]) -> str:
     return str(options.command)
 
 
+def _import_command(name: str) -> ModuleType:
+    """Imports make no garbage, and searching them for it takes a tenth of the start."""
+    gc.disable()
+    command = importlib.import_module(f"mien.cli.{name}")
+    gc.freeze()
+    gc.enable()
+    return command
+
+
 def _parse(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     name = _choose_command(words)
-    command = importlib.import_module(f"mien.cli.{name}")
+    command = _import_command(name)
     parser = _Parser(prog=f"mien {name}", description=COMMANDS.get(name))
     command.add_arguments(parser)
     return command, parser.parse(words[1:])

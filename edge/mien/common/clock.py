@@ -4,6 +4,7 @@ import ctypes
 import sys
 import time
 from datetime import date, datetime, timezone, tzinfo
+from functools import cache
 
 from mien.common.outage import ThrottledLog
 
@@ -53,11 +54,16 @@ def seconds_between(earlier: str, later: str) -> float:
     return max(0.0, epoch_s(later) - epoch_s(earlier))
 
 
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
 def clock_synced() -> bool:
     """Whether the kernel vouches for the clock. Only Linux is asked."""
     if sys.platform != "linux":
         return False
-    state: int = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES))
+    state: int = _libc().adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES))
     return state not in (-1, _TIME_ERROR)
 
 
