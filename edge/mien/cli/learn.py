@@ -16,7 +16,7 @@ from mien.analysis.settings import Analysis
 from mien.capture.files import media_files_in
 from mien.cli.options import add_bundle, add_config, add_examples, add_face_choice
 from mien.cli.owner import as_owner_of
-from mien.cli.settings import settings_from
+from mien.cli.settings import means_the_service, settings_from
 from mien.cli.terminal import Faults
 from mien.common.errors import MienError
 from mien.common.limits import MAX_EXAMPLES, MAX_FACES
@@ -49,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     _check_usage(options)
     config = settings_from(options)
-    is_for_service = layout.UNIT.exists() and not (options.config or config.examples)
+    is_for_service = means_the_service(options) and not config.examples
     if is_for_service:
         if os.geteuid() != 0:
             raise MienError("the examples are the service's, so use `sudo mien learn`")

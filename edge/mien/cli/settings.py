@@ -50,6 +50,12 @@ def settings_from(options: Namespace) -> Config:
     return _with_options(config, options, _DEVICE_OVERRIDES)
 
 
+def means_the_service(options: Namespace) -> bool:
+    """On an installed device, a command is about the service unless it names another config."""
+    is_own_config = options.config is None or options.config.resolve() == layout.CONFIG.resolve()
+    return is_own_config and layout.UNIT.exists()
+
+
 def service_settings(options: Namespace, command: str) -> Config:
     """Those of the installed service, with the options of `mien COMMAND` laid over them."""
     if not os.access(layout.SETTINGS, os.R_OK):

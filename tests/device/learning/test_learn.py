@@ -1,12 +1,16 @@
 import json
 import shutil
+from argparse import ArgumentParser
+from contextlib import nullcontext
 
 import cv2
 import numpy as np
 import pytest
 
 from mien.analysis.bundle import DEFAULT_BUNDLE
+from mien.cli import learn as learn_command
 from mien.common.errors import MienError
+from mien.deploy import layout
 from mien.deploy.board.install import refuse_to_strand
 from support import assert_refused, json_lines, mien, with_other_features, write_video
 
@@ -141,3 +145,21 @@ def test_the_face_is_chosen_on_each_page_of_a_tiff(sample, folder, tmp_path):
     assert features_on_the_left(tmp_path / "pages.tiff") == features_on_the_left(
         tmp_path / "photos"
     )
+
+
+def test_naming_the_services_own_config_teaches_the_service(photos, folder, tmp_path, monkeypatch):
+    board = {"UNIT": "mien.service", "CONFIG": "mien.toml", "STATE": "", "EXAMPLES": "examples"}
+    for name, path in board.items():
+        monkeypatch.setattr(layout, name, tmp_path / path)
+    monkeypatch.setattr(layout, "CURRENT_BUNDLE", DEFAULT_BUNDLE)
+    monkeypatch.setattr("os.geteuid", lambda: 0)
+    monkeypatch.setattr(learn_command, "as_owner_of", nullcontext)
+    layout.UNIT.touch()
+    layout.CONFIG.touch()
+    parser = ArgumentParser()
+    learn_command.add_arguments(parser)
+
+    learn_command.main(parser.parse_args(["fear", str(photos[2]), f"--config={layout.CONFIG}"]))
+
+    assert len(contents(layout.EXAMPLES)) == 1
+    assert not folder.exists()
