@@ -32,7 +32,7 @@ CARD_STATUS = "mien-status.txt"
 # A kit, `mien update` and `mien install` hand this on to each other.
 STRAND_OPTION = "--strand-examples"
 STRAND_HELP = "go on even if the faces from `mien learn` no longer fit; they are kept"
-PURGE_HELP = "and its settings, alerts and examples"
+PURGE_HELP = "and its settings, history, alerts and examples"
 
 
 def firmware_folder() -> Path:

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
-from mien.analysis.bundle import read_bundle
+from mien.analysis.bundle import DEFAULT_BUNDLE, read_bundle
 from mien.analysis.pipeline import Pipeline
 from mien.common.errors import MienError
+from mien.deploy.board.install import warn_of_unused_resting_faces
 from mien.learning import follower, resting
 from mien.learning.follower import LessonFollower
 from mien.learning.lessons import Lessons, default_folder
@@ -130,3 +131,11 @@ def test_mien_learn_remembers_lists_and_removes(pipeline, sample, lessons, tmp_p
     assert personal_share_on_arrival(pipeline, sample) > 0.9
     assert mien("learn", "--remove", "ZOË").stdout == f"removed {path.stem}\n"
     assert not path.exists()
+
+
+def test_an_update_names_whose_resting_face_it_cannot_use(lessons, at_rest, tmp_path, caplog):
+    lessons.resting.add("Ann", at_rest)
+    warn_of_unused_resting_faces(lessons.folder, DEFAULT_BUNDLE)
+    assert not caplog.text
+    warn_of_unused_resting_faces(lessons.folder, with_other_features(tmp_path / "other.mien"))
+    assert "resting face of Ann does not fit" in caplog.text

@@ -33,6 +33,8 @@ def install_with_device_file(path: Path, *, may_strand: bool) -> None:
     else:
         configure(device)
         install(device.settings.bundle, may_strand=may_strand)
+    if service.fails_to_start():
+        raise MienError(f"{path} is installed, but mien does not start with it; {service.SEE_LOG}")
 
 
 def settings_must_wait() -> bool:
@@ -65,6 +67,7 @@ def install(bundle: Path | None, *, may_strand: bool) -> None:
             refuse_to_strand(layout.EXAMPLES, releases.current / BUNDLE, release / BUNDLE)
         log.info("the self-test passes with the bundle %s", self_test(release / BUNDLE))
         _switch_to(release, releases)
+        warn_of_unused_resting_faces(layout.EXAMPLES, release / BUNDLE)
     service.write_unit()
     releases.prune()
     log.info("mien %s is %s", __version__, "up to date" if is_up_to_date else "installed")
@@ -102,6 +105,16 @@ def refuse_to_strand(folder: Path, old_bundle: Path, new_bundle: Path) -> None:
         raise MienError(
             f"the new networks cannot use {len(lost)} of the lessons from `mien learn`, so nothing"
             f" was updated; add {layout.STRAND_OPTION} to go on. They are kept either way"
+        )
+
+
+def warn_of_unused_resting_faces(folder: Path, bundle: Path) -> None:
+    """No map carries them over, so they would stop every update if they were refused."""
+    rows = Lessons(folder, read_bundle(bundle)).resting.listed()
+    if names := sorted({row.name for row in rows if row.name and not row.is_used}):
+        log.warning(
+            "the resting face of %s does not fit this release; have it remembered again",
+            ", ".join(names),
         )
 
 

@@ -37,6 +37,11 @@ def condition() -> Condition | None:
     return Condition.parse(_property("StatusText"))
 
 
+def fails_to_start() -> bool:
+    """Ask it once a start has returned. A service that failed is then waiting for its next try."""
+    return _property("ActiveState") in ("activating", "failed")
+
+
 def working_parts() -> set[str]:
     """Those of "camera" and "broker" that work."""
     now = condition()

@@ -20,7 +20,7 @@ def uninstall(*, purge: bool) -> str:
         return f"removed. {layout.SETTINGS} and {layout.STATE} are kept; --purge removes them too"
     _remove_folders(layout.SETTINGS, layout.STATE)
     succeeds("userdel", layout.USER)
-    return "removed, with its settings, alerts and examples. Wi-Fi and SSH stay as they are"
+    return "removed, with its settings and all that it stored. Wi-Fi and SSH stay as they are"
 
 
 def _remove_folders(*folders: Path) -> None:

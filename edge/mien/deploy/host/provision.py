@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,9 +18,11 @@ from mien.deploy.manifest import read_manifest
 log = logging.getLogger(__name__)
 
 PI_PYTHONS = ("3.11", "3.13")  # Bookworm's and Trixie's; the boot partition does not tell which
+PI_MACHINE = "aarch64"
 FIRST_BOOT_FILES = ("mien-first-boot.sh", "mien-setup.sh", "mien-setup.service")
 SPARE_BYTES = 16 << 20
 _EXECUTABLE = 0o755
+_UNLESS_MEANT = "unless the network's does too, type it again and run this again"
 # mien-setup.sh looks for the words "has not started yet".
 _NOT_BOOTED = (
     b"This card has not started yet. If it has been in a board for ten minutes, that board\n"
@@ -40,25 +43,25 @@ def provision(boot: Path, device_file: Path, kit: Path | None = None) -> list[Pa
     files |= {name: text.encode() for name, text in hooks.items()}  # last, when all is in place
     _write_to_card(boot, files)
     if device.settings.wifi:
-        _point_out_outer_spaces(device.settings.wifi)
+        _point_out_unseen_differences(device.settings.wifi)
     return [boot / name for name in files]
 
 
-def _point_out_outer_spaces(wifi: Wifi) -> None:
+def _point_out_unseen_differences(wifi: Wifi) -> None:
     """They come along with pasted text, but some networks really have them, so they are kept."""
     for key, text in {"wifi.name": wifi.name, "wifi.password": wifi.password}.items():
         if text != text.strip():
-            log.warning(
-                "%s begins or ends with a space; unless the network's does too, remove the space"
-                " and run this again",
-                key,
-            )
+            log.warning("%s begins or ends with a space; %s", key, _UNLESS_MEANT)
+        if not unicodedata.is_normalized("NFC", text):
+            log.warning("%s has an accent apart from its letter; %s", key, _UNLESS_MEANT)
 
 
 def _given_or_new_kit(path: Path | None) -> bytes:
     if path is None:
-        return build_kit(PI_PYTHONS, "aarch64")
-    read_manifest(path)
+        return build_kit(PI_PYTHONS, PI_MACHINE)
+    manifest = read_manifest(path)
+    if manifest.machine != PI_MACHINE or not manifest.wheels.keys() & PI_PYTHONS:
+        log.warning("%s is no kit for Raspberry Pi OS; make one with plain `mien kit`", path)
     return path.read_bytes()
 
 

@@ -1,14 +1,14 @@
 """The order of an update's steps. tests/boards runs the steps themselves, under systemd."""
 
 import sys
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
 
 from cards import write_device_file
 from mien.common.errors import MienError
 from mien.deploy import layout
-from mien.deploy.board import card, install, setup
+from mien.deploy.board import card, install, service, setup
 from mien.deploy.board.releases import Releases
 
 OLD_SETTINGS = 'device = "old"\n'
@@ -75,3 +75,22 @@ def test_a_kit_that_fails_on_a_card_leaves_the_device_file_to_the_old_mien(
 
     assert steps == ["trial"]
     assert {path.name for path in boot.iterdir()} == {"mien-device.toml", "mien-kit.pyz.refused"}
+
+
+@pytest.mark.parametrize(
+    ("state", "outcome"),
+    [
+        ("active", nullcontext()),
+        ("inactive", nullcontext()),
+        ("activating", pytest.raises(MienError, match="does not start")),
+    ],
+)
+def test_settings_that_stop_the_service_are_no_success(
+    steps, tmp_path, monkeypatch, state, outcome
+):
+    run_as("old", monkeypatch)
+    monkeypatch.setattr(install, "install", lambda *_, **__: None)
+    monkeypatch.setattr(service, "_property", {"ActiveState": state}.get)
+    with outcome:
+        install.install_with_device_file(write_device_file(tmp_path / "a.toml"), may_strand=False)
+    assert steps == ["settings"]

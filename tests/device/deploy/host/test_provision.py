@@ -15,6 +15,8 @@ from cards import (
 from mien.analysis.bundle import DEFAULT_BUNDLE
 from mien.deploy.device_file import read_device_file
 from mien.deploy.host.boot_hooks import BOOT_COMMAND, HOOK
+from mien.deploy.host.kit import pack_kit
+from mien.deploy.host.own_wheel import METADATA
 from mien.deploy.host.provision import provision
 from support import assert_refused, mien
 
@@ -43,14 +45,25 @@ def test_provisioning_twice_is_provisioning_once(tmp_path, device_file, bare_kit
     assert [name for name, content in once.items() if b"hunter2" in content] == ["mien-device.toml"]
 
 
-@pytest.mark.parametrize(("name", "warnings"), [("My network", []), ("My network ", ["wifi.name"])])
-def test_a_space_at_the_end_of_a_wifi_name_is_pointed_out(
+@pytest.mark.parametrize(
+    ("name", "warnings"),
+    [("Caf\u00e9", []), ("My network ", ["wifi.name"]), ("Cafe\u0301", ["wifi.name"])],
+)
+def test_what_cannot_be_seen_in_a_wifi_name_is_pointed_out(
     tmp_path, bare_kit, caplog, name, warnings
 ):
     wifi = {"name": name, "password": "hunter2 hunter2", "country": "GB"}
     device_file = write_device_file(tmp_path / "device.toml", wifi=wifi)
     provision(write_card(tmp_path / "boot", "trixie"), device_file, bare_kit)
     assert [message.split()[0] for message in caplog.messages] == warnings
+
+
+@pytest.mark.parametrize(("python", "machine"), [("3.11", "x86_64"), ("3.10", "aarch64")])
+def test_a_kit_for_another_board_is_pointed_out(tmp_path, device_file, caplog, python, machine):
+    kit = tmp_path / "kit.pyz"
+    kit.write_bytes(pack_kit({METADATA: b"Version: 1"}, {python: {}}, machine))
+    provision(write_card(tmp_path / "boot", "trixie"), device_file, kit)
+    assert "no kit for Raspberry Pi OS" in caplog.text
 
 
 def test_imagers_cloud_init_settings_are_kept(tmp_path, device_file, bare_kit):
