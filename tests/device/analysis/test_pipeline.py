@@ -53,7 +53,7 @@ def test_the_frame_rate_does_not_move_the_alert(pipeline, sample):
     pipeline.close()
     fast = events_of(pipeline.step(f.pixels_bgr, f.t) for f in read_frames(SAMPLE_CLIP))
     assert len(slow) == 2
-    assert [e.t for e in fast] == pytest.approx([e.t for e in slow], abs=0.5)
+    assert [e.t for e in fast] == pytest.approx([e.t for e in slow])
 
 
 def test_of_two_people_only_the_fearful_one_alerts(pipeline, sample):
@@ -146,7 +146,7 @@ def test_shedding_work_changes_no_alert(pipeline):
 
     assert len(whole := alerts(False, False)) == 2
     assert alerts(True, False) == whole
-    assert alerts(True, True) == pytest.approx(whole, abs=0.25)
+    assert alerts(True, True) == whole
 
 
 def test_walls_and_noise_have_no_face(pipeline):
