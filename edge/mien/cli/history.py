@@ -4,18 +4,16 @@ import csv
 import logging
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+from mien.cli.history_choice import chosen_by
 from mien.cli.options import add_broker, add_config, path
 from mien.cli.owner import as_owner_of
-from mien.cli.settings import service_settings, settings_from
 from mien.common.clock import local_now, midnight_s
 from mien.common.errors import MienError
 from mien.common.text import counted
-from mien.deploy import layout
 from mien.history import report
 from mien.history.config import MAX_KEEP_DAYS
 from mien.history.database import Database
@@ -24,14 +22,10 @@ from mien.learning.correction_files import CorrectionFolder
 from mien.mqtt.forget import forget_past
 from mien.runtime.config import Config
 from mien.runtime.erasing import erase_unused_folder
-from mien.runtime.names import parse_device_name
 from mien.runtime.requests import FileRequest
 from mien.runtime.state_dir import (
     is_in_use,
-    listed_camera_dir,
-    listed_cameras_in,
     locked,
-    used_state_dirs,
 )
 
 log = logging.getLogger(__name__)
@@ -59,87 +53,14 @@ def _days(text: str) -> int:
 def main(options: Namespace) -> int:
     if options.erase and options.days:
         raise MienError("--erase erases every day; leave --days out")
-    whole = _whole_config(options)
-    config = _named(whole, options) if options.device else _only_device(whole)
-    folder = _state_folder(config, options)
+    config, folder, left_out = chosen_by(options)
     if options.erase:
         _erase(config, folder)
     else:
         _show(config, folder, options)
-    if not options.device:
-        _name_other_histories(whole, folder)
+    for option in left_out:
+        log.warning("this leaves out another camera's history; for that, give %s", option)
     return 0
-
-
-def _is_about_service(options: Namespace) -> bool:
-    return layout.UNIT.exists() and not (options.config or options.state_dir)
-
-
-def _whole_config(options: Namespace) -> Config:
-    """With all its cameras, whichever is asked for."""
-    of_all = Namespace(config=options.config, state_dir=options.state_dir, broker=options.broker)
-    if _is_about_service(options):
-        return service_settings(of_all, "history")
-    return settings_from(of_all)
-
-
-def _named(whole: Config, options: Namespace) -> Config:
-    """A camera of the config, or one that has run here and is no longer in it."""
-    name = parse_device_name(options.device)
-    names = [device.name for device in whole.devices()]
-    if name in names:
-        return whole.device_named(name)
-    config = whole.without_cameras().model_copy(update={"device": name})
-    shared = whole.shared_folder
-    if shared is None:
-        return config
-    listed = listed_cameras_in(shared)
-    if name in listed:
-        return config.model_copy(update={"state_dir": listed_camera_dir(shared, name)})
-    has_names = bool(options.config) or _is_about_service(options)
-    if has_names or listed:  # or another camera's history would pass for this one's
-        known = dict.fromkeys(names + listed if has_names else listed)
-        raise MienError(
-            f"no camera {name} has run in {shared}; give --device with {_either(known)}"
-        )
-    return config
-
-
-def _only_device(whole: Config) -> Config:
-    config = whole.only_device()
-    folder = config.state_folder
-    listed = listed_cameras_in(folder)
-    if listed and not (folder / "lock").exists():
-        raise MienError(f"{folder} keeps each camera apart; give --device with {_either(listed)}")
-    return config
-
-
-def _either(names: Iterable[str]) -> str:
-    return " or ".join(names)
-
-
-def _name_other_histories(whole: Config, folder: Path) -> None:
-    """Whoever names no camera may take this history for all that there is."""
-    for other in used_state_dirs(whole.shared_folder):
-        if other != folder and Database(other).exists():
-            is_nameless = other == whole.shared_folder
-            option = f"--state-dir {other}" if is_nameless else f"--device {other.name}"
-            log.warning("this leaves out another camera's history; for that, give %s", option)
-
-
-def _state_folder(config: Config, options: Namespace) -> Path:
-    folder = config.state_folder
-    if folder.is_dir():
-        return folder
-    may_guess = not (config.device or config.state_dir or options.erase)
-    others = sorted(lock.parent for lock in folder.parent.glob("*/lock"))
-    if may_guess and len(others) == 1:
-        log.info("showing %s, the only device that has run here", others[0].name)
-        return others[0]
-    remedy = "give --config, --device or --state-dir as for `mien run`"
-    if others:
-        remedy += f"; beside it: {', '.join(other.name for other in others)}"
-    raise MienError(f"{folder}: no mien has run there; {remedy}")
 
 
 def _show(config: Config, folder: Path, options: Namespace) -> None:

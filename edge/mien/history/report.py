@@ -82,12 +82,14 @@ def lines(days: Iterable[Day], zone: tzinfo | None, verdicts: Mapping[str, str])
 
 
 def _day_in_words(day: Day) -> str:
+    alerts = counted(sum(alert.rule is None for alert in day.alerts), "alert")
+    if not day.minutes:  # as after a power cut
+        return f"no minute on record, {alerts}"
     whole = combined(day.minutes, start_s=0)
     parts = [f"watched {_length(whole.watched_s)}", _presence_in_words(whole)]
     if whole.cause and not whole.is_well_judged:
         parts.append(f"{whole.cause} for {_length(whole.cause_s)}")
-    parts.append(counted(sum(alert.rule is None for alert in day.alerts), "alert"))
-    return ", ".join(parts)
+    return ", ".join([*parts, alerts])
 
 
 def _presence_in_words(activity: Activity) -> str:

@@ -75,7 +75,7 @@ class _Levels:
 
 
 class RoomWatch:
-    """An alert, the pause, a fault and an arrival change the room at once. All else waits."""
+    """An alert, a raised score, the pause, a fault and an arrival show at once. All else waits."""
 
     def __init__(self) -> None:
         self._room = Room()
@@ -130,7 +130,8 @@ class RoomWatch:
         before = self._room
         self._room = replace(before, anxiety=anxiety, presence=presence, paused=mode == "paused")
         has_muting_begun = is_muted and before.status != "muted"
-        has_changed = self._room != before or has_muting_begun
+        has_score_risen = self._levels.was_elevated and before.status == "calm"
+        has_changed = self._room != before or has_muting_begun or has_score_risen
         if has_changed or now_s - self._levels_updated_at_s >= LEVELS_EVERY_S:
             self._update_levels(now_s, is_muted=is_muted)
         if anxiety is None and highest_score(people) is None:  # an old score would look like calm

@@ -246,8 +246,10 @@ class HomeReporter(PeopleSink):
         if health := self._health.latest:
             watch.set_diagnostics(health.fault, health.fps, health.temperature_c, now_s)
         watch.set_judged_today(self._device.judged_today())
+        # The last one stays on the broker, and must not say that somebody is there.
+        has_stopped = status.is_last and status.mode == "running"
         return watch.see(
-            status.mode,
+            "no_camera" if has_stopped else status.mode,
             people,
             now_s,
             alerting=bool(self._publisher.outboxes.alerts.view().open),

@@ -46,6 +46,14 @@ def test_it_prints_each_local_day_with_its_alerts(config):
     ]
     assert today.endswith("present 30 s, 100% of it judged, 0 alerts")
     assert mien("history", "--config", config, "--days=2").stdout.splitlines() == [today]
+    assert today in mien("history", "--config", config, "--device=as-it-ran").stdout
+
+
+def test_an_alert_whose_minutes_were_lost_is_not_one_with_nobody_there(tmp_path):
+    history = History(tmp_path, keep_days=3000)
+    history.put_alert(ALERT)
+    history.save_alerts()
+    assert "no minute on record, 1 alert" in mien("history", "--state-dir", tmp_path).stdout
 
 
 def test_its_tables_leave_empty_what_was_not_measured(config):

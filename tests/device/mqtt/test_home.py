@@ -78,6 +78,14 @@ def test_somebody_who_cannot_be_judged_never_shows_as_calm(face):
     assert (room.anxiety, room.score) == (False, 10)
 
 
+def test_a_raised_score_never_waits_behind_calm():
+    watch = RoomWatch()
+    assert see(watch, [person(0.1)], 0).status == "calm"
+    room = see(watch, [Face(1, BOX, anxiety=Anxiety("elevated", 0.6))], 1)
+    assert (room.status, room.score) == ("elevated", 60)
+    assert see(watch, [person(0.1)], 2).status == "elevated"
+
+
 def test_an_open_alert_shows_even_while_its_face_is_hidden():
     room = RoomWatch().see("running", [], 0, alerting=True)
     assert (room.anxiety, room.presence) == (True, True)

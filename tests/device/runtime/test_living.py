@@ -114,6 +114,14 @@ def test_a_device_that_leaves_home_assistant_leaves_no_old_reading_there(device,
         wait_until(lambda: not any(map(payloads.get, topics)))
 
 
+def test_a_device_that_stops_leaves_nobody_present_on_the_broker(device, camera, heard, calm):
+    running = device()
+    camera.show(calm[:20])
+    await_home(heard, presence=True)
+    running.close()
+    await_home(heard, status="no_camera", presence=None, cause=None)
+
+
 def test_a_zone_holds_at_once_and_after_a_restart(device, camera, heard, tell, calm):
     running = device()
     camera.show(calm[:8])
