@@ -7,11 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 from mien.cli.options import add_device_settings
-from mien.cli.settings import service_settings, settings_from
+from mien.cli.settings import means_the_service, service_settings, settings_from
 from mien.common.address import without_credentials
 from mien.common.errors import MienError
 from mien.common.text import printable
-from mien.deploy import layout
 from mien.deploy.board import aiming, doctor, service
 from mien.runtime.config import Config
 from mien.runtime.state_dir import Pause
@@ -56,7 +55,7 @@ class _Report:
 
 def main(options: Namespace) -> int:
     logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the checks say the same
-    is_about_service = options.config is None and layout.UNIT.exists()
+    is_about_service = means_the_service(options)
     config = service_settings(options, "doctor") if is_about_service else settings_from(options)
     is_camera_the_services = is_about_service and options.source is None
     holder = service.condition() if is_camera_the_services else None

@@ -23,10 +23,7 @@ from mien.mqtt.forget import forget_past
 from mien.runtime.config import Config
 from mien.runtime.erasing import erase_unused_folder
 from mien.runtime.requests import FileRequest
-from mien.runtime.state_dir import (
-    is_in_use,
-    locked,
-)
+from mien.runtime.state_dir import is_in_use, locked
 
 log = logging.getLogger(__name__)
 SAVE_WITHIN_S = 3.0

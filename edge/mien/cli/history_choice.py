@@ -5,9 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import NamedTuple
 
-from mien.cli.settings import service_settings, settings_from
+from mien.cli.settings import means_the_service, service_settings, settings_from
 from mien.common.errors import MienError
-from mien.deploy import layout
 from mien.history.database import Database
 from mien.runtime.config import Config
 from mien.runtime.names import parse_device_name
@@ -26,7 +25,7 @@ class Chosen(NamedTuple):
 
 def chosen_by(options: Namespace) -> Chosen:
     shared = Namespace(config=options.config, state_dir=options.state_dir, broker=options.broker)
-    is_service = layout.UNIT.exists() and not (options.config or options.state_dir)
+    is_service = means_the_service(options) and not options.state_dir
     whole = service_settings(shared, "history") if is_service else settings_from(shared)
     if options.device:
         config = _named(whole, parse_device_name(options.device), is_service=is_service)

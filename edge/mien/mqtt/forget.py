@@ -43,7 +43,7 @@ def forget_past(config: MqttConfig, device: str, *, unless_online: bool) -> None
 
 
 def _retained(broker: Conversation) -> dict[str, bytes]:
-    return {found.topic: found.payload for found in broker.round_trip() if found.retain}
+    return {found.topic: bytes(found.payload) for found in broker.round_trip() if found.retain}
 
 
 def _clear(broker: Conversation, topics: Set[str]) -> set[str]:
