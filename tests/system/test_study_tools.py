@@ -118,3 +118,11 @@ def test_elan_gets_the_alerts_and_the_blinks_and_finds_the_video(story, tmp_path
         # As ELAN's FileUtility reads them: it cuts the scheme off, and decodes nothing.
         assert video.samefile(media["MEDIA_URL"].removeprefix("file://"))
         assert video.samefile(folder / media["RELATIVE_MEDIA_URL"])
+
+
+def test_a_mistyped_folder_of_examples_is_warned_of(face, caplog):
+    cv2.imwrite("face.png", face)
+
+    mien.analyze("face.png", examples="exmaples")
+
+    assert "exmaples: holds no examples" in caplog.text

@@ -18,7 +18,7 @@ from mien.learning.lessons import Lessons, default_folder
 from mien.study.baseline import parse_baseline
 from mien.study.batch import Output
 from mien.study.jobs import Job, LinesJob, Notice
-from mien.study.settings import Settings, for_files
+from mien.study.settings import Settings, examples_in, for_files
 from mien.study.sources import recordings_in
 from mien.study.take import Take
 from mien.study.workers import Workers, choose_workers
@@ -93,7 +93,10 @@ def _settings(options: Namespace) -> Settings:
     bundle = read_bundle(config.bundle)
 
     folder = config.examples or default_folder()
-    examples = Lessons(folder, bundle).examples()
+    if config.examples:
+        examples = examples_in(folder, bundle)
+    else:
+        examples = Lessons(folder, bundle).examples()
     if examples:
         log.info("expression is read with your %d examples in %s", len(examples.labels), folder)
 

@@ -19,11 +19,10 @@ from mien.analysis.settings import Analysis
 from mien.capture.timeline import Report
 from mien.common.errors import MienError
 from mien.common.extras import needing_extra
-from mien.learning.lessons import Lessons
 from mien.study.baseline import parse_baseline
 from mien.study.jobs import Job, Notice, SpoolJob
 from mien.study.run import StudyRun
-from mien.study.settings import Settings, for_files
+from mien.study.settings import Settings, examples_in, for_files
 from mien.study.sources import recordings_in
 from mien.study.take import Take
 from mien.study.workers import Workers, choose_workers
@@ -121,7 +120,7 @@ def _settings(options: Options, *, parquet: bool) -> Settings:
     return Settings(
         bundle,
         for_files(options.get("analysis") or Analysis()),
-        Lessons(Path(folder).expanduser(), bundle).examples() if folder else None,
+        examples_in(Path(folder).expanduser(), bundle) if folder else None,
         cropped=options.get("cropped", False),
         fps=None if fps is None else float(fps),
         face=options.get("face"),

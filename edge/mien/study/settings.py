@@ -1,8 +1,10 @@
 """All that decides what `mien analyze` finds in a file."""
 
+import logging
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import get_args
 
 from pydantic import JsonValue
@@ -15,11 +17,13 @@ from mien.analysis.pipeline import Pipeline
 from mien.analysis.settings import Analysis
 from mien.common.errors import MienError
 from mien.common.limits import MAX_FACES
+from mien.learning.lessons import Lessons
 from mien.study.baseline import BaselineOption
 from mien.study.names import FRAME_PARQUET, FRAME_TABLE
 from mien.study.tables.wide import LANDMARK_SETS, WideColumns
 from mien.study.take import Take
 
+log = logging.getLogger(__name__)
 MOST_FPS = 1000
 
 
@@ -90,6 +94,13 @@ class Settings:
             "parquet": self.parquet,
             **self.analysis.model_dump(),
         }
+
+
+def examples_in(named_folder: Path, bundle: Bundle) -> Examples | None:
+    examples = Lessons(named_folder, bundle).examples()
+    if examples is None:
+        log.warning("%s: holds no examples for this bundle, so none are used", named_folder)
+    return examples
 
 
 def for_files(analysis: Analysis) -> Analysis:
