@@ -85,3 +85,14 @@ def test_a_lip_press_is_found_in_colour_and_not_measured_in_grey(bundle, tmp_pat
     assert press["sign"] == "lip_press"
     assert float(press["duration_s"]) == pytest.approx(1, abs=0.1)
     assert table(tmp_path / "people.csv")[1]["lip_press_per_min"] == ""
+
+
+@pytest.mark.parametrize(("repeats", "is_warned_of"), [(1, False), (2, False), (5, True)])
+def test_pictures_that_repeat_are_warned_of(bundle, tmp_path, repeats, is_warned_of):
+    pictures = [frame.pixels_bgr for frame in read_frames(data_folder() / "clips/lbax4n.mpg")]
+    repeated = [pictures[index - index % repeats] for index in range(len(pictures))]
+
+    blinks_in(bundle, repeated + repeated[::-1], tmp_path)
+
+    (recording,) = table(tmp_path / "recordings.csv")
+    assert ("frames seem to repeat" in recording["warnings"]) == is_warned_of

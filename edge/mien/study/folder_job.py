@@ -10,6 +10,7 @@ from mien.study import names
 from mien.study.drafts import drafting
 from mien.study.jobs import Notice
 from mien.study.measures.findings import Findings, episodes_of
+from mien.study.measures.repeats import warnings_of_repeats
 from mien.study.measures.series import Series, SeriesBuilder
 from mien.study.measures.signs import find_signs
 from mien.study.measures.totals import people_in, sums_of, totals_of
@@ -58,7 +59,7 @@ class FolderJob:
                     self._finish_photo(take, replay, draft)
                 else:
                     self._finish_video(take, replay, findings, draft)
-            yield from map(Notice, replay.warnings())
+            yield from (Notice(f"{take.path}: {warning}") for warning in record.warnings)
         yield take.folder
 
     def _write_frames(self, replay: Replay, draft: Path) -> tuple[Series, SummaryPage]:
@@ -90,6 +91,7 @@ class FolderJob:
     ) -> Record:
         labels = self.settings.labels
         sums = sums_of(findings, labels)
+        warnings = [warning.removeprefix(f"{take.path}: ") for warning in replay.warnings()]
         return Record(
             source=as_unicode(take.source),
             fingerprint=fingerprint,
@@ -105,7 +107,7 @@ class FolderJob:
             gap_s=round(sums.gap_s, DIGITS),
             people=people_in(findings, labels),
             episodes=findings.episodes,
-            warnings=[warning.removeprefix(f"{take.path}: ") for warning in replay.warnings()],
+            warnings=[*warnings, *warnings_of_repeats(findings)],
         )
 
     def _finish_photo(self, take: Take, replay: Replay, draft: Path) -> None:
