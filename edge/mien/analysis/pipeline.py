@@ -30,6 +30,7 @@ class Pipeline:
     A `step` observes a frame, and hands the numbers to the `judge`. Someone who has left keeps
     their track if they are back within `remember_s`. Pipelines that are given the same `models`
     share their memory. A `detailed` one measures the eyes and runs every network in every frame.
+    In `recorded` frames, a face whose picture stalls is not read.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class Pipeline:
         remember_s: float = REMEMBER_S,
         models: Models | None = None,
         detailed: bool = False,
+        recorded: bool = False,
     ) -> None:
         self.bundle = bundle if isinstance(bundle, Bundle) else read_bundle(bundle)
         if not self.bundle.cascade:
@@ -52,6 +54,7 @@ class Pipeline:
             remember_s,
             models=FaceModels(self.models, self.bundle.face_files),
             detailed=detailed,
+            recorded=recorded,
         )
         self._reader = FaceReader(self.bundle, self.models, every_part_always=detailed)
         self.judge = Judge(self.bundle.cascade, analysis.sensitivity)

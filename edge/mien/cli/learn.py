@@ -136,7 +136,7 @@ def _is_called(label: str, name: str) -> bool:
 
 
 def _collector(bundle: Bundle, options: Namespace) -> FaceCollector:
-    pipeline = Pipeline(bundle, Analysis(max_faces=MAX_FACES))
+    pipeline = Pipeline(bundle, Analysis(max_faces=MAX_FACES), recorded=True)
     return FaceCollector(pipeline, options.face, cropped=options.cropped)
 
 

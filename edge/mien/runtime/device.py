@@ -115,7 +115,7 @@ class DeviceRun:
         if self._has_throwaway_name:
             self.name += f"-file-{secrets.token_hex(2)}"
         self._lsl = _lsl_outlets() if config.lsl else None
-        self._pipeline = Pipeline(bundle, config.analysis, models=models)
+        self._pipeline = Pipeline(bundle, config.analysis, models=models, recorded=self.is_file)
         try:
             self._rules = RuleJudge(config.rules, bundle.classifier.labels)
         except MienError as error:  # each camera may have rules of its own

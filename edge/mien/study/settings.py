@@ -69,7 +69,9 @@ class Settings:
 
     def new_pipeline(self) -> Pipeline:
         """It remembers people for a whole recording, so that a track outlasts any break."""
-        pipeline = Pipeline(self.bundle, self.analysis, remember_s=math.inf, detailed=True)
+        pipeline = Pipeline(
+            self.bundle, self.analysis, remember_s=math.inf, detailed=True, recorded=True
+        )
         pipeline.examples = self.examples
         return pipeline
 

@@ -6,6 +6,7 @@ import pytest
 from mien.analysis.settings import Analysis
 from mien.study.settings import Settings
 from studies import study, table, two_seats
+from support import json_lines, mien
 from videos import encode
 from watching import noisy
 
@@ -29,6 +30,13 @@ def test_a_stall_is_neither_usable_time_nor_alert_time(bundle, sample, tmp_path)
     assert float(right["unknown_s"]) == 0
     (episode,) = table(tmp_path / "episodes.csv")
     assert float(episode["end_s"]) < MID_ALERT / FPS + 7
+
+
+def test_a_file_that_is_run_ends_its_alert_at_the_stall_too(sample, tmp_path):
+    stalled = sample[:MID_ALERT] + [sample[MID_ALERT]] * (STALL_S * FPS)
+    video = encode(tmp_path / "call.mp4", stalled, fps=FPS)
+    _, end = json_lines(mien("run", "--fast", "--source", video).stdout)
+    assert end["t"] < MID_ALERT / FPS + 7
 
 
 @pytest.mark.parametrize("noise_level", [1, 4])

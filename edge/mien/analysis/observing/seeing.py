@@ -97,6 +97,7 @@ class FaceObserver:
         *,
         models: FaceModels = BUILT_IN_MODELS,
         detailed: bool = False,
+        recorded: bool = False,
     ) -> None:
         self._tracker = Tracker(
             analysis.max_faces, analysis.min_face_px, analysis.ignore, doubtful=True, models=models
@@ -106,6 +107,7 @@ class FaceObserver:
         self._read_eyes = EyeReader(models)
         self._find_hand = HandFinder(models)
         self._is_detailed = detailed
+        self._is_recorded = recorded
         self._remember_s = remember_s
         self._size = (0, 0)
         self.reset()
@@ -201,7 +203,7 @@ class FaceObserver:
             tracklet.hand.record(moment.t, at_face=self._find_hand(moment.frame, mesh.region))
         elapsed_s = moment.t - tracklet.ticked_at_s
         tracklet.liveness.update(moment.frame, mesh.region, elapsed_s)
-        if self._is_detailed:  # a home's camera may well repeat the pixels of a sleeper
+        if self._is_recorded:  # a live camera may well repeat the pixels of a sleeper
             tracklet.freeze.update(moment.frame, mesh.region, elapsed_s)
         tracklet.ticked_at_s = moment.t
 
