@@ -10,6 +10,7 @@ from typing import BinaryIO
 from mien.capture.frame import Frame
 from mien.capture.timeline import Report, Timeline, Wanted, every_frame
 from mien.common.errors import MienError
+from mien.common.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -21,22 +22,12 @@ VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".flv"),
     *(".mpg", ".mpeg", ".mts", ".m2ts", ".ts", ".wmv", ".ogv", ".gif"),
     *(".3g2", ".f4v", ".asf", ".vob", ".m2t", ".dv", ".mxf", ".dav", ".wtv", ".rm", ".rmvb"),
-    *(".nut", ".ivf", ".y4m"),
+    *(".nut", ".ivf", ".y4m", ".qt", ".mod", ".tod"),
 }
 # These two kinds cannot be read. They are named in an error, not passed over as stray files.
-_BARE_VIDEO_SUFFIXES = {".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
-_UNSUPPORTED_SUFFIXES = {
-    ".jxl",
-    ".jp2",
-    ".dng",
-    ".cr2",
-    ".cr3",
-    ".nef",
-    ".arw",
-    ".raf",
-    ".orf",
-    ".rw2",
-}
+_BARE_VIDEO_SUFFIXES = {".h264", ".264", ".h265", ".265", ".hevc", ".m2v", ".mjpeg", ".mjpg"}
+_RAW_PHOTO_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"}
+_UNSUPPORTED_SUFFIXES = {".jxl", ".jp2", *_RAW_PHOTO_SUFFIXES}
 _MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES | _BARE_VIDEO_SUFFIXES | _UNSUPPORTED_SUFFIXES
 
 # A file's first bytes say what it is. Its name may not: photos are often renamed, not converted.
@@ -46,6 +37,10 @@ _IMAGE_SIGNATURE = re.compile(
     rb"""\xff\xd8\xff | \x89PNG | RIFF....WEBP | BM | II[*+]\0 | MM\0[*+] | P[2356]\s
     | ....ftyp(hei[cxms] | m[is]f1 | avi[fs])""",
     re.DOTALL | re.VERBOSE,
+)
+# What cameras and phones write: JPEG, MP4 or HEIC but for sound alone, Matroska and AVI.
+_CAMERA_SIGNATURE = re.compile(
+    rb"\xff\xd8\xff | ....ftyp(?!M4A) | \x1aE\xdf\xa3 | RIFF....AVI", re.DOTALL | re.VERBOSE
 )
 # The start code of H.264 and H.265, which an MPEG program stream or an MP4 box may begin with too.
 _BARE_VIDEO_SIGNATURE = re.compile(
@@ -67,14 +62,34 @@ def media_files_in(paths: Iterable[str], report: Report) -> list[str]:
 def media_files_under(folder: str, report: Report) -> list[str]:
     """Images and videos in name order, with `folder` spelt as given. Hidden ones are left out."""
     files = []
+    misnamed = []
     for path in _files_under(folder, report):
         if Path(path).suffix.lower() in _MEDIA_SUFFIXES:
             files.append(path)
         elif not os.path.exists(path):  # perhaps to a folder on a disk that is not plugged in
             report(f"{path}: a link that leads nowhere")
+        elif _is_media_by_content(path):
+            misnamed.append(path)
+    if misnamed:
+        log.warning(
+            "%s: %s passed over for the extension alone, such as %s; rename what should be read",
+            folder,
+            counted(len(misnamed), "file"),
+            misnamed[0],
+        )
     if not files:
         report(f"{folder}: no image or video in this folder")
     return files
+
+
+def _is_media_by_content(path: str) -> bool:
+    if not os.path.isfile(path):  # opening a pipe would wait for ever
+        return False
+    try:
+        with open(path, "rb") as file:
+            return bool(_CAMERA_SIGNATURE.match(file.read(_SIGNATURE_BYTES)))
+    except OSError:
+        return False
 
 
 def _files_under(folder: str, report: Report) -> Iterator[str]:

@@ -33,7 +33,8 @@ def set_streams_up() -> None:
 def explain_os_error(error: OSError) -> str:
     if error.errno == errno.EBADF:
         return "standard output is closed; send it to a file, or to /dev/null"
-    return str(error)
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause
 
 
 class _SafeFormatter(logging.Formatter):

@@ -1,6 +1,7 @@
 """Finding a user's files, and what the commands say of bad ones."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from mien.capture.files import media_files_in
+from mien.capture.source import SAMPLE_CLIP
 from support import assert_refused, json_lines, mien, write_video
 from videos import Reading, encode, noise
 
@@ -121,3 +123,12 @@ def test_a_folders_rarer_videos_are_not_passed_over(tmp_path, suffix, codec):
 
     assert media_files_in([str(tmp_path)], pytest.fail) == [str(video)]
     assert len(Reading(video).frames) == 3
+
+
+def test_a_video_that_its_name_hides_is_not_passed_over_without_a_word(tmp_path, caplog):
+    for name in ("a.mp4", "b.mp4.part", "c"):
+        shutil.copy(SAMPLE_CLIP, tmp_path / name)
+    (tmp_path / "notes.txt").write_text("about the study")
+
+    assert found_in(tmp_path) == ([str(tmp_path / "a.mp4")], [])
+    assert "2 files passed over" in caplog.text
