@@ -63,7 +63,7 @@ class AttendanceWatch:
         return Attendance(is_present, doubt)
 
     def _see_people(self, people: Sequence[Face], now_s: float) -> Doubt | None:
-        doubts = [doubt for face in people if (doubt := _doubt_about(face))]
+        doubts = [doubt for face in people if (doubt := doubt_about(face))]
         to_mend = [doubt for doubt in doubts if doubt != "calibrating"]
         self._seen_at_s = now_s
         # What makes a face unreadable often loses it too, and that is what the user can mend.
@@ -71,7 +71,8 @@ class AttendanceWatch:
         return next(iter(to_mend + doubts), None)
 
 
-def _doubt_about(face: Face) -> Doubt | None:
+def doubt_about(face: Face) -> Doubt | None:
+    """None for a face that is judged."""
     if face.anxiety is None:
         return "no_cascade"
     if face.anxiety.status in JUDGED:

@@ -19,7 +19,6 @@ from mien.capture.feed import Feed, FileFeed
 from mien.common.commands import CommandQueue
 from mien.common.control import DeviceStatus
 from mien.common.errors import MienError
-from mien.common.outage import ThrottledLog
 from mien.common.text import counted
 from mien.learning.follower import LessonFollower
 from mien.learning.lessons import Lessons, default_folder
@@ -29,6 +28,7 @@ from mien.mqtt.inbox import Inbox
 from mien.mqtt.link import Link
 from mien.mqtt.outbox import Outboxes
 from mien.mqtt.publisher import Publisher
+from mien.runtime.advice import CrowdWarning, UnjudgedFileWarning
 from mien.runtime.alerts import AlertPrinter, AlertRecorder
 from mien.runtime.config import Config
 from mien.runtime.erasing import Eraser
@@ -63,20 +63,6 @@ class _LessonSink(Sink):
 
     def on_status(self, status: DeviceStatus) -> None:
         self._follower.keep_up()
-
-
-class _CrowdWarning(Sink):
-    """Names the remedy, since the topics say only that the status is unknown."""
-
-    def __init__(self, device: str) -> None:
-        self._device = device
-        self._log = ThrottledLog()
-
-    def on_status(self, status: DeviceStatus) -> None:
-        if status.blind_spot == "crowded":
-            self._log.warn(
-                f"{self._device}: somebody in view is not watched; raise analysis.max_faces"
-            )
 
 
 def _lsl_outlets() -> "type[LslOutlets]":
@@ -185,7 +171,9 @@ class DeviceRun:
             if self._lsl:
                 sinks.append(self._lsl(self.name, self._pipeline.bundle, feed.now_s))
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
-            sinks.append(_CrowdWarning(self.name))
+            sinks.append(CrowdWarning(self.name))
+            if self.is_file:
+                sinks.append(UnjudgedFileWarning(str(self._config.source)))
             sinks += shared.supervisor.sinks_for(
                 self.name, lambda: link.fault if link else "is not set"
             )
