@@ -22,7 +22,7 @@ PI_MACHINE = "aarch64"
 FIRST_BOOT_FILES = ("mien-first-boot.sh", "mien-setup.sh", "mien-setup.service")
 SPARE_BYTES = 16 << 20
 _EXECUTABLE = 0o755
-_UNLESS_MEANT = "unless the network's does too, type it again and run this again"
+_UNLESS_MEANT = "unless the network's does too, retype it, and run this again"
 # mien-setup.sh looks for the words "has not started yet".
 _NOT_BOOTED = (
     b"This card has not started yet. If it has been in a board for ten minutes, that board\n"
