@@ -80,7 +80,7 @@ def test_a_broker_that_gets_no_alerts_is_named(open_page, device, scene):
     scene.faces = (person(1),)
     device.broker_fault = "refuses the login"
     page = open_page(device.url)
-    expect(page.locator("#hints")).to_have_text("Alerts wait, as the broker refuses the login.")
+    expect(page.locator("#faults")).to_have_text("Alerts wait, as the broker refuses the login.")
 
 
 def test_cannot_tell_never_looks_like_calm(open_page, device, scene):

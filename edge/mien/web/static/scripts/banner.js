@@ -19,13 +19,15 @@ let reviewedAlert;
 export function showBanner(now) {
   const alert = now.alerts.findLast(isOpen);
   const hints = alert ? [] : now.hints; // advice on aiming would crowd out the alert's reason
-  showStatus(now.status, [...causes(now, alert), ...faults(now), ...asides(now), ...hints]);
+  showStatus(now.status, [...causes(now, alert), ...asides(now), ...hints]);
+  showLines(byId("faults"), faults(now));
   offerReview(alert?.can_mark && !alert.verdict ? alert : undefined);
 }
 
 /** For when there is no answer to show. */
 export function showBannerOf(words, details) {
   showStatus(words, details);
+  showLines(byId("faults"), []);
   offerReview(undefined);
 }
 
@@ -33,8 +35,11 @@ function showStatus(status, details) {
   byId("banner").className = status in ICONS ? status : "";
   setIcon(byId("status-icon"), ICONS[status] ?? "idle");
   setText(byId("status"), capitalized(statusWords(status)));
-  const items = childrenFor(byId("hints"), details, () => element("li"));
-  items.forEach((item, index) => setText(item, details[index]));
+  showLines(byId("hints"), details);
+}
+
+function showLines(list, lines) {
+  childrenFor(list, lines, (line) => element("li", {}, line));
 }
 
 function causes(now, alert) {
@@ -60,13 +65,12 @@ function faults(now) {
   return found;
 }
 
-function asides(now) {
-  const { controls, judged_today: judgedShare, hints, status } = now;
+function asides({ controls, judged_today: judgedShare, hints, status }) {
   if (controls.muted === "snoozed") {
     return [`No alert is sent until ${deadlineWords(new Date(controls.snoozed_until))}.`];
   }
   if (controls.muted) return [`Quiet hours: no alert is sent (${controls.quiet_hours}).`];
-  const hasRoom = status === "calm" && hints.length === 0 && faults(now).length === 0;
+  const hasRoom = status === "calm" && hints.length === 0;
   if (hasRoom && judgedShare !== null) {
     return [`Today, mien could judge ${percent(judgedShare)} of the time with somebody in view.`];
   }
