@@ -3,7 +3,8 @@
 import logging
 import os
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 import numpy as np
@@ -28,6 +29,9 @@ from mien.learning.resting import checked_name
 
 log = logging.getLogger(__name__)
 
+# Within it, files are written as the folder's owner. The user's own are read outside it.
+_AsOwner = Callable[[], AbstractContextManager[None]]
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("label", nargs="?", metavar="LABEL", help="such as neutral or happiness")
@@ -49,29 +53,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     _check_usage(options)
     config = settings_from(options)
-    is_for_service = means_the_service(options) and not config.examples
-    if is_for_service:
+    if means_the_service(options) and not config.examples:
         if os.geteuid() != 0:
             raise MienError("the examples are the service's, so use `sudo mien learn`")
         bundle = read_bundle(config.bundle or layout.CURRENT_BUNDLE)
         lessons = Lessons(layout.EXAMPLES, bundle)
+        as_owner: _AsOwner = partial(as_owner_of, layout.STATE)
     else:
         bundle = read_bundle(config.bundle)
         lessons = Lessons(config.examples or default_folder(), bundle)
-    as_owner = partial(as_owner_of, layout.STATE) if is_for_service else nullcontext
+        as_owner = nullcontext
 
     faults = Faults()
     if options.list:
-        _list_lessons(lessons)
-        _list_resting_faces(lessons)
-        if not (lessons.ids() or lessons.resting.listed()):
-            log.info("%s holds no lessons", lessons.folder)
+        _list(lessons)
     elif options.resting:
-        name = checked_name(options.resting[0])
-        face = _collector(bundle, options).resting_face_in(options.resting[1])
-        with as_owner():
-            id = lessons.resting.add(name, face)
-        print(printable(f"{id}  remembered the resting face of {name}"))
+        name, video = options.resting
+        _remember(lessons, _collector(bundle, options), name, video, as_owner=as_owner)
     elif options.remove:
         for name in options.remove:
             with faults.caught(), as_owner():
@@ -96,6 +94,13 @@ def _check_usage(options: Namespace) -> None:
         raise MienError("name pictures or videos after the label: mien learn LABEL PATH…")
 
 
+def _list(lessons: Lessons) -> None:
+    _list_lessons(lessons)
+    _list_resting_faces(lessons)
+    if not (lessons.ids() or lessons.resting.listed()):
+        log.info("%s holds no lessons", lessons.folder)
+
+
 def _list_lessons(lessons: Lessons) -> None:
     for id, lesson in sorted(lessons.readable(), key=lambda found: found[1].time):
         date, _, _ = lesson.time.partition("T")
@@ -117,6 +122,16 @@ def _list_resting_faces(lessons: Lessons) -> None:
         date, _, _ = time.partition("T")
         note = "" if is_used else " (does not fit this bundle)"
         print(printable(f"{id}  {date}  resting face of {name}{note}"))
+
+
+def _remember(
+    lessons: Lessons, collector: FaceCollector, name: str, video: str, *, as_owner: _AsOwner
+) -> None:
+    name = checked_name(name)
+    face = collector.resting_face_in(video)
+    with as_owner():
+        id = lessons.resting.add(name, face)
+    print(printable(f"{id}  remembered the resting face of {name}"))
 
 
 def _remove(lessons: Lessons, name: str) -> None:
@@ -145,7 +160,7 @@ def _collect(bundle: Bundle, options: Namespace, faults: Faults) -> list[Faces]:
     collector = _collector(bundle, options)
     groups = []
     room = MAX_EXAMPLES
-    for given in options.paths:
+    for given in dict.fromkeys(options.paths):
         readings: list[Reading] = []
         for path in media_files_in([given], faults.add):
             with faults.caught():
