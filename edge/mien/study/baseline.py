@@ -19,6 +19,7 @@ from mien.common.arrays import Floats
 from mien.common.errors import MienError
 from mien.common.times import parse_seconds
 from mien.study.merges import Merges
+from mien.study.spans import refuse_if_past
 
 SHORTEST_BASELINE_S = 5.0
 _SPAN = re.compile(r"\s*([\d:.,]+ ?s?)\s*[-\u2013]\s*([\d:.,]+ ?s?)\s*")
@@ -131,7 +132,11 @@ def measure_baseline(pipeline: Pipeline, baseline: Baseline) -> RestingFace:
 
 
 def _observe(pipeline: Pipeline, baseline: Baseline) -> Iterator[ObservedFrame]:
+    last_t = 0.0
+
     def is_wanted(t: float) -> bool:
+        nonlocal last_t
+        last_t = t
         return t >= baseline.start_s and pipeline.needs(t)
 
     pipeline.close()
@@ -139,5 +144,9 @@ def _observe(pipeline: Pipeline, baseline: Baseline) -> Iterator[ObservedFrame]:
     with closing(read_frames(baseline.video, wanted=is_wanted, warn=lambda _: None)) as frames:
         for frame in frames:
             if frame.t > baseline.end_s or frame.is_photo:
-                break
+                return
             yield pipeline.observe(frame.pixels_bgr, frame.t)
+    try:
+        refuse_if_past(baseline.start_s, baseline.end_s, Path(baseline.video), last_t)
+    except MienError as error:
+        raise MienError(f"the span {error}") from error

@@ -52,14 +52,19 @@ class TableSpan:
 
     def refuse_if_past(self, length_s: float) -> None:
         """`length_s` is the video's."""
-        the_end = f"the end of {self.video.name} at {length_s:.1f} s"
-        if length_s + END_SLACK_S < self.end_s < math.inf:
-            fault = f"{self.row}: ends at {self.end_s:g} s, past {the_end}"
-            if self.end_s > max(MISREAD_FROM_S, MISREAD_FACTOR * length_s):
-                raise MienError(f"{fault}; has a spreadsheet taken minutes for hours?")
-            raise MienError(f"{fault}; leave the cell empty to go to the end")
-        if self.start_s >= length_s:
-            raise MienError(f"{self.row}: starts at {self.start_s:g} s, past {the_end}")
+        with naming_the_row(self.table, self.line):
+            refuse_if_past(self.start_s, self.end_s, self.video, length_s)
+
+
+def refuse_if_past(start_s: float, end_s: float, video: Path, length_s: float) -> None:
+    the_end = f"the end of {video.name} at {length_s:.1f} s"
+    if length_s + END_SLACK_S < end_s < math.inf:
+        fault = f"ends at {end_s:g} s, past {the_end}"
+        if end_s > max(MISREAD_FROM_S, MISREAD_FACTOR * length_s):
+            raise MienError(f"{fault}; has a spreadsheet taken minutes for hours?")
+        raise MienError(f"{fault}; shorten it")
+    if start_s >= length_s:
+        raise MienError(f"starts at {start_s:g} s, past {the_end}")
 
 
 @contextmanager

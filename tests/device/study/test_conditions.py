@@ -164,9 +164,10 @@ def test_minutes_that_a_spreadsheet_took_for_hours_leave_the_row_empty(bundle, f
 
 
 def test_a_baseline_past_the_end_leaves_the_rows_that_rest_on_it_empty(bundle, folder):
-    run(bundle, folder, "talk,P1,baseline,0,0:30:00\nbrief,P1,stress,,\n")
+    _, (fault, *_) = run(bundle, folder, "talk,P1,baseline,0,0:30:00\nbrief,P1,stress,,\n")
 
-    assert "row 2: ends at 1800 s" in conditions(folder)["P1", "stress"]["flag"]
+    assert "for its baseline, the span ends at 1800 s, past the end of talk.mp4" in str(fault)
+    assert conditions(folder)["P1", "stress"]["mean_score"] == ""
 
 
 def test_conditions_are_never_left_stale_by_a_run_without_spans(bundle, folder):

@@ -296,7 +296,8 @@ def test_fear_is_judged_against_the_chosen_baseline(bundle, sample, film, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("baseline", "words"), [("1-90", "at least 5 s"), ("{name}.avi", "talk.avi")]
+    ("baseline", "words"),
+    [("1-2", "at least 5 s"), ("1-9", "past the end"), ("{name}.avi", "talk.avi")],
 )
 def test_a_baseline_that_cannot_be_had_is_refused(bundle, sample, film, out, baseline, words):
     with pytest.raises(MienError, match=words):

@@ -110,8 +110,8 @@ class _ConditionReader:
         self._baselines = design.baselines
         self._study = study
         self._labels = labels
-        # One recording's spans mostly follow each other, and their baseline may be in another.
-        self._findings = functools.lru_cache(maxsize=2)(self._read_findings)
+        # One recording's spans mostly follow each other.
+        self._findings = functools.lru_cache(maxsize=1)(self._read_findings)
         self._result = functools.lru_cache(maxsize=_RECORDS_KEPT)(self._read_result)
         self._spans_in: dict[str, list[Span]] = defaultdict(list)
         for span in design.takes:
@@ -120,7 +120,7 @@ class _ConditionReader:
     def condition(self, spans: list[Span]) -> Condition:
         sums = []
         faults = []
-        doubts = []
+        doubts: list[str] = []
         for span in spans:
             try:
                 sums.append(self._sums(span))
@@ -142,16 +142,12 @@ class _ConditionReader:
         return Usability(totals_of(sums, self._labels), round(sums.gap_s, DIGITS))
 
     def _sums(self, span: Span) -> Sums:
-        """A fault in its baseline is its own too, since its scores rest on that."""
-        self._check(span)
-        if baseline := self._baselines[span]:
-            self._check(baseline)
-        findings = self._findings(self._takes[span])
-        return sums_of(findings, self._labels, Window(span.start_s, span.end_s))
-
-    def _check(self, span: Span) -> None:
         self._check_face(span)
-        span.refuse_if_past(self._findings(self._takes[span]).series.end_s)
+        if baseline := self._baselines[span]:  # its scores rest on that face too
+            self._check_face(baseline)
+        findings = self._findings(self._takes[span])
+        span.refuse_if_past(findings.series.end_s)
+        return sums_of(findings, self._labels, Window(span.start_s, span.end_s))
 
     def _doubts_about(self, span: Span) -> Iterator[str]:
         """If a recording's spans would fit it as minutes, they leave nearly all of it unused."""
