@@ -43,7 +43,7 @@ def _picture_step_s(track: Series) -> float | None:
     changes = np.nan_to_num(np.linalg.norm(np.diff(values, axis=0), axis=1))
     t = track.t[track.faces["frame"][1:]]
     least = max(LEAST_LARGE_CHANGE, float(np.percentile(changes, LARGE_PERCENTILE)))
-    large = np.flatnonzero(changes >= least)
+    large = np.flatnonzero(changes >= least).tolist()
     if len(large) < FEWEST_LARGE_CHANGES:
         return None
     step_s = float(np.median([_to_nearest_change_s(changes, t, index) for index in large]))
