@@ -119,6 +119,11 @@ class Result:
     merged: tuple[Merger, ...] = ()
     settled: frozenset[int] = frozenset()
 
+    @property
+    def people(self) -> list[Face]:
+        """The faces that are no portraits, largest first."""
+        return [face for face in self.faces if face.is_person]
+
     def measured(self) -> Measured:
         faces = [face.as_dict() for face in self.faces]
         return {"t": round(self.t, 3), "size": list(self.size), "faces": faces}
