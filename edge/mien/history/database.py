@@ -22,12 +22,12 @@ from mien.common.files import PRIVATE, sync_folder
 from mien.history.records import Activity, Alert, combined
 
 FILE_NAME = "history.sqlite"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
+# The `user_version` of a file that has no tables yet.
 _BLANK = 0
 # The loop writes on its own thread, so it does not wait long for a program that holds the file.
 WRITER_WAITS_S = 0.1
 READER_WAITS_S = 3.0
-# It also brings a file of an earlier format up to date.
 _SCHEMA = f"""
     PRAGMA page_size = 1024;  -- a save writes each page that it touches twice
     BEGIN;
@@ -190,7 +190,7 @@ class Database:
             if not self.path.exists():
                 self.path.touch(PRIVATE)  # SQLite would let others read it
             with self._connection(WRITER_WAITS_S) as connection:
-                if self._version(connection) < FORMAT_VERSION:
+                if self._version(connection) == _BLANK:
                     connection.executescript(_SCHEMA)
                 connection.execute("PRAGMA secure_delete = ON")  # or old rows stay in free pages
                 with connection:

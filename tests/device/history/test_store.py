@@ -208,15 +208,6 @@ def test_the_file_of_a_newer_mien_is_left_as_it_is(tmp_path):
     assert history.fault is None
 
 
-def test_a_file_of_the_first_format_keeps_its_rows(tmp_path):
-    live_a_day(History(tmp_path, keep_days=30), 0)
-    with closing(sqlite3.connect(tmp_path / "history.sqlite")) as connection:
-        connection.executescript("DROP TABLE retention; PRAGMA user_version = 1")
-    assert len(Database(tmp_path).alerts(*ALL_TIME)) == ALERTS_A_DAY
-    assert len(History(tmp_path, keep_days=7).alerts(*ALL_TIME)) == ALERTS_A_DAY
-    assert Database(tmp_path).keep_days() == 7
-
-
 def test_a_flipped_bit_is_named_as_damage_and_never_stops_the_writer(tmp_path):
     history = History(tmp_path, keep_days=30)
     history.add_moment(Activity(NEW_YEAR_S, 60, 60, 15, 0.9, "fear", "too_small", 45))
