@@ -13,7 +13,7 @@ from mien.common.errors import MienError
 from mien.common.text import printable
 from mien.deploy.board import aiming, doctor, service
 from mien.runtime.config import Config
-from mien.runtime.state_dir import Pause
+from mien.runtime.pause import Pause
 from mien.runtime.supervisor import Condition
 
 log = logging.getLogger(__name__)

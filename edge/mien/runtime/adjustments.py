@@ -16,8 +16,8 @@ from mien.common.key_errors import explain_key_error
 from mien.common.text import counted
 from mien.runtime.controls_file import Adjustable, ControlsFile
 from mien.runtime.quiet_hours import is_quiet
+from mien.runtime.saver import Saver
 from mien.runtime.snooze import Snooze, parse_snooze_s
-from mien.runtime.state_dir import Saver
 
 log = logging.getLogger(__name__)
 

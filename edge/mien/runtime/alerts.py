@@ -10,8 +10,8 @@ from mien.common.text import to_json
 from mien.mqtt.outbox import EventT, Outbox, Outboxes
 from mien.mqtt.payloads import EventPayload, RulePayload
 from mien.runtime.muting import Gates
+from mien.runtime.saver import RETRY_DISK_EVERY_S
 from mien.runtime.sink import Sink
-from mien.runtime.state_dir import RETRY_DISK_EVERY_S
 
 
 class AlertRecorder(Sink):

@@ -6,7 +6,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,18 +37,18 @@ from mien.runtime.loop import Controls, Loop
 from mien.runtime.marks import Marks
 from mien.runtime.muting import Gates
 from mien.runtime.names import client_id
+from mien.runtime.pause import Pause
 from mien.runtime.recorder import Recorder
 from mien.runtime.reporters import Reported, reporters
 from mien.runtime.retention import Retention
 from mien.runtime.shared import Shared
 from mien.runtime.sink import Sink
-from mien.runtime.state_dir import Pause, locked
+from mien.runtime.state_dir import locked
 from mien.runtime.stored import Stored, open_stored
 from mien.runtime.today import Today
 
 if TYPE_CHECKING:
     from mien.runtime.lsl import LslOutlets
-    from mien.web.cameras import Device
     from mien.web.live_state import LiveState
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,11 @@ class _LessonSink(Sink):
 
     def on_status(self, status: DeviceStatus) -> None:
         self._follower.keep_up()
+
+
+def _words_on_broker(link: Link | None) -> str | None:
+    """None while it works."""
+    return link.fault if link else "is not set"
 
 
 def _lsl_outlets() -> "type[LslOutlets]":
@@ -150,35 +156,33 @@ class DeviceRun:
         controls = Controls(CommandQueue(), stored.pause, stored.adjustments, marks, stop)
         today = Today(stored.history, self._config.timezone)
         gates = Gates.shut_while(stored.adjustments.muted)
-        with ExitStack() as stack:
-            page = None
-            if shared.page:
-                on_page = self._on_page(controls.commands, stored, today, link)
-                page = stack.enter_context(shared.page.showing(on_page))
-            feed = stack.enter_context(closing(self._open_feed(stored.pause, page)))
-
+        reported = Reported(self._pipeline, self._rules, gates, today.judged_share)
+        with (
+            self._on_page(shared, controls.commands, stored, today, link) as page,
+            closing(self._open_feed(stored.pause, page)) as feed,
+            ExitStack() as stack,
+        ):
             alerts = AlertRecorder(stored.outboxes, self.name, gates, live=feed.live)
             sinks: list[Sink] = [today, marks, alerts]
             sinks += self._history_sinks(stored, controls.commands)
-            if link:
-                reported = Reported(self._pipeline, self._rules, gates, today.judged_share)
-                publishing = self._publishing(link, stored.outboxes, controls, reported)
-                sinks += stack.enter_context(publishing)
-            else:
-                sinks.append(AlertPrinter(stored.outboxes))
-            if page:
-                sinks.append(page)
-            if self._lsl:
-                sinks.append(self._lsl(self.name, self._pipeline.bundle, feed.now_s))
+            sinks += stack.enter_context(self._sending(link, stored.outboxes, controls, reported))
+            sinks += self._viewing_sinks(page, feed)
             sinks.append(_LessonSink(LessonFollower(self._lessons, self._pipeline)))
-            sinks.append(CrowdWarning(self.name))
-            if self.is_file:
-                sinks.append(UnjudgedFileWarning(str(self._config.source)))
-            sinks += shared.supervisor.sinks_for(
-                self.name, lambda: link.fault if link else "is not set"
-            )
-
+            sinks += self._warning_sinks()
+            sinks += shared.supervisor.sinks_for(self.name, partial(_words_on_broker, link))
             Loop(feed, self._pipeline, self._rules, sinks, controls).run()
+
+    def _viewing_sinks(self, page: "LiveState | None", feed: Feed) -> list[Sink]:
+        sinks: list[Sink] = [page] if page else []
+        if self._lsl:
+            sinks.append(self._lsl(self.name, self._pipeline.bundle, feed.now_s))
+        return sinks
+
+    def _warning_sinks(self) -> list[Sink]:
+        sinks: list[Sink] = [CrowdWarning(self.name)]
+        if self.is_file:
+            sinks.append(UnjudgedFileWarning(str(self._config.source)))
+        return sinks
 
     def _history_sinks(self, stored: Stored, commands: CommandQueue) -> list[Sink]:
         sinks: list[Sink] = []
@@ -190,11 +194,18 @@ class DeviceRun:
         return sinks
 
     def _on_page(
-        self, commands: CommandQueue, stored: Stored, today: Today, link: Link | None
-    ) -> "Device":
+        self,
+        shared: Shared,
+        commands: CommandQueue,
+        stored: Stored,
+        today: Today,
+        link: Link | None,
+    ) -> "AbstractContextManager[LiveState | None]":
+        if shared.page is None:
+            return nullcontext()
         from mien.web.cameras import Device  # which loads Flask
 
-        return Device(
+        device = Device(
             name=self.name,
             is_file=self.is_file,
             pipeline=self._pipeline,
@@ -205,6 +216,7 @@ class DeviceRun:
             corrections=stored.corrections,
             broker_fault=lambda: link.fault if link else None,
         )
+        return shared.page.showing(device)
 
     def _open_feed(self, pause: Pause, page: "LiveState | None") -> Feed:
         def plays_again() -> bool:
@@ -226,9 +238,13 @@ class DeviceRun:
         return feed
 
     @contextmanager
-    def _publishing(
-        self, link: Link, outboxes: Outboxes, controls: Controls, reported: Reported
+    def _sending(
+        self, link: Link | None, outboxes: Outboxes, controls: Controls, reported: Reported
     ) -> Iterator[list[Sink]]:
+        """The sinks that publish over the `link`, or with none, the one that prints the events."""
+        if link is None:
+            yield [AlertPrinter(outboxes)]
+            return
         mqtt = self._config.mqtt
         if self._has_throwaway_name:  # which would only litter Home Assistant
             mqtt = mqtt.model_copy(update={"home_assistant": False})

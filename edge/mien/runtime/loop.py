@@ -22,8 +22,8 @@ from mien.runtime.darkness import DarkWatch
 from mien.runtime.governor import Governor
 from mien.runtime.health import temperature_c
 from mien.runtime.marks import Marks
+from mien.runtime.pause import Pause
 from mien.runtime.sink import Sink
-from mien.runtime.state_dir import Pause
 from mien.runtime.supervisor import is_supervised
 
 # Longer than a tick, so that no turn is spent between two frames of a working camera.

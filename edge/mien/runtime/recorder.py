@@ -13,7 +13,7 @@ from mien.history.records import Alert
 from mien.history.store import History
 from mien.runtime.moments import MomentSink
 from mien.runtime.requests import FileRequest
-from mien.runtime.state_dir import RETRY_DISK_EVERY_S
+from mien.runtime.saver import RETRY_DISK_EVERY_S
 
 # Each save costs the card some 30 KB, however little it holds.
 SAVE_EVERY_S = 1200.0

@@ -1,21 +1,18 @@
-"""The folder where a device keeps what must outlive a restart."""
+"""Finding and locking the folder where a device keeps what must outlive a restart."""
 
 import errno
 import logging
 import os
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from mien.common.errors import MienError
-from mien.common.files import PRIVATE, make_private_folder, sync_folder
-from mien.common.outage import Outage
+from mien.common.files import make_private_folder
 
 log = logging.getLogger(__name__)
-RETRY_DISK_EVERY_S = 10.0
 # `is_in_use` holds the lock for a moment.
 _LOCK_WAIT_S = 0.5
 # A worn card turns read-only. That is no reason to stop watching.
@@ -82,59 +79,3 @@ def is_in_use(folder: Path) -> bool:
             return False
     except Timeout:
         return True
-
-
-class Saver:
-    """Calls `write`, and again now and then for as long as the disk refuses."""
-
-    def __init__(self, subject: str, path: Path, write: Callable[[], None]) -> None:
-        self._subject = subject
-        self._write = write
-        self._outage = Outage(str(path))
-        self._retry_at_s = 0.0
-
-    @property
-    def fault(self) -> str | None:
-        return f"{self._subject} {self._outage.fault}" if self._outage.fault else None
-
-    def save(self) -> None:
-        self._retry_at_s = time.monotonic() + RETRY_DISK_EVERY_S
-        try:
-            self._write()
-        except OSError as error:
-            self._outage.failed(f"cannot be saved ({error.strerror}); a restart would undo it")
-            return
-        self._outage.recovered("is saved")
-
-    def retry(self) -> None:
-        if self.fault and time.monotonic() >= self._retry_at_s:
-            self.save()
-
-
-class Pause:
-    """Whether the device is paused. It is kept as an empty file, which fits on a full disk."""
-
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / "paused"
-        self.on = os.path.exists(self.path)
-        self._saver = Saver("the pause", self.path, self._write)
-
-    @property
-    def fault(self) -> str | None:
-        return self._saver.fault
-
-    def switch(self, *, on: bool) -> None:
-        self.on = on
-        self._saver.save()
-
-    def retry_saving(self) -> None:
-        self._saver.retry()
-
-    def _write(self) -> None:
-        if self.on == self.path.exists():
-            return
-        if self.on:
-            self.path.touch(PRIVATE)
-        else:
-            self.path.unlink()
-        sync_folder(self.path.parent)

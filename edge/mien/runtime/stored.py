@@ -11,7 +11,7 @@ from mien.learning.corrections import Corrections
 from mien.mqtt.outbox import Outboxes
 from mien.runtime.adjustments import Adjustments
 from mien.runtime.config import Config
-from mien.runtime.state_dir import Pause
+from mien.runtime.pause import Pause
 
 log = logging.getLogger(__name__)
 

@@ -126,7 +126,7 @@ def test_a_damaged_file_leaves_the_config_in_force(tmp_path, caplog, content):
 
 
 def test_a_setting_holds_while_the_disk_refuses_it_and_is_saved_later(tmp_path, monkeypatch):
-    monkeypatch.setattr("mien.runtime.state_dir.RETRY_DISK_EVERY_S", 0)
+    monkeypatch.setattr("mien.runtime.saver.RETRY_DISK_EVERY_S", 0)
     adjustments = obey(started(tmp_path / "gone"), "sensitivity low")
     assert adjustments.state().sensitivity == "low"
     assert "a restart would undo it" in adjustments.fault
