@@ -4,7 +4,6 @@ Most of what mien writes is personal data, so only its owner can read it. For an
 `mode=PUBLIC`.
 """
 
-import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -59,8 +58,8 @@ def write_if_changed(path: Path, content: bytes, mode: int = PRIVATE) -> bool:
     return True
 
 
-def remove_drafts(path: Path) -> None:
-    """Remove those that a crash left behind. Only for a file that no other process writes."""
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.part"):
+def remove_drafts(folder: Path, name_pattern: str) -> None:
+    """Remove those that a crash left behind. Only for files that no other process writes."""
+    for draft in folder.glob(f".{name_pattern}.*.part"):
         with suppress(OSError):
             draft.unlink()

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mien.common.errors import MienError
+from mien.common.limits import MAX_TYPED_TABLE_BYTES
 
-MAX_TYPED_TABLE_BYTES = 4 << 20
 MAX_LINES_ABOVE_THE_HEADER = 20
 SEPARATORS = ",;\t|"
 _SYNONYMS = (

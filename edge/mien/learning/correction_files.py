@@ -5,7 +5,6 @@ The verdict is in a file's name, so marking is a rename, which needs no room on 
 
 import math
 import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, get_args
 
@@ -102,12 +101,6 @@ class CorrectionFolder:
     def delete(self, file: AlertFile) -> None:
         self._path(file).unlink(missing_ok=True)
         sync_folder(self.folder)
-
-    def remove_drafts(self) -> None:
-        """Those that a crash left behind, which nothing else would ever drop."""
-        for draft in self.folder.glob(".*.part"):
-            with suppress(OSError):
-                draft.unlink()
 
     def erase(self) -> None:
         if self.folder.exists():

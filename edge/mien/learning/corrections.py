@@ -11,12 +11,12 @@ from mien.analysis.pipeline import Pipeline
 from mien.analysis.records.events import Event
 from mien.common.clock import utc_now
 from mien.common.errors import MienError
+from mien.common.limits import MAX_MARKED_ALERTS
 from mien.learning.correction_files import Mark, StoredAlert, StoredWindow
 from mien.learning.kept_alerts import KeptAlerts
 from mien.learning.origin import Origin
 
 log = logging.getLogger(__name__)
-MAX_CORRECTIONS = 200
 
 
 class Listed(NamedTuple):
@@ -93,8 +93,8 @@ class Corrections:
             raise MienError(
                 f"{verdict}: no alert with that id is kept; take a recent one from `mien history`"
             )
-        if alert_id not in self._marked and len(self._marked) >= MAX_CORRECTIONS:
-            raise MienError(f"{verdict}: {MAX_CORRECTIONS} alerts are marked; undo one first")
+        if alert_id not in self._marked and len(self._marked) >= MAX_MARKED_ALERTS:
+            raise MienError(f"{verdict}: {MAX_MARKED_ALERTS} alerts are marked; undo one first")
         self._keep_as_it_stands(alert_id)
         if self._correction_of(self._kept.read(alert_id), verdict) is None:
             raise MienError(f"{verdict}: other face models saw that alert; mark a newer one")

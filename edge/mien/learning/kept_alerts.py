@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mien.common.clock import DAY_S, wall_s
 from mien.common.errors import MienError
+from mien.common.files import remove_drafts
 from mien.common.outage import Outage
 from mien.learning.correction_files import AlertFile, CorrectionFolder, Mark, StoredAlert
 
@@ -23,7 +24,7 @@ class KeptAlerts:
         self._folder = CorrectionFolder(state_folder)
         self._keep_days = keep_days
         self._outage = Outage(str(self._folder.folder))
-        self._folder.remove_drafts()
+        remove_drafts(self._folder.folder, "*.json")
         files = sorted(self._folder.files(), key=self._folder.written_at_s)
         self._on_disk = {file.alert_id: file for file in files}
         self._in_memory: dict[str, StoredAlert] = {}

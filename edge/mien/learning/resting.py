@@ -16,12 +16,12 @@ from mien.analysis.owners import RestingFace
 from mien.common.clock import utc_now
 from mien.common.errors import MienError
 from mien.common.files import make_private_folder, sync_folder
+from mien.common.limits import MAX_RESTING_FACES
 from mien.learning.origin import Origin
 from mien.learning.stored import Stored, read_stored, rounded, write_stored
 
 log = logging.getLogger(__name__)
 FOLDER_NAME = "resting"
-MAX_FACES = 32
 MAX_NAME_LENGTH = 40
 _ID_LENGTH = 10
 
@@ -80,8 +80,8 @@ class RestingFolder:
 
     def add(self, name: str, face: RestingFace) -> str:
         """Returns its id. A person may have several, as for day and for lamplight."""
-        if len(self._stored()) >= MAX_FACES:
-            raise MienError(f"{MAX_FACES} resting faces are remembered; remove one first")
+        if len(self._stored()) >= MAX_RESTING_FACES:
+            raise MienError(f"{MAX_RESTING_FACES} resting faces are remembered; remove one first")
         stored = StoredFace(
             name=checked_name(name),
             time=utc_now(),

@@ -59,19 +59,11 @@ class OutboxView(Generic[EventT]):
 class Outbox(Generic[EventT]):
     """Safe to use from the loop's thread and the link's. It writes only when an event moves."""
 
-    def __init__(
-        self,
-        path: Path,
-        kind: type[EventT],
-        max_waiting: int = MAX_WAITING,
-        *,
-        keeps_recent: bool = True,
-    ) -> None:
+    def __init__(self, path: Path, kind: type[EventT], *, keeps_recent: bool = True) -> None:
         self.was_damaged = False
         self._path = path
         self._kind = kind
         self._format: type[_Stored[EventT]] = _Stored[kind]  # type: ignore[valid-type]
-        self._max_waiting = max_waiting
         self._keeps_recent = keeps_recent
         self._lock = threading.Lock()
         self._outage = Outage(f"outbox {path}")
@@ -80,7 +72,7 @@ class Outbox(Generic[EventT]):
         # For this run's events. Those of an earlier one have only the wall clock to go by.
         self._added_at_s: dict[EventKey, float] = {}
         self._ids_maybe_sent: set[str] = set()
-        remove_drafts(path)
+        remove_drafts(path.parent, path.name)
         self._hide_from_others()
         self._load()
 
@@ -165,7 +157,7 @@ class Outbox(Generic[EventT]):
             stored.recent = [*stored.recent, event][-RECENT_EVENTS:]
         stored.waiting.append(event)
         self._added_at_s[event.key] = time.monotonic()
-        if self.waiting > self._max_waiting:
+        if self.waiting > MAX_WAITING:
             self._drop_oldest_whole_alert()
 
     def _waited_s(self, event: EventT) -> float:

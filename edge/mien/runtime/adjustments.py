@@ -29,7 +29,7 @@ class Adjustments:
         self._timezone = timezone
         self._file = ControlsFile(folder, configured)
         self._saver = Saver("a setting", self._file.path, self._write)
-        remove_drafts(self._file.path)
+        remove_drafts(folder, self._file.path.name)
         self.settings, self._snooze, is_outdated = self._file.read()
         if is_outdated:
             self._saver.save()

@@ -4,12 +4,12 @@ That needs no broker and no room on the disk. The device removes the file once i
 """
 
 import os
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from mien.common.files import PRIVATE
+from mien.common.waiting import wait_for
 
 _LOOK_EVERY_S = 0.05
 
@@ -22,13 +22,8 @@ class FileRequest:
     def ask(self, within_s: float) -> bool:
         """Returns whether the device obeyed in time."""
         self._path.touch(PRIVATE)
-        deadline_s = time.monotonic() + within_s
         try:
-            while self._path.exists():
-                if time.monotonic() >= deadline_s:
-                    return False
-                time.sleep(_LOOK_EVERY_S)
-            return True
+            return wait_for(lambda: not self._path.exists(), within_s, every_s=_LOOK_EVERY_S)
         finally:
             self._path.unlink(missing_ok=True)
 

@@ -51,11 +51,11 @@ def _opened(path: Path) -> Iterator[IO[str]]:
         yield tables[0].open(encoding=_ENCODING, newline="")
 
 
-def read_columns(path: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
+def read_columns(path: Path, needed: Sequence[str]) -> Iterator[Row]:
     """`columns_in` a file of any size, plain or compressed."""
     try:
         with _opened(path) as file:
-            yield from columns_in(file, path, needed, optional)
+            yield from columns_in(file, path, needed)
     except UnicodeDecodeError as error:
         raise MienError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from error
     except _UNREADABLE as error:

@@ -216,7 +216,7 @@ def test_a_damaged_correction_is_listed_unused_and_can_be_undone(restart, tmp_pa
 
 
 def test_bad_requests_name_the_remedy(restart, monkeypatch):
-    monkeypatch.setattr(corrections_module, "MAX_CORRECTIONS", 1)
+    monkeypatch.setattr(corrections_module, "MAX_MARKED_ALERTS", 1)
     run = restart()
     first, second = run.alerts() + run.alerts()
     with pytest.raises(MienError, match=r"wrong: no alert with that id.*mien history"):

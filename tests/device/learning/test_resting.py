@@ -106,7 +106,7 @@ def test_a_damaged_file_is_never_used_and_can_be_removed(lessons, at_rest, key):
 
 
 def test_bad_requests_name_the_remedy(lessons, at_rest, monkeypatch):
-    monkeypatch.setattr(resting, "MAX_FACES", 1)
+    monkeypatch.setattr(resting, "MAX_RESTING_FACES", 1)
     for name in (" ", "x" * 41):
         with pytest.raises(MienError, match="name: want 1 to 40 characters"):
             lessons.resting.add(name, at_rest)

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -22,8 +23,8 @@ def no_waiting_for_the_disk():
         yield
 
 
-def opened(path, **options):
-    return Outbox(path, EventPayload, **options)
+def opened(path):
+    return Outbox(path, EventPayload)
 
 
 def event(alert, kind):
@@ -62,9 +63,10 @@ def test_the_wait_is_measured_whatever_the_wall_clock_does(tmp_path):
     assert opened(tmp_path / "outbox.json").next_to_send().delay_s > 3600
 
 
+@patch("mien.mqtt.outbox.MAX_WAITING", 8)
 @given(st.lists(st.sampled_from([0, 1, 0, 1, "send"]), min_size=20, max_size=50))
 def test_a_full_outbox_drops_whole_pairs_and_counts_them(tmp_path_factory, moves):
-    outbox = opened(tmp_path_factory.mktemp("outbox") / "outbox.json", max_waiting=8)
+    outbox = opened(tmp_path_factory.mktemp("outbox") / "outbox.json")
     open_alerts = {}
     added = []
     sent = []
@@ -143,12 +145,13 @@ def test_one_damaged_stretch_loses_no_waiting_event(tmp_path_factory, where, len
     assert drain(outbox) == [("a", "start"), ("a", "end"), ("b", "start")]
 
 
+@patch("mien.mqtt.outbox.MAX_WAITING", 58)
 def test_after_a_crash_a_full_outbox_keeps_the_ends_of_starts_that_went_out(tmp_path):
-    outbox = opened(tmp_path / "outbox.json", max_waiting=58)
+    outbox = opened(tmp_path / "outbox.json")
     outbox.add(whole_alerts(range(29)))
     for _ in range(5):
         outbox.delivered(outbox.next_to_send().delayed_by(600))
-    outbox = opened(tmp_path / "outbox.json", max_waiting=58)
+    outbox = opened(tmp_path / "outbox.json")
     outbox.add(whole_alerts(range(29, 35)))
     assert outbox.view().dropped > 0
     assert ("2", "end") in drain(outbox)

@@ -1,12 +1,12 @@
 """mien's systemd service, seen from outside."""
 
 import logging
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from mien.common.errors import MienError
 from mien.common.files import PUBLIC, write_if_changed
+from mien.common.waiting import wait_for
 from mien.deploy import layout
 from mien.deploy.programs import run, succeeds
 from mien.runtime.supervisor import Condition
@@ -57,16 +57,6 @@ def write_unit() -> None:
 def restart_unless_stopped() -> None:
     if has_systemd():
         succeeds("systemctl", "try-restart", NAME)
-
-
-def wait_for(is_reached: Callable[[], bool], within_s: float) -> bool:
-    """Returns whether it was reached in time."""
-    deadline_s = time.monotonic() + within_s
-    while not is_reached():
-        if time.monotonic() >= deadline_s:
-            return False
-        time.sleep(1)
-    return True
 
 
 def try_out(release: Path, accept: Callable[[], None]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mien.capture.source import LocalCamera
 from mien.common.errors import MienError
 from mien.common.strict_toml import read_toml
+from mien.common.waiting import wait_for
 from mien.deploy import layout
 from mien.deploy.board import card, service
 from mien.deploy.board.install import settings_must_wait
@@ -57,9 +58,7 @@ def _wants_pi_camera() -> bool:
             case LocalCamera(kind="picamera"):
                 return True
             case LocalCamera(kind="auto"):  # which is then the only camera on the board
-                has_usb_camera = service.wait_for(
-                    partial(_camera_works, device), USB_CAMERA_WITHIN_S
-                )
+                has_usb_camera = wait_for(partial(_camera_works, device), USB_CAMERA_WITHIN_S)
                 return not has_usb_camera
     return False
 
@@ -73,7 +72,7 @@ def _all_works() -> bool:
 
 
 def _await_service() -> None:
-    works = service.wait_for(_all_works, WORKING_WITHIN_S)
+    works = wait_for(_all_works, WORKING_WITHIN_S)
     name = ", ".join(device.name for device in read_toml(layout.CONFIG, Config).devices())
     report = f"{name}: {service.condition() or 'the service is not running'}"
     if not works:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.common.arrays import Bools, Floats, Ints
+from mien.common.clock import MINUTE_S
 from mien.study.measures.findings import Findings
 from mien.study.measures.series import CODES, NO_INDEX, Rows
 from mien.study.measures.signs import BLINK, SIGNS
 from mien.study.record import DIGITS, PersonTotals, Totals
 
-MINUTE_S = 60.0
 # Of the usable time. A rate from less would pass for that of the whole.
 LEAST_WATCHED_SHARE = 0.5
 # A photo has no length, but its expression must still get a share.

@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mien.common.clock import MINUTE_S
 from mien.common.errors import MienError
 from mien.common.times import clock_text
 from mien.study import names
 from mien.study.design import Design, Span
 from mien.study.folder import Result, StudyFolder, read_record
 from mien.study.measures.findings import Findings
-from mien.study.measures.totals import MINUTE_S, Sums, Window, pooled, sums_of, totals_of
+from mien.study.measures.totals import Sums, Window, pooled, sums_of, totals_of
 from mien.study.measures.usability import Usability
 from mien.study.record import DIGITS
 from mien.study.tables.columns import condition_columns, names_of
