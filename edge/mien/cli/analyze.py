@@ -28,6 +28,16 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="an image, a video or a folder")
+    _add_output_options(parser)
+    _add_analysis_options(parser)
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="files at a time (default: all cores)"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="with --out: run on a Dask cluster")
+    add_config(parser)
+
+
+def _add_output_options(parser: ArgumentParser) -> None:
     parser.add_argument("--csv", action="store_true", help="CSV in place of JSON Lines")
     parser.add_argument(
         "--out", type=path, metavar="FOLDER", help="tables and a summary for each file; resumes"
@@ -38,23 +48,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--parquet", action="store_true", help="with --out: frames.parquet in place of frames.csv"
     )
+    parser.add_argument("--video", action="store_true", help="with --out: an annotated copy too")
     parser.add_argument(
         "--landmarks", type=int, metavar="68|468", help="columns of so many points, in 2D and 3D"
     )
     parser.add_argument("--features", action="store_true", help="columns of expression features")
-    parser.add_argument("--video", action="store_true", help="with --out: an annotated copy too")
+
+
+def _add_analysis_options(parser: ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, metavar="N", help="at most N results a second")
     parser.add_argument(
         "--baseline",
         metavar="SPAN|FILE",
         help="the face at rest: 0:10-1:00, or a video such as 'rest/{name}.mp4'",
     )
-    parser.add_argument(
-        "--jobs", type=int, metavar="N", help="files at a time (default: all cores)"
-    )
-    parser.add_argument("--scheduler", metavar="ADDRESS", help="with --out: run on a Dask cluster")
     add_face_choice(parser)
-    add_config(parser)
     add_bundle(parser)
     add_examples(parser)
 

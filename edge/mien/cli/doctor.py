@@ -57,8 +57,9 @@ def main(options: Namespace) -> int:
     logging.getLogger("mien.common.outage").setLevel(logging.ERROR)  # the checks say the same
     is_about_service = means_the_service(options)
     config = service_settings(options, "doctor") if is_about_service else settings_from(options)
-    is_camera_the_services = is_about_service and options.source is None
-    holder = service.condition() if is_camera_the_services else None
+    # A running service holds its cameras, so it is asked about them.
+    uses_cameras_of_service = is_about_service and options.source is None
+    holder = service.condition() if uses_cameras_of_service else None
 
     report = _Report()
     if is_about_service:
@@ -68,7 +69,8 @@ def main(options: Namespace) -> int:
         label = f"{device.name}: " if len(devices) > 1 else ""
         _check_sight(report, device, holder, options.seconds, label)
     report.check("bundle", lambda: doctor.check_bundle(config))
-    report.check("broker", lambda: doctor.check_broker(config.mqtt, [d.name for d in devices]))
+    names = [device.name for device in devices]
+    report.check("broker", lambda: doctor.check_broker(config.mqtt, names))
     report.check("clock", doctor.check_clock)
     report.check("disk", lambda: doctor.check_disk(devices[0].state_folder))
     report.check("throttling", doctor.check_throttling)

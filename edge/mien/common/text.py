@@ -13,6 +13,11 @@ def _printable_character(character: str) -> str:
     return character if character.isprintable() else character.encode("unicode_escape").decode()
 
 
+def storable(text: str) -> str:
+    """What was typed or read as a file's name may hold bytes that are no text. Each becomes ?."""
+    return text.encode(errors="replace").decode()
+
+
 def to_json(payload: Mapping[str, object]) -> str:
     """One line. NaN is refused, since JSON has no such number."""
     return json.dumps(payload, allow_nan=False)

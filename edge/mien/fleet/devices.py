@@ -24,8 +24,9 @@ class News(NamedTuple):
 
 @dataclass(eq=False)
 class Device:
-    """`complaint` is about its last malformed message. `counts` has starts, ends and those.
+    """`complaint` is about its last malformed message.
 
+    `counts` has how many of "start", "end" and "malformed" were heard.
     `online` is None until the present connection to the broker has told of it.
     """
 

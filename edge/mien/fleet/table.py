@@ -86,8 +86,12 @@ def _urgency(device: Device) -> _Urgency:
 
 def _state(device: Device) -> str:
     summary = device.summary
-    if not (device.online and summary):
-        return {True: "online", False: "offline", None: UNHEARD}[device.online]
+    if device.online is None:
+        return UNHEARD
+    if not device.online:
+        return "offline"
+    if summary is None:
+        return "online"
     if summary.mode != "running":
         return summary.mode.replace("_", " ")
     if summary.status:

@@ -85,7 +85,7 @@ class History:
             ]
 
     def save(self) -> None:
-        """The minute that is not over yet waits."""
+        """All but the minute that is not over yet."""
         with self._lock:
             if self._save(self._minutes):
                 self._minutes = []

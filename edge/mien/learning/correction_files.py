@@ -1,4 +1,4 @@
-"""The folder of alerts' stretches. docs/corrections.md has the format.
+"""The folder with each alert's raised windows. docs/corrections.md has the format.
 
 The verdict is in a file's name, so marking is a rename, which needs no room on the disk.
 """

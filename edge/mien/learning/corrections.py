@@ -19,7 +19,7 @@ from mien.learning.origin import Origin
 log = logging.getLogger(__name__)
 
 
-class Listed(NamedTuple):
+class ListedMark(NamedTuple):
     """`time` and `reason` are the alert's, or None if its file is damaged.
 
     One that `is_carried_over` comes from other networks, and goes by the face's states alone.
@@ -34,7 +34,7 @@ class Listed(NamedTuple):
 
 
 class _Marked(NamedTuple):
-    listed: Listed
+    listed: ListedMark
     correction: Correction | None
 
 
@@ -57,7 +57,7 @@ class Corrections:
         self._kept = KeptAlerts(state_folder, keep_days)
         self._growing: dict[str, _GrowingAlert] = {}
         self._marked: dict[str, _Marked] = {}
-        self._listed: list[Listed] = []
+        self._listed: list[ListedMark] = []
         self._take_up(self._kept.ids)
         self._warn_of_misfits()
 
@@ -65,7 +65,7 @@ class Corrections:
     def fault(self) -> str | None:
         return self._kept.fault
 
-    def listed(self) -> list[Listed]:
+    def listed(self) -> list[ListedMark]:
         """The newest alert first."""
         return self._listed
 
@@ -152,9 +152,9 @@ class Corrections:
             alert = self._kept.read(alert_id)
         except MienError as error:
             log.warning("%s; it is left out", error)
-            return _Marked(Listed(alert_id, verdict, None, None, is_used=False), None)
+            return _Marked(ListedMark(alert_id, verdict, None, None, is_used=False), None)
         correction = self._correction_of(alert, verdict)
-        listed = Listed(
+        listed = ListedMark(
             alert_id,
             verdict,
             alert.time,

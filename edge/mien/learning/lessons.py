@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from mien.common.arrays import Floats, Pixels
 from mien.common.clock import utc_now
 from mien.common.errors import MienError
 from mien.common.limits import MAX_EXAMPLES
+from mien.common.text import storable
 from mien.learning.folder import Lesson, LessonFolder
 from mien.learning.migration import Migration, migrations_to
 from mien.learning.probes import SAME_NETWORKS_COSINE, likeness, probes_of
@@ -35,6 +37,14 @@ class Faces:
     source: str
     features: Floats
     crops: Sequence[Pixels] = ()
+
+
+class _EarlierLesson(NamedTuple):
+    """`stays` says of each of its faces whether it is left where it is."""
+
+    id: str
+    lesson: Lesson
+    stays: list[bool]
 
 
 def default_folder() -> Path:
@@ -119,19 +129,23 @@ class Lessons(LessonFolder):
         """
         lessons = [self._lesson_of(label, group) for group in groups]
         new = {lesson.identify(): lesson for lesson in lessons}
-        taught = {tuple(face) for lesson in lessons for face in lesson.features}
-        old = {id: lesson for id, lesson in self.readable() if id not in new}
-        staying = {id: [tuple(face) not in taught for face in old[id].features] for id in old}
+        new_faces = {tuple(face) for lesson in lessons for face in lesson.features}
+        earlier = [
+            _EarlierLesson(id, lesson, [tuple(face) not in new_faces for face in lesson.features])
+            for id, lesson in self.readable()
+            if id not in new
+        ]
 
-        count = sum(len(lesson.features) for lesson in new.values())
-        count += sum(sum(stays) for stays in staying.values())
-        if count > MAX_EXAMPLES:
+        new_count = sum(len(lesson.features) for lesson in new.values())
+        staying_count = sum(sum(lesson.stays) for lesson in earlier)
+        if new_count + staying_count > MAX_EXAMPLES:
             raise MienError(f"that makes more than {MAX_EXAMPLES} examples; remove some first")
 
-        ids = [self.write(one, group.crops) for one, group in zip(lessons, groups, strict=True)]
-        for id, stays in staying.items():
+        pairs = zip(lessons, groups, strict=True)
+        ids = [self.write(lesson, group.crops) for lesson, group in pairs]
+        for id, lesson, stays in earlier:
             if not all(stays):
-                self._keep_only(id, old[id], stays)
+                self._keep_only(id, lesson, stays)
         return ids
 
     def remove(self, id: str) -> None:
@@ -142,8 +156,7 @@ class Lessons(LessonFolder):
     def _lesson_of(self, label: str, faces: Faces) -> Lesson:
         return Lesson(
             label=self.label_named(label),
-            # A file's name may hold bytes that are no text, which JSON cannot store.
-            source=faces.source.encode(errors="replace").decode(),
+            source=storable(faces.source),
             time=utc_now(),
             probes=[rounded(row) for row in self._probes],
             features=[rounded(row) for row in faces.features],

@@ -17,6 +17,7 @@ from mien.common.clock import utc_now
 from mien.common.errors import MienError
 from mien.common.files import make_private_folder, sync_folder
 from mien.common.limits import MAX_RESTING_FACES
+from mien.common.text import storable
 from mien.learning.origin import Origin
 from mien.learning.stored import Stored, read_stored, rounded, write_stored
 
@@ -40,13 +41,18 @@ class StoredFace(Stored):
         return hashlib.sha256(content.encode()).hexdigest()[:_ID_LENGTH]
 
 
-class Listed(NamedTuple):
+class ListedFace(NamedTuple):
     """`name` and `time` are None if its file is damaged."""
 
     id: str
     name: str | None
     time: str | None
     is_used: bool
+
+    def is_called(self, name_or_id: str) -> bool:
+        wanted = spelling(name_or_id)
+        has_the_name = self.name is not None and spelling(self.name) == wanted
+        return has_the_name or self.id == wanted
 
 
 class RestingFolder:
@@ -57,14 +63,13 @@ class RestingFolder:
         self._bundle = bundle
         self._read: dict[str, StoredFace | None] = {}
 
-    def listed(self) -> list[Listed]:
+    def listed(self) -> list[ListedFace]:
         """The newest first."""
         rows = [self._row(id, face) for id, face in self._stored().items()]
         return sorted(rows, key=lambda row: row.time or "", reverse=True)
 
     def ids_called(self, name_or_id: str) -> list[str]:
-        wanted = spelling(name_or_id)
-        return [row.id for row in self.listed() if wanted in (row.id, spelling(row.name or row.id))]
+        return [row.id for row in self.listed() if row.is_called(name_or_id)]
 
     def faces(self) -> dict[str, RestingFace]:
         """Those that this bundle can use, by their ids."""
@@ -120,10 +125,10 @@ class RestingFolder:
             return None
         return face
 
-    def _row(self, id: str, face: StoredFace | None) -> Listed:
+    def _row(self, id: str, face: StoredFace | None) -> ListedFace:
         if face is None:
-            return Listed(id, None, None, is_used=False)
-        return Listed(id, face.name, face.time, self._fits(face))
+            return ListedFace(id, None, None, is_used=False)
+        return ListedFace(id, face.name, face.time, self._fits(face))
 
     def _fits(self, face: StoredFace) -> bool:
         return face.origin == self._origin
@@ -137,7 +142,8 @@ class RestingFolder:
 
 
 def checked_name(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", name).encode(errors="replace").decode().split())
+    words = storable(unicodedata.normalize("NFC", name)).split()
+    name = " ".join(words)
     if not 1 <= len(name) <= MAX_NAME_LENGTH:
         raise MienError(f"name: want 1 to {MAX_NAME_LENGTH} characters, to tell whose face it is")
     return name

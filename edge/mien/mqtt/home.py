@@ -129,14 +129,17 @@ class RoomWatch:
 
         before = self._room
         self._room = replace(before, anxiety=anxiety, presence=presence, paused=mode == "paused")
-        has_muting_begun = is_muted and before.status != "muted"
-        has_score_risen = self._levels.was_elevated and before.status == "calm"
-        has_changed = self._room != before or has_muting_begun or has_score_risen
-        if has_changed or now_s - self._levels_updated_at_s >= LEVELS_EVERY_S:
+        if self._are_levels_due(before, now_s, is_muted=is_muted):
             self._update_levels(now_s, is_muted=is_muted)
         if anxiety is None and highest_score(people) is None:  # an old score would look like calm
             self._room = replace(self._room, score=None)
         return self._room
+
+    def _are_levels_due(self, before: Room, now_s: float, *, is_muted: bool) -> bool:
+        has_muting_begun = is_muted and before.status != "muted"
+        has_score_risen = self._levels.was_elevated and before.status == "calm"
+        has_changed = self._room != before or has_muting_begun or has_score_risen
+        return has_changed or now_s - self._levels_updated_at_s >= LEVELS_EVERY_S
 
     def _anxiety(
         self, presence: bool | None, doubt: Doubt | None, now_s: float, *, alerting: bool

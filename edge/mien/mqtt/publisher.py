@@ -192,16 +192,21 @@ class Publisher:
             client.publish(topic(self.device, name), text, retain=retain)
 
     def _on_message(self, client: Client, _user: object, message: MQTTMessage) -> None:
+        payload = bytes(message.payload)
         if message.topic == topic(self.device, "cmd"):
-            self.inbox.hear_command(bytes(message.payload), self._reply, retained=message.retain)
+            self.inbox.hear_command(payload, self._reply, retained=message.retain)
         elif message.topic == topic(self.device, "health"):
-            self.inbox.hear_health(bytes(message.payload), retained=message.retain)
-        elif message.topic == discovery_topic(self.device):
-            if message.retain:
-                self._withdraw_entities(client, bytes(message.payload))
-        elif message.topic == topic(self.device, "home"):
-            if message.retain:
-                self._withdraw_device(client)
-        elif message.payload == OFFLINE and not message.retain:
+            self.inbox.hear_health(payload, retained=message.retain)
+        elif message.retain:
+            self._clear_what_an_earlier_run_left(client, message.topic, payload)
+        elif message.topic == topic(self.device, "status") and payload == OFFLINE:
             # The late will of a broken connection, or a namesake that left.
             self._is_announced = False
+
+    def _clear_what_an_earlier_run_left(
+        self, client: Client, full_topic: str, payload: bytes
+    ) -> None:
+        if full_topic == discovery_topic(self.device):
+            self._withdraw_entities(client, payload)
+        elif full_topic == topic(self.device, "home"):
+            self._withdraw_device(client)

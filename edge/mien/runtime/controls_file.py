@@ -17,7 +17,7 @@ FILE_NAME = "controls.json"
 
 
 class Adjustable(Analysis):
-    """The keys of the config among which are those that a command can change."""
+    """`[analysis]` and the quiet hours, which hold every key that a command can change."""
 
     quiet_hours: QuietHours = None
 

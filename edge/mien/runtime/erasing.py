@@ -18,7 +18,9 @@ def erase_unused_folder(folder: Path) -> int:
     """The caller holds its lock. Returns how many events stay, since a subscriber is owed them."""
     Database(folder).erase()
     CorrectionFolder(folder).erase()
-    return sum(_erase_unused_outboxes(folder, for_broker=kind) for kind in (True, False))
+    owed_to_broker = _erase_unused_outboxes(folder, for_broker=True)
+    not_printed = _erase_unused_outboxes(folder, for_broker=False)
+    return owed_to_broker + not_printed
 
 
 def _erase_unused_outboxes(folder: Path, *, for_broker: bool) -> int:

@@ -87,14 +87,14 @@ class _DeviceThread(threading.Thread):
     def run(self) -> None:
         self._run_once()
         while self.fault and not (self._device.is_file or self._is_leaving.is_set()):
-            self.vouch()
+            self.report_as_down()
             if not self._is_leaving.wait(self._outage.failed(self.fault)):
                 self._run_once()
         if self.fault:
             log.error("%s: %s", self.name, self.fault)
 
-    def vouch(self) -> None:
-        """For a device with no loop now, which must not pass for one that stands still."""
+    def report_as_down(self) -> None:
+        """Report for a device that has failed or ended, or the watchdog would restart them all."""
         camera = f"has failed ({self.fault})" if self.fault else "has ended"
         self._shared.supervisor.report(self.name, Condition(camera, BROKER_WORKS))
 
@@ -121,7 +121,7 @@ def _run_side_by_side(threads: Sequence[_DeviceThread], stop: threading.Event) -
                 thread.interrupt()
         for thread in threads:
             if thread not in alive:
-                thread.vouch()
+                thread.report_as_down()
         alive[0].join(LOOK_EVERY_S)
     if failed := [thread.name for thread in threads if thread.fault]:
         raise MienError(f"{', '.join(failed)} failed, as told above")

@@ -37,7 +37,9 @@ def _may_lack_am_or_pm(typed: list[str], start: str, end: str) -> bool:
     if any(has_half):
         return not all(has_half)
     is_in_full = all(map(_IN_FULL.fullmatch, typed))
-    return end < start < "13:00" and not is_in_full
+    passes_midnight = end < start
+    may_start_after_noon = start < "13:00"
+    return passes_midnight and may_start_after_noon and not is_in_full
 
 
 def _time_of_day(text: str) -> str:

@@ -4,13 +4,16 @@ import re
 import time
 from typing import NamedTuple
 
-from mien.common.clock import DAY_S, utc_stamp, wall_s
+from mien.common.clock import DAY_S, MINUTE_S, utc_stamp, wall_s
 from mien.common.errors import MienError
 
 LONGEST_SNOOZE_S = 7 * DAY_S
-_LENGTH = re.compile(
-    r"(?P<number>\d+(?:[.,]\d+)?) ?(?:m|mins?|minutes?|(?P<hours>h|hours?)|(?P<days>d|days?))?"
-)
+_SECONDS_IN_UNIT = {
+    **dict.fromkeys(["", "m", "min", "mins", "minute", "minutes"], MINUTE_S),
+    **dict.fromkeys(["h", "hour", "hours"], 60 * MINUTE_S),
+    **dict.fromkeys(["d", "day", "days"], DAY_S),
+}
+_LENGTH = re.compile(r"(?P<number>\d+(?:[.,]\d+)?) ?(?P<unit>[a-z]*)")
 
 
 def parse_snooze_s(text: str) -> float:
@@ -18,13 +21,10 @@ def parse_snooze_s(text: str) -> float:
     if text.lower() == "off":
         return 0.0
     found = _LENGTH.fullmatch(text.lower())
-    if not found:
+    if not found or found["unit"] not in _SECONDS_IN_UNIT:
         raise MienError("snooze: want minutes, a length such as 2 hours, or off")
-    length_s = 60 * float(found["number"].replace(",", "."))
-    if found["hours"]:
-        length_s *= 60
-    if found["days"]:
-        length_s *= 24 * 60
+    number = float(found["number"].replace(",", "."))
+    length_s = number * _SECONDS_IN_UNIT[found["unit"]]
     if length_s > LONGEST_SNOOZE_S:
         raise MienError("snooze: want 7 days at most; to stop for longer, send pause")
     return length_s

@@ -28,9 +28,10 @@ class Stored(NamedTuple):
 def open_stored(
     folder: Path, config: Config, pipeline: Pipeline, history_folder: Path | None = None
 ) -> Stored:
-    """With a `history_folder`, nothing that is seen stays in `folder`, unless it is marked."""
+    """A file's run gives a temporary `history_folder`. Only marked alerts then reach `folder`."""
     history = _open_history(history_folder or folder, config)
-    keep_days = history.keep_days if history and not history_folder else 0
+    is_history_lasting = history_folder is None
+    keep_days = history.keep_days if history and is_history_lasting else 0
     return Stored(
         folder=folder,
         outboxes=Outboxes.of(folder, for_broker=bool(config.mqtt.broker)),

@@ -64,7 +64,7 @@ class BaselineOption:
 
 
 @dataclass(frozen=True, eq=False)
-class RestingFace:
+class MeasuredBaseline:
     """The mean `sample` of the face that was at `place` at `times_s`."""
 
     sample: Floats
@@ -101,7 +101,7 @@ def parse_baseline(text: str) -> BaselineOption:
     return BaselineOption(file=file)
 
 
-def measure_baseline(pipeline: Pipeline, baseline: Baseline) -> RestingFace:
+def measure_baseline(pipeline: Pipeline, baseline: Baseline) -> MeasuredBaseline:
     faces = RestingFaces()
     merges = Merges()
     ticks = []
@@ -128,7 +128,7 @@ def measure_baseline(pipeline: Pipeline, baseline: Baseline) -> RestingFace:
         )
     (chosen,) = choice.tracks()
     times_s = frozenset(times_by_track[chosen])
-    return RestingFace(faces.mean(tracks), choice.place_of(chosen), times_s)
+    return MeasuredBaseline(faces.mean(tracks), choice.place_of(chosen), times_s)
 
 
 def _observe(pipeline: Pipeline, baseline: Baseline) -> Iterator[ObservedFrame]:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mien.analysis.expression.labels import spelling
 from mien.common.errors import MienError
@@ -17,7 +18,6 @@ from mien.study.spans import TableSpan, naming_the_row, parse_ends, parse_face, 
 from mien.study.take import Take
 
 COLUMNS = ("recording", "participant", "condition", "start", "end")
-_NAME_COLUMNS = COLUMNS.index("start")
 _OPTIONAL_COLUMNS = ("baseline", "face")
 _BASELINE_CONDITION = "baseline"
 _YES = {"yes", "y", "x", "true", "1"}
@@ -46,6 +46,24 @@ class Design:
         self.takes = {span: _take_of(span, self.baselines[span], settings) for span in spans}
 
 
+class _Cells(NamedTuple):
+    """A row, in the order of COLUMNS and then _OPTIONAL_COLUMNS."""
+
+    recording: str
+    participant: str
+    condition: str
+    start: str
+    end: str
+    baseline: str
+    face: str
+
+    def without_missing_values(self) -> "_Cells":
+        """R writes NA for an empty cell. The names are left alone, since NA may be somebody's."""
+        may_be_empty = ("start", "end", *_OPTIONAL_COLUMNS)
+        missing = [column for column in may_be_empty if getattr(self, column) == "NA"]
+        return self._replace(**dict.fromkeys(missing, ""))
+
+
 class _SpanReader:
     def __init__(self, table: Path, paths: Iterable[str], settings: Settings) -> None:
         self._table = table
@@ -56,40 +74,33 @@ class _SpanReader:
 
     def read(self) -> list[Span]:
         typed = read_typed_table(self._table, COLUMNS, _OPTIONAL_COLUMNS)
-        rows = [(line, _without_missing_values(cells)) for line, cells in typed]
+        rows = {line: _Cells(*cells).without_missing_values() for line, cells in typed}
         if not rows:
             raise MienError(f"{self._table}: has no row under its header")
-        has_marks = any(baseline for _, (*_, baseline, _) in rows)
+        has_marks = any(cells.baseline for cells in rows.values())
         spans = []
-        for line, cells in rows:
+        for line, cells in rows.items():
             with naming_the_row(self._table, line):
                 spans.append(self._span(line, cells, has_marks=has_marks))
         return spans
 
-    def _span(self, line: int, cells: list[str], *, has_marks: bool) -> Span:
+    def _span(self, line: int, cells: _Cells, *, has_marks: bool) -> Span:
         """Where no row is marked as a baseline, a condition of that name is one."""
-        recording, participant, condition, start, end, baseline, face = cells
-        path = self._recordings.named(recording)
-        start_s, end_s = parse_ends(start, end)
-        is_called_baseline = _key(condition) == _BASELINE_CONDITION
+        path = self._recordings.named(cells.recording)
+        start_s, end_s = parse_ends(cells.start, cells.end)
+        is_called_baseline = _key(cells.condition) == _BASELINE_CONDITION
         return Span(
             table=self._table,
             line=line,
             video=Path(path),
             start_s=start_s,
             end_s=end_s,
-            person=_as_first_spelt(participant, self._participants, "participant"),
-            face=parse_face(face) or self._face,
+            person=_as_first_spelt(cells.participant, self._participants, "participant"),
+            face=parse_face(cells.face) or self._face,
             path=path,
-            condition=_as_first_spelt(condition, self._conditions, "condition"),
-            is_baseline=_is_marked(baseline) if has_marks else is_called_baseline,
+            condition=_as_first_spelt(cells.condition, self._conditions, "condition"),
+            is_baseline=_is_marked(cells.baseline) if has_marks else is_called_baseline,
         )
-
-
-def _without_missing_values(cells: list[str]) -> list[str]:
-    """R writes NA for an empty cell. The names are left alone, since NA may be somebody's."""
-    names, others = cells[:_NAME_COLUMNS], cells[_NAME_COLUMNS:]
-    return names + ["" if cell == "NA" else cell for cell in others]
 
 
 class _Recordings:
@@ -125,7 +136,10 @@ def _ends_with(whole: list[str], end: list[str]) -> bool:
 
 def _visible(text: str) -> str:
     """With single spaces, whatever was pasted."""
-    return " ".join(INVISIBLE.sub("", " ".join(text.split())).split())
+    # First, since a no-break space parts two words, and must not simply be dropped.
+    with_plain_spaces = " ".join(text.split())
+    words = INVISIBLE.sub("", with_plain_spaces).split()
+    return " ".join(words)
 
 
 def _key(text: str) -> str:
@@ -165,7 +179,8 @@ def _refuse_mixed_faces(spans: list[Span]) -> None:
 
 def _baselines_by_participant(spans: list[Span], settings: Settings) -> dict[str, list[Span]]:
     baselines = defaultdict(list)
-    for span in filter(lambda span: span.is_baseline, spans):
+    marked = [span for span in spans if span.is_baseline]
+    for span in marked:
         if settings.baseline or settings.cropped:
             raise MienError(f"{span.row}: is a baseline; so leave out --baseline and --cropped")
         baselines[span.person].append(span)

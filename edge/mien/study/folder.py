@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 _Model = TypeVar("_Model", bound=AnyRecord)
 
 
-class Result(NamedTuple):
+class StoredResult(NamedTuple):
+    """One recording's folder, and the record in it."""
+
     folder: Path
     record: Record
 
@@ -75,7 +77,7 @@ class StudyFolder:
                 to_do.append(replace(take, folder=name))
         return to_do, len(done)
 
-    def sort_results(self) -> Iterator[Result]:
+    def sort_results(self) -> Iterator[StoredResult]:
         """Move what is outdated aside, and what holds again back. Gives the latter by source."""
         shutil.rmtree(self.root / DRAFTS, ignore_errors=True)
         in_order = []
@@ -107,7 +109,7 @@ class StudyFolder:
         with lock:
             yield
 
-    def _results(self) -> Iterator[Result]:
+    def _results(self) -> Iterator[StoredResult]:
         return _results_in(self._entries())
 
     def _stored_settings(self) -> Iterator[dict[str, JsonValue]]:
@@ -154,7 +156,7 @@ class StudyFolder:
         read = [file.quoted_path for file in record.files]
         return needed == read and take.baseline_text == record.baseline
 
-    def _is_done(self, take: Take, result: Result, *, with_video: bool) -> bool:
+    def _is_done(self, take: Take, result: StoredResult, *, with_video: bool) -> bool:
         folder, record = result
         needed = {names.FRAME_LINES, self._settings.frame_table_name, names.SUMMARY}
         if record.totals.duration_s:
@@ -205,11 +207,11 @@ def _entries_of(parent: Path) -> list[Path]:
     return sorted(parent.iterdir()) if parent.is_dir() else []
 
 
-def _results_in(folders: Iterable[Path]) -> Iterator[Result]:
+def _results_in(folders: Iterable[Path]) -> Iterator[StoredResult]:
     """Each of them that has a record."""
     for folder in folders:
         if record := read_record(folder):
-            yield Result(folder, record)
+            yield StoredResult(folder, record)
 
 
 def _move_into(parent: Path, folder: Path) -> None:

@@ -16,7 +16,7 @@ from mien.capture.frame import Frame
 from mien.capture.source import is_address
 from mien.common.arrays import Floats
 from mien.common.errors import MienError
-from mien.study.baseline import RestingFace, measure_baseline
+from mien.study.baseline import MeasuredBaseline, measure_baseline
 from mien.study.doubles import Doubles
 from mien.study.merges import Merges
 from mien.study.settings import Settings
@@ -70,7 +70,7 @@ class Recording:
         self.take = take
         self.path = take.path
         self.is_photo = False
-        self.resting_face: RestingFace | None = None
+        self.baseline: MeasuredBaseline | None = None
         self.merges = Merges()
         self.events: list[Event] = []
         self.warnings: list[str] = []
@@ -100,12 +100,12 @@ class Recording:
     def _begin(self) -> None:
         if self.take.baseline:
             try:
-                self.resting_face = measure_baseline(self._pipeline, self.take.baseline)
+                self.baseline = measure_baseline(self._pipeline, self.take.baseline)
             except MienError as error:
                 raise MienError(f"{self.path}: for its baseline, {error}") from error
         self._pipeline.close()
-        if self.resting_face:
-            self._pipeline.judge.resting = self.resting_face.sample
+        if self.baseline:
+            self._pipeline.judge.resting = self.baseline.sample
 
     def _is_wanted(self, t: float) -> bool:
         """Every tick is analysed, listed or not: alerts need them, and so do the totals."""

@@ -125,8 +125,8 @@ def replaying(recording: Recording) -> Iterator[Replay]:
     take = recording.take
     with tempfile.SpooledTemporaryFile(_KEPT_IN_MEMORY_BYTES) as spool:
         replay = Replay(recording, spool)
-        resting_face = None if take.has_baseline_elsewhere else recording.resting_face
-        if resting_face and not resting_face.is_of(replay.lines()):
+        baseline = None if take.has_baseline_elsewhere else recording.baseline
+        if baseline and not baseline.is_of(replay.lines()):
             raise replay.fault or MienError(
                 f"{take.path}: the baseline {take.baseline} does not show the person whom"
                 f" --face {take.side} chooses; name a span in which they are in view"

@@ -15,7 +15,7 @@ from PIL import Image
 from mien.analysis.choice import Place
 from mien.common.errors import MienError
 from mien.mqtt.schemas import schemas
-from mien.study.baseline import RestingFace, parse_baseline
+from mien.study.baseline import MeasuredBaseline, parse_baseline
 from mien.study.jobs import Notice
 from studies import study, table, two_seats
 from support import ROOT, SAMPLE_FEAR_S, json_lines, mien
@@ -316,7 +316,7 @@ def test_whoever_had_the_seat_for_most_of_the_span_is_not_the_baseline():
     box = [100, 100, 80, 80]
     seat = Place()
     seat.add(box)
-    baseline = RestingFace(np.zeros(1), seat, frozenset(range(8)))
+    baseline = MeasuredBaseline(np.zeros(1), seat, frozenset(range(8)))
 
     def lines_of_someone_who_comes_at(arrival_s):
         return [{"t": t, "faces": [{"box": box}]} for t in range(arrival_s, 60)]

@@ -107,7 +107,7 @@ class Hold:
         return _Timer(self._rule.for_s, within_s=(1 + BREAKS_SHARE) * self._rule.for_s)
 
     def _ending_timer(self) -> _Timer:
-        """A rule ends when it has lately failed for as long as it has held."""
+        """A rule ends once it has failed for half of the last few seconds."""
         breaks_s = BREAKS_SHARE * self._rule.for_s
         ending_s = min(max(breaks_s, SHORTEST_ENDING_S), LONGEST_ENDING_S)
         return _Timer(ending_s, within_s=2 * ending_s)

@@ -99,7 +99,7 @@ def refuse_to_strand(folder: Path, old_bundle: Path, new_bundle: Path) -> None:
     """Raises MienError if a lesson fits the old bundle, and not the new one."""
     lost = set(Lessons(folder, read_bundle(new_bundle)).stranded())
     if lost:
-        with suppress(MienError):  # a bundle that this mien cannot read excuses none
+        with suppress(MienError):  # if the old bundle cannot be read, all of them count
             lost -= set(Lessons(folder, read_bundle(old_bundle)).stranded())
     if lost:
         raise MienError(
@@ -109,7 +109,7 @@ def refuse_to_strand(folder: Path, old_bundle: Path, new_bundle: Path) -> None:
 
 
 def warn_of_unused_resting_faces(folder: Path, bundle: Path) -> None:
-    """No map carries them over, so they would stop every update if they were refused."""
+    """Only a warning: they never outlast new networks, so a refusal would stop every update."""
     rows = Lessons(folder, read_bundle(bundle)).resting.listed()
     if names := sorted({row.name for row in rows if row.name and not row.is_used}):
         log.warning(

@@ -9,6 +9,7 @@ import numpy as np
 from mien.common.arrays import Bools, Floats, Ints
 from mien.common.clock import MINUTE_S
 from mien.study.measures.findings import Findings
+from mien.study.measures.head import Turns
 from mien.study.measures.series import CODES, NO_INDEX, Rows
 from mien.study.measures.signs import BLINK, SIGNS
 from mien.study.record import DIGITS, PersonTotals, Totals
@@ -69,7 +70,8 @@ def sums_of(findings: Findings, labels: tuple[str, ...], window: Window = WHOLE)
     series = findings.series
     faces = series.faces
     frame_s = window.overlap_s(series.t, series.t + series.length_s)
-    face_s = frame_s[faces["frame"]] + _INSTANT_S * window.holds(series.t)[faces["frame"]]
+    frame_weights_s = frame_s + _INSTANT_S * window.holds(series.t)
+    face_s = frame_weights_s[faces["frame"]]
 
     def frames_with(chosen: Rows) -> Bools:
         return np.bincount(chosen["frame"], minlength=len(frame_s)) > 0
@@ -82,8 +84,6 @@ def sums_of(findings: Findings, labels: tuple[str, ...], window: Window = WHOLE)
     alert_ends_s = np.array([episode.end_s for episode in findings.episodes])
     shown = findings.signs.shown
     started = shown[window.holds(shown["start_s"])]
-    turns = findings.turns
-    is_in_window = window.holds(turns.start_s)
     return Sums(
         duration_s=float(frame_s.sum()),
         gap_s=float(window.overlap_s(*series.gaps_s).sum()),
@@ -100,8 +100,14 @@ def sums_of(findings: Findings, labels: tuple[str, ...], window: Window = WHOLE)
         sign_lengths_s=_seconds_by_sign(started, WHOLE),
         sign_shown_s=_seconds_by_sign(shown, window),
         sign_watched_s=_seconds_by_sign(findings.signs.watched, window),
-        head=np.array([turns.size_deg[is_in_window].sum(), turns.length_s[is_in_window].sum()]),
+        head=_turned(findings.turns, window),
     )
+
+
+def _turned(turns: Turns, window: Window) -> Floats:
+    """The degrees, and the seconds over which they were measured."""
+    is_in_window = window.holds(turns.start_s)
+    return np.array([turns.size_deg[is_in_window].sum(), turns.length_s[is_in_window].sum()])
 
 
 def totals_of(sums: Sums, labels: tuple[str, ...]) -> Totals:

@@ -11,7 +11,7 @@ from mien.common.errors import MienError
 from mien.common.times import clock_text
 from mien.study import names
 from mien.study.design import Design, Span
-from mien.study.folder import Result, StudyFolder, read_record
+from mien.study.folder import StoredResult, StudyFolder, read_record
 from mien.study.measures.findings import Findings
 from mien.study.measures.totals import Sums, Window, pooled, sums_of, totals_of
 from mien.study.measures.usability import Usability
@@ -191,7 +191,7 @@ class _ConditionReader:
         findings = Findings.load(folder / names.FINDINGS, record.episodes)
         return findings.of_track(record.track or _NOBODY)
 
-    def _read_result(self, take: Take) -> Result:
+    def _read_result(self, take: Take) -> StoredResult:
         folder = self._study.folder_of(take)
         record = read_record(folder) if folder else None
         if folder is None or record is None:
@@ -200,4 +200,4 @@ class _ConditionReader:
             )
         if not record.totals.duration_s:
             raise MienError(f"{take.source}: a photo has no spans")
-        return Result(folder, record)
+        return StoredResult(folder, record)

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mien.analysis.face.eyes import INPUT_PX, MARGIN
-from mien_export.assets.eye_model.teacher import PATCH_PX, TEACHER_MARGIN, Lessons
+from mien_export.assets.eye_model.teacher import PATCH_PX, TEACHER_MARGIN, LabelledEyes
 from mien_export.assets.layers import convolution
 
 BATCH_SIZE = 128
@@ -83,18 +83,18 @@ def _spoilt(views: Tensor) -> Tensor:
     return views + noise * torch.randn_like(views)
 
 
-def train_network(lessons: Lessons, weights: Tensor, steps: int) -> EyeNetwork:
+def train_network(eyes: LabelledEyes, weights: Tensor, steps: int) -> EyeNetwork:
     """Each eye is drawn as often as its weight says."""
     torch.manual_seed(0)
     network = EyeNetwork()
     network.to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, steps, pct_start=0.05)
-    patches = torch.from_numpy(lessons.grey).reshape(-1, 1, PATCH_PX, PATCH_PX)
+    patches = torch.from_numpy(eyes.grey).reshape(-1, 1, PATCH_PX, PATCH_PX)
     scales = torch.tensor(ANSWER_SCALES)
     drawn = torch.multinomial(weights, steps * BATCH_SIZE, replacement=True)
     for rows in torch.split(drawn, BATCH_SIZE):
-        views, answers = _moved(patches[rows].float(), torch.from_numpy(lessons.answers)[rows])
+        views, answers = _moved(patches[rows].float(), torch.from_numpy(eyes.answers)[rows])
         guesses = network(_spoilt(views)[:, 0])
         loss = functional.smooth_l1_loss(guesses / scales, answers / scales, beta=0.2)
         optimizer.zero_grad()

@@ -24,7 +24,7 @@ _UPPER_LID = slice(11, 14)
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class LabelledEyes:
     """`grey` is (eyes, PATCH_PX, PATCH_PX). `answers` is (eyes, 3), in widths of the eye."""
 
     grey: Pixels
@@ -48,8 +48,8 @@ class Teacher:
         return grey, np.array([opening, outward, up]) * (TEACHER_MARGIN / PATCH_PX)
 
 
-def lessons_from(faces: Iterable[tuple[Pixels, Mesh]]) -> Lessons:
+def label_eyes(faces: Iterable[tuple[Pixels, Mesh]]) -> LabelledEyes:
     teach = Teacher()
     taught = [teach(frame, eye) for frame, mesh in faces for eye in eye_regions(mesh)]
     patches, answers = zip(*taught, strict=True)
-    return Lessons(np.array(patches), np.array(answers, np.float32))
+    return LabelledEyes(np.array(patches), np.array(answers, np.float32))
