@@ -1,6 +1,6 @@
 """Follows a face from a tick through the frames before the next one. No alert depends on these."""
 
-from mien.analysis.face.locate import FaceLocator
+from mien.analysis.face.locate import FaceLocator, Scene
 from mien.analysis.face.mesh import Mesh, has_settled
 from mien.common.arrays import Pixels
 
@@ -21,7 +21,7 @@ class FaceBetweenTicks:
         if self._mesh.is_doubtful:  # which takes the detector to follow, so it waits for a tick
             return self._mesh
         mesh = self._locator.fit_mesh(frame, self._framing)
-        mesh = mesh or self._locator.recover(frame, self._mesh.region)
+        mesh = mesh or self._locator.recover(Scene(frame), self._mesh.region)
         if mesh is None:
             return None
         self._mesh = mesh

@@ -1,12 +1,15 @@
 """Decides whether a face is really there, and which way up, by asking both face models.
 
 The mesh model fits a face upside down, or a pattern, with a little confidence, and a face in
-profile or behind a mask with none. The detector, given a close-up, makes other mistakes.
+profile or behind a mask with none. The detector, given a close-up, makes other mistakes. The gap
+between two heads can fool both, so what the detector sees of one face is no evidence for another.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import NamedTuple
 
 from mien.analysis.face.detect import MIN_LOGIT, Detection, Detector
 from mien.analysis.face.mesh import Mesh, MeshFitter
@@ -33,6 +36,13 @@ ENOUGH_EVIDENCE = -0.25
 AMPLE_EVIDENCE = 0.15
 
 
+class Scene(NamedTuple):
+    """A frame, and the faces that are known in it, besides the one in question."""
+
+    frame: Pixels
+    others: Sequence[Region] = ()
+
+
 class FaceLocator:
     """With `doubtful`, it also gives meshes of faces that are there, but whose points are wrong."""
 
@@ -41,36 +51,38 @@ class FaceLocator:
         self.fit_mesh = MeshFitter(models)
         self._keeps_doubtful = doubtful
 
-    def acquire(self, frame: Pixels, detection: Detection, *, persist: bool) -> Mesh | None:
+    def acquire(self, scene: Scene, detection: Detection, *, persist: bool) -> Mesh | None:
         """The face that the detector proposes. With `persist`, a faint hint is followed up too."""
         near = detection.region
-        mesh = self._fit(frame, near)
-        if mesh and mesh.is_clear:
-            return mesh
+        as_detected = self._fit(scene.frame, near)
+        if as_detected and as_detected.is_clear:
+            return as_detected
         if detection.is_faint and not persist:
             return None
-        mesh = self._right_way_up(frame, near, mesh)
-        if mesh and not detection.is_faint:
+        mesh = self._right_way_up(scene.frame, near, as_detected)
+        # At some turn or other, the mesh also finds a face in the gap between two heads.
+        may_be_a_gap = bool(scene.others) and mesh is not as_detected
+        if mesh and not (detection.is_faint or may_be_a_gap):
             return mesh
-        mesh = self._verify(frame, near, mesh, ENOUGH_EVIDENCE if persist else AMPLE_EVIDENCE)
+        mesh = self._verify(scene, near, mesh, ENOUGH_EVIDENCE if persist else AMPLE_EVIDENCE)
         return mesh if mesh and (_is_upright(mesh) or _plausibility(mesh) >= 0) else None
 
-    def recover(self, frame: Pixels, near: Region) -> Mesh | None:
+    def recover(self, scene: Scene, near: Region) -> Mesh | None:
         """A face that the mesh alone has just lost."""
-        return self._verify(frame, near, None, ENOUGH_EVIDENCE)
+        return self._verify(scene, near, None, ENOUGH_EVIDENCE)
 
-    def check(self, frame: Pixels, mesh: Mesh, found_in: Region) -> Mesh | None:
+    def check(self, scene: Scene, mesh: Mesh, found_in: Region) -> Mesh | None:
         """A face that is being followed, if it is one, and turned over if it is clearly wrong.
 
         Some faces, such as masked ones, show better in the view that they were `found_in`.
         """
-        best = self._right_way_up(frame, mesh.region, mesh)
+        best = self._right_way_up(scene.frame, mesh.region, mesh)
         if best and best.is_clear:
             mesh = best
-        verified = self._verify(frame, mesh.region, mesh, ENOUGH_EVIDENCE)
+        verified = self._verify(scene, mesh.region, mesh, ENOUGH_EVIDENCE)
         if verified:
             return verified
-        detection = self._detection_at(mesh.region, frame, found_in)
+        detection = self._detection_at(mesh.region, scene, found_in)
         return mesh if detection and not detection.is_faint else None
 
     def _right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
@@ -82,10 +94,10 @@ class FaceLocator:
             mesh = _likeliest(mesh, self.fit_mesh(frame, turned))
         return mesh if mesh and _plausibility(mesh) >= 0 else None
 
-    def _verify(self, frame: Pixels, near: Region, mesh: Mesh | None, needed: float) -> Mesh | None:
+    def _verify(self, scene: Scene, near: Region, mesh: Mesh | None, needed: float) -> Mesh | None:
         """The `mesh`, or a better one, if the evidence for a face there is as much as `needed`."""
         around = (mesh.region if mesh else near).squared_up()
-        detection, mean_logit = self._look_closely(frame, around)
+        detection, mean_logit = self._look_closely(scene, around)
         if detection is None or _evidence(mean_logit, MOST_PRESENCE_COUNTED) < needed:
             return None
         if mesh and mesh.is_clear:
@@ -94,7 +106,7 @@ class FaceLocator:
         squared = replace(detection.region, angle_rad=around.angle_rad)
         for region in (detection.region, squared):
             if not (mesh and mesh.is_clear):
-                mesh = _likeliest(mesh, self._fit(frame, region))
+                mesh = _likeliest(mesh, self._fit(scene.frame, region))
         if mesh is None or mesh.region.mismatch(squared) > CLOSE_UP_MISMATCH:
             return None
         if _evidence(mean_logit, mesh.presence) < needed:
@@ -103,13 +115,13 @@ class FaceLocator:
             return mesh
         return replace(mesh, region=squared) if self._keeps_doubtful else None
 
-    def _look_closely(self, frame: Pixels, around: Region) -> tuple[Detection | None, float]:
+    def _look_closely(self, scene: Scene, around: Region) -> tuple[Detection | None, float]:
         """The surest detection in the close-ups, and their mean logit."""
         detections = []
         logits = []
         for sides, mirrored in CLOSE_UPS:
             close_up = replace(around, side=sides * around.side, mirrored=mirrored)
-            detection = self._detection_at(around, frame, close_up)
+            detection = self._detection_at(around, scene, close_up)
             detections.append(detection)
             logits.append(detection.logit if detection else MIN_LOGIT)
             if logits[-1] >= SURE_LOGIT or detections.count(None) >= MOST_EMPTY_CLOSE_UPS:
@@ -120,9 +132,10 @@ class FaceLocator:
     def _fit(self, frame: Pixels, near: Region) -> Mesh | None:
         return self.fit_mesh(frame, near, min_presence=LEAST_PRESENCE)
 
-    def _detection_at(self, around: Region, frame: Pixels, view: Region) -> Detection | None:
-        for detection in self.detect(frame, view):
-            if detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
+    def _detection_at(self, around: Region, scene: Scene, view: Region) -> Detection | None:
+        for detection in self.detect(scene.frame, view):
+            nearest = min([around, *scene.others], key=detection.region.mismatch)
+            if nearest is around and detection.region.mismatch(around) <= CLOSE_UP_MISMATCH:
                 return detection
         return None
 

@@ -87,6 +87,14 @@ class SearchPlan:
         """Where one face is turned, the camera may be, and then the next face will be too."""
         self._usual_turns = face.quarter_turns
 
+    def unsearched_at_usual_angle(self) -> list[SearchView]:
+        """An upright view shows some faces of a group that is turned, and these show the rest."""
+        return [
+            view
+            for view in self.whole_turned + self.tiles_turned
+            if view.region.quarter_turns == self._usual_turns and view.searched_at_s == -math.inf
+        ]
+
     def due(
         self, frame: Pixels, t: float, excluded: list[Zone], *, face_expected: bool
     ) -> list[SearchView]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from mien.analysis.face.between_ticks import FaceBetweenTicks
 from mien.analysis.face.detect import SAME_FACE_MISMATCH, Detection
-from mien.analysis.face.locate import FaceLocator
+from mien.analysis.face.locate import FaceLocator, Scene
 from mien.analysis.face.mesh import Mesh, face_size_px
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.face.search import SearchPlan, SearchView
@@ -166,6 +166,9 @@ class Tracker:
     def _visible_meshes(self) -> list[Mesh]:
         return [tracklet.mesh for tracklet in self._visible.values()]
 
+    def _scene(self, frame: Pixels) -> Scene:
+        return Scene(frame, [mesh.region for mesh in self._visible_meshes()])
+
     def _drop_expired(self, t: float) -> None:
         self._tracklets = {
             number: tracklet
@@ -174,21 +177,25 @@ class Tracker:
         }
 
     def _follow_all(self, frame: Pixels, t: float) -> None:
-        oldest_first = sorted(self._visible)  # the older one wins if two slide together
+        followed = self._visible
         self._visible = {}
-        for number in oldest_first:
-            mesh = self._follow(self._tracklets[number], frame, t)
+        for number in sorted(followed):  # the older one wins if two slide together
+            others = [followed[other].mesh.region for other in followed if other != number]
+            mesh = self._follow(followed[number], Scene(frame, others), t)
             if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
                 self._mark_visible(number, mesh, t)
 
-    def _follow(self, tracklet: _Tracklet, frame: Pixels, t: float) -> Mesh | None:
+    def _follow(self, tracklet: _Tracklet, scene: Scene, t: float) -> Mesh | None:
         near = tracklet.mesh.region
-        mesh = self._locator.fit_mesh(frame, near)
+        mesh = self._locator.fit_mesh(scene.frame, near)
         if mesh is None:
-            return self._locator.recover(frame, near)
+            return self._locator.recover(scene, near)
+        # The mesh may have slid off a moving face, and found a hold between it and the next.
+        if scene.others and tracklet.mesh.is_clear and not mesh.is_clear:
+            tracklet.verify_at_s = t
         if tick_number(t) < tick_number(tracklet.verify_at_s):
             return mesh
-        verified = self._locator.check(frame, mesh, tracklet.found_in)
+        verified = self._locator.check(scene, mesh, tracklet.found_in)
         if verified:
             tracklet.mark_verified(t)
             return verified
@@ -208,6 +215,8 @@ class Tracker:
         self._search(plan.tiles, frame, t)
         if thorough and not self._visible:
             self._search(plan.wider_turned + plan.tiles_turned, frame, t)
+        if thorough:
+            self._search(plan.unsearched_at_usual_angle(), frame, t)
 
     def _search_due_views(self, frame: Pixels, t: float) -> None:
         excluded = list(self._ignore)
@@ -240,7 +249,7 @@ class Tracker:
         if not self._has_room_for(region):
             self._note_if_left_out(detection, frame, t)
             return
-        mesh = self._locator.acquire(frame, detection, persist=persist)
+        mesh = self._locator.acquire(self._scene(frame), detection, persist=persist)
         if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
             self._plan.expect_angle_of(mesh.region)
             self._mark_visible(self._tracklet_for(mesh, detection.view, t), mesh, t)
@@ -249,7 +258,7 @@ class Tracker:
         """A pattern on the wall must not crowd a room, so the mesh checks it now and then."""
         if t - self._no_room_t < VERIFY_EVERY_S:
             return
-        mesh = self._locator.acquire(frame, detection, persist=False)
+        mesh = self._locator.acquire(self._scene(frame), detection, persist=False)
         if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
             self._no_room_t = t
 

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.analysis.face.detect import Detector
+from mien.analysis.face.locate import FaceLocator, Scene
 from mien.analysis.face.search import SearchPlan
 from mien.analysis.face.track import Tracker
 from mien.analysis.imaging.inference import Model
@@ -111,6 +112,37 @@ def test_a_face_on_a_forehead_is_no_second_person(face):
     assert Tracker(max_faces=4).step(pasted(tattoo, wall(large), left, top), 0)
     tattooed = pasted(tattoo, large, left + (width - tattoo.shape[1]) // 2, top - 10)
     assert [len(faces) for faces in Watcher().watch([tattooed] * 4)] == [1, 1, 1, 1]
+
+
+def side_by_side(*pictures):
+    return np.hstack([picture[:, 160:480] for picture in pictures])
+
+
+@pytest.mark.parametrize(("left", "right"), [(72, 0), (72, 12), (72, 48), (84, 0)])
+def test_the_gap_between_two_heads_is_no_third_person(sample, left, right, searches):
+    """In each of these, a turned view shows the detector a face there, and the mesh agrees."""
+    pair = side_by_side(sample[left], sample[right])
+    seen = Watcher().watch([pair] * 8)
+    assert {view.quarter_turns for view in searches} == {0, 1, 2, 3}
+    assert [len(faces) for faces in seen] == [2] * 8
+
+
+def test_a_face_is_no_evidence_for_a_mesh_beside_it(sample):
+    pair = side_by_side(sample[72], sample[0])
+    locator = FaceLocator(doubtful=True)
+    heads = [mesh.region for mesh in Tracker(max_faces=2).step(pair, 0).values()]
+    in_the_gap = locator.fit_mesh(pair, Region(370, 220, 260, math.radians(20)))
+    whole = Region(320, 180, 640)
+    assert locator.check(Scene(pair), in_the_gap, whole)
+    assert locator.check(Scene(pair, heads), in_the_gap, whole) is None
+
+
+@pytest.mark.parametrize("quarter_turns", [1, 2, 3])
+def test_all_of_a_group_is_found_in_a_turned_photo(sample, quarter_turns):
+    rows = [side_by_side(*sample[first : first + 45 : 15]) for first in (0, 60)]
+    photo = turned(scaled(np.vstack(rows), 0.6), quarter_turns)
+    meshes = Tracker(max_faces=8).step(photo, 0, thorough=True).values()
+    assert [mesh.region.quarter_turns for mesh in meshes] == [quarter_turns] * 6
 
 
 def test_an_unchanged_empty_scene_is_left_alone_and_a_newcomer_is_found(face, searches):
