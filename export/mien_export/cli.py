@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from mien.analysis.bundle import Bundle, read_bundle
+from mien.cli.main import EXIT_INTERRUPTED
 from mien.cli.terminal import log_to_stderr
 from mien.common.errors import MienError
 from mien_export.datasets.read import data_root, read_dataset
@@ -47,7 +48,8 @@ def _export(options: Namespace, name: str, recipe: Recipe) -> None:
 
     from mien_export.evaluation.comparison import read_comparison
     from mien_export.evaluation.tables import read_tables
-    from mien_export.export import ForTheReport, export
+    from mien_export.export import export
+    from mien_export.report.compile import ForTheReport
     from mien_export.report.model import Studies
 
     studies = Studies(
@@ -158,5 +160,5 @@ def main() -> int:
         log.error("%s", error)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return EXIT_INTERRUPTED
     return 0

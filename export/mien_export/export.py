@@ -3,40 +3,26 @@
 import io
 import logging
 import tempfile
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from mien.analysis.bundle import Bundle, Description, read_bundle, write_bundle
-from mien.analysis.expression.bank import Bank
-from mien.analysis.expression.classifier import LocalModel
 from mien.analysis.expression.features import Features, NetworkPart
 from mien.common.errors import MienError
 from mien_export.common.files import write_together
 from mien_export.datasets.faces import Dataset
-from mien_export.evaluation.steps import StepMeter
-from mien_export.networks.history import History
 from mien_export.packing.agreement import enforce, measure_agreement
 from mien_export.packing.compress import calibrated, make_model
-from mien_export.packing.parts import FinalNetwork, final_networks, int8_networks, with_words
+from mien_export.packing.parts import final_networks, int8_networks, with_words
 from mien_export.packing.terms import check_terms_are_trained
-from mien_export.packing.trained import Record, Trained
-from mien_export.packing.treatments import Treatment, treatment_of
+from mien_export.packing.trained import Trained
 from mien_export.recipes.recipe import Recipe
-from mien_export.report.model import Report, Studies
+from mien_export.report.compile import Exported, ForTheReport, compile_report
 from mien_export.report.page import render
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, eq=False)
-class ForTheReport:
-    """None of it changes the bundle. With a `dataset`, each step's accuracy is measured."""
-
-    cache: Path
-    dataset: Dataset | None = None
-    studies: Studies = field(default_factory=Studies)
 
 
 def assemble(name: str, recipe: Recipe, trained: Trained, in_float: list[NetworkPart]) -> Bundle:
@@ -76,40 +62,6 @@ def _read_back(content: bytes, file_name: str) -> Bundle:
         return read_bundle(draft)
 
 
-def _bytes_a_face(bundle: Bundle) -> int | None:
-    model = bundle.classifier.model
-    if not isinstance(model, LocalModel):
-        return None
-    rows = model.bank.codes if isinstance(model.bank, Bank) else model.bank.features
-    return int(rows[0].nbytes + model.bank.labels.itemsize)
-
-
-def _trainings(
-    recipe: Recipe, record: Record
-) -> tuple[dict[str, History], dict[str, list[tuple[str, int]]]]:
-    """The history and the phases of each network's training, and of each distillation."""
-    recipes = {network.name: network for network in recipe.trained_networks}
-    histories = {name: network.history for name, network in record.networks.items()}
-    for name, network in record.networks.items():
-        if network.distillation:
-            recipes[f"{name}, distilled"] = recipe.students[name]
-            histories[f"{name}, distilled"] = network.distillation.history
-    phases: dict[str, list[tuple[str, int]]] = {
-        name: [(phase.kind, phase.epochs) for phase in recipes[name].phases] for name in histories
-    }
-    return histories, phases
-
-
-def _treatments(
-    networks: list[FinalNetwork], bundle: Bundle, record: Record
-) -> dict[str, Treatment]:
-    parts = [part for part in bundle.features.parts if isinstance(part, NetworkPart)]
-    return {
-        part.name: treatment_of(network, part, record.against_int8.get(part.name))
-        for network, part in zip(networks, parts, strict=True)
-    }
-
-
 def _check_was_trained_on(dataset: Dataset, recipe: Recipe, trained: Trained) -> None:
     if dataset.labels != trained.record.labels:
         raise MienError("DATA has other labels than the data that was trained on")
@@ -124,16 +76,20 @@ def _check_was_trained_on(dataset: Dataset, recipe: Recipe, trained: Trained) ->
         )
 
 
-def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForTheReport) -> Path:
-    """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
-    if extras.dataset:
-        _check_was_trained_on(extras.dataset, recipe, trained)
+def _check_training(recipe: Recipe, trained: Trained, dataset: Dataset | None) -> None:
+    if dataset:
+        _check_was_trained_on(dataset, recipe, trained)
     check_terms_are_trained(recipe, trained.record)
     if trained.record.is_from_the_first_release:
         log.warning(
             "an earlier mien trained this; the recipe's [distillation], [camera] and [cascade]"
             " apply only after `make train`"
         )
+
+
+def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForTheReport) -> Path:
+    """Writes the bundle and its report into `dist`, or raises MienError and leaves it alone."""
+    _check_training(recipe, trained, extras.dataset)
     path = dist / f"{name}.mien"
 
     log.info("converting the networks, and compressing the bank")
@@ -146,26 +102,8 @@ def export(name: str, recipe: Recipe, trained: Trained, dist: Path, extras: ForT
     agreement = measure_agreement(bundle, trained, recipe)
     enforce(recipe.budget, agreement)
 
-    meter = StepMeter(recipe, trained, bundle, extras.dataset, extras.cache)
-    histories, phases = _trainings(recipe, trained.record)
-    report = Report(
-        description=bundle.description,
-        data_kind=recipe.data.kind,
-        labels=trained.record.labels,
-        bundle_bytes=len(content),
-        bundle_sha256=bundle.sha256,
-        bank_file=trained.record.files["bank"],
-        bytes_a_face=_bytes_a_face(bundle),
-        check_faces=len(trained.faces.check),
-        budget=recipe.budget,
-        agreement=agreement,
-        treatments=_treatments(networks, bundle, trained.record),
-        histories=histories,
-        phases=phases,
-        swarm=trained.record.swarm,
-        **dict(meter.measure(in_float)),
-        **dict(extras.studies),
-    )
+    exported = Exported(bundle, len(content), networks, in_float, agreement)
+    report = compile_report(recipe, trained, exported, extras)
     files = {
         "report.html": render(report).encode(),
         "report.json": report.model_dump_json(indent=2).encode(),

@@ -141,7 +141,8 @@ def fit_appearance(
 def _built_in_model(data: Path) -> bytes:
     rng = np.random.default_rng(0)
     clips = training_clips(data / "ravdess")
-    at_rest = (next(read_frames(c.path)).pixels_bgr for c in clips if c.emotion == "neutral")
+    neutral_clips = [clip for clip in clips if clip.emotion == "neutral"]
+    at_rest = (next(read_frames(clip.path)).pixels_bgr for clip in neutral_clips)
     return fit_appearance(at_rest, _actors_frames(clips, rng), _training_photos(data), rng)
 
 

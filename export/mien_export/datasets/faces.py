@@ -67,4 +67,5 @@ class Dataset:
     def fingerprint(self) -> str:
         """A hash of all that training sees."""
         splits = (self.train, self.validation)
-        return key_of(self.labels, [array_hash(f.crops, f.shares, f.agreed) for f in splits])
+        hashes = [array_hash(faces.crops, faces.shares, faces.agreed) for faces in splits]
+        return key_of(self.labels, hashes)

@@ -33,7 +33,8 @@ def data_root(recipe: DataRecipe, data: Path | None) -> Path:
     if not root.is_dir():
         raise MienError(f"{root}: no such folder; check DATA, and the recipe's data.path")
     name = _FOLDER_IN_DATA.get(recipe.kind)
-    return next((p for p in root.iterdir() if p.name.lower() == name and p.is_dir()), root)
+    named = (path for path in root.iterdir() if path.name.lower() == name and path.is_dir())
+    return next(named, root)
 
 
 def _load(

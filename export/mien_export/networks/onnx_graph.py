@@ -8,8 +8,8 @@ import onnx
 from onnx.inliner import inline_local_functions
 
 from mien.common.errors import MienError
-from mien_export.common.messages import first_few
 from mien_export.common.onnx_files import read_onnx
+from mien_export.networks.embedding_tensor import choose_embedding
 from mien_export.networks.input_shape import InputShape, input_shape
 from mien_export.recipes.network import NetworkRecipe
 
@@ -63,21 +63,15 @@ def _lengths_of(value: onnx.ValueInfoProto) -> list[int | None]:
 
 
 def _embedding_tensor(graph: onnx.GraphProto, recipe: NetworkRecipe) -> str:
-    """What the recipe names; or else the input of a last layer that classifies; or the output."""
-    key = f"networks.{recipe.name}.embedding_tensor"
-    computed = [name for node in graph.node for name in node.output]
-    if recipe.embedding_tensor:
-        if recipe.embedding_tensor not in computed:
-            last = first_few(computed[::-1])
-            raise MienError(f"{key}: {recipe.weights} has no such tensor; its last are {last}")
-        return recipe.embedding_tensor
-    if len(graph.output) != 1:
-        names = ", ".join(value.name for value in graph.output)
-        raise MienError(f"{recipe.weights}: has several outputs ({names}); name a tensor in {key}")
     weighted = [node for node in graph.node if node.op_type in _WEIGHTED]
-    if weighted and _is_fully_connected(weighted[-1], graph):
-        return str(weighted[-1].input[0])
-    return str(graph.output[0].name)
+    classifies = weighted and _is_fully_connected(weighted[-1], graph)
+    return choose_embedding(
+        recipe,
+        computed=[str(name) for node in graph.node for name in node.output],
+        outputs=[str(value.name) for value in graph.output],
+        classifier_input=str(weighted[-1].input[0]) if classifies else None,
+        name_of=str,
+    )
 
 
 def _is_fully_connected(node: onnx.NodeProto, graph: onnx.GraphProto) -> bool:

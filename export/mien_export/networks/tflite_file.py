@@ -11,7 +11,8 @@ from mien.analysis.imaging.crop import View
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
 from mien.common.limits import MAX_BUNDLE_BYTES
-from mien_export.common.messages import first_few, first_line_of
+from mien_export.common.messages import first_line_of
+from mien_export.networks.embedding_tensor import choose_embedding
 from mien_export.networks.input_shape import input_shape
 from mien_export.networks.tflite_graph import (
     FLOAT32,
@@ -78,21 +79,15 @@ def _read(path: Path) -> TfliteGraph:
 
 
 def _embedding_tensor(graph: TfliteGraph, recipe: NetworkRecipe) -> int:
-    """What the recipe names; or else the input of a last layer that classifies; or the output."""
-    key = f"networks.{recipe.name}.embedding_tensor"
-    computed = {graph.name_of(index): index for step in graph.operators for index in step.outputs}
-    if recipe.embedding_tensor:
-        if recipe.embedding_tensor not in computed:
-            last = first_few(list(computed)[::-1])
-            raise MienError(f"{key}: {recipe.weights} has no such tensor; its last are {last}")
-        return int(computed[recipe.embedding_tensor])
-    if len(graph.outputs) != 1:
-        names = ", ".join(map(graph.name_of, graph.outputs))
-        raise MienError(f"{recipe.weights}: has several outputs ({names}); name a tensor in {key}")
     weighted = [operator for operator in graph.operators if graph.kind_of(operator) in _WEIGHTED]
-    if weighted and _is_fully_connected(weighted[-1], graph):
-        return int(weighted[-1].inputs[0])
-    return graph.outputs[0]
+    classifies = weighted and _is_fully_connected(weighted[-1], graph)
+    return choose_embedding(
+        recipe,
+        computed=[int(index) for operator in graph.operators for index in operator.outputs],
+        outputs=graph.outputs,
+        classifier_input=int(weighted[-1].inputs[0]) if classifies else None,
+        name_of=graph.name_of,
+    )
 
 
 def _is_fully_connected(operator: Operator, graph: TfliteGraph) -> bool:

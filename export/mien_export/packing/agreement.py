@@ -8,7 +8,7 @@ from mien.analysis.expression.classifier import softmax
 from mien.common.arrays import Floats, Pixels, unit_length
 from mien.common.errors import MienError
 from mien_export.packing.compress import all_decisions, exact_model
-from mien_export.packing.embeddings import dense, embed_all
+from mien_export.packing.embeddings import dense, embed_all, mean_cosine
 from mien_export.packing.parts import FinalNetwork, final_networks
 from mien_export.packing.trained import Trained
 from mien_export.recipes.recipe import Budget, Recipe
@@ -42,7 +42,7 @@ def measure_agreement(bundle: Bundle, trained: Trained, recipe: Recipe) -> Agree
         for network in final_networks(recipe, trained.weights)
     ]
     wanted += found[len(wanted) :]  # the visual words have no other form
-    cosines = [(a * b).sum(axis=1).mean() for a, b in zip(found, wanted, strict=True)]
+    cosines = list(map(mean_cosine, found, wanted))
 
     decisions = all_decisions(bundle.classifier.model, features.projection(np.hstack(found)))
     exact = all_decisions(exact_model(trained.bank, recipe), trained.projection(np.hstack(wanted)))

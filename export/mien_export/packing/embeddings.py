@@ -79,6 +79,11 @@ def dense(embeddings: Embeddings) -> Floats:
     return np.asarray(embeddings.toarray())
 
 
+def mean_cosine(embeddings: Floats, others: Floats) -> float:
+    """Both are (faces, dimensions), with rows of unit length."""
+    return float((embeddings * others).sum(axis=1).mean())
+
+
 def dense_blocks(embeddings: Embeddings) -> Iterator[Floats]:
     """A few rows at a time, since all of a sparse matrix's might not fit in memory."""
     rows, width = embeddings.shape

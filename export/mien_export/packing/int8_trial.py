@@ -14,7 +14,7 @@ from mien.analysis.expression.features import NetworkPart
 from mien.common.arrays import Pixels
 from mien.common.errors import MienError
 from mien_export.datasets.faces import Dataset
-from mien_export.packing.embeddings import dense, embed_all
+from mien_export.packing.embeddings import dense, embed_all, mean_cosine
 from mien_export.packing.parts import FinalNetwork, TfliteNetwork, final_networks
 from mien_export.packing.quantize import to_int8
 from mien_export.packing.trained import Weights
@@ -36,9 +36,9 @@ class _Unfit(Exception):
     """The message is the reason."""
 
 
-def _mean_cosine(before: NetworkPart, after: NetworkPart, crops: Pixels) -> float:
+def _likeness(before: NetworkPart, after: NetworkPart, crops: Pixels) -> float:
     first, second = (dense(embed_all(part, crops, with_mirror=False)) for part in (before, after))
-    return float((first * second).sum(axis=1).mean())
+    return mean_cosine(first, second)
 
 
 def _in_int8(network: FinalNetwork, recipe: Recipe, dataset: Dataset, check: Pixels) -> bytes:
@@ -56,7 +56,7 @@ def _in_int8(network: FinalNetwork, recipe: Recipe, dataset: Dataset, check: Pix
     except MienError as error:
         raise _Unfit(str(error).removeprefix(f"network {in_float.name}: ")) from error
     real = some_of(dataset.validation.crops, CHECKED_FACES)
-    cosine = min(_mean_cosine(in_float, in_int8, crops) for crops in (real, check))
+    cosine = min(_likeness(in_float, in_int8, crops) for crops in (real, check))
     budget = recipe.budget.min_mean_cosine
     if not cosine >= budget:
         raise _Unfit(f"int8 would leave a cosine of {cosine:.4f}, and the budget is {budget}")

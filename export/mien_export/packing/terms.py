@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mien.common.errors import MienError
 from mien_export.packing.trained import DistillationRecord, NetworkRecord, Record
@@ -36,6 +37,13 @@ class Ingredients:
     has_correction: bool
 
 
+class _Lines(NamedTuple):
+    """What one part of a bundle adds."""
+
+    provenance: list[str]
+    terms: list[str]
+
+
 def _first_weights(network: NetworkRecipe) -> str | None:
     if network.credit or network.model:
         return network.credit or network.model
@@ -67,12 +75,6 @@ def _network_terms(network: NetworkRecipe) -> list[str]:
     return []
 
 
-def _face_models_provenance(recipe: FaceModelsRecipe) -> str:
-    own_folder, _ = _OWN_PHOTOS
-    source = own_folder if recipe.path else "the bank's data"
-    return f"Face models and sample: from {recipe.credit or source}."
-
-
 def _as_sentences(texts: list[str]) -> str:
     """One on each line, and none twice."""
     lines = (line.rstrip(".") + "." for text in texts for line in text.splitlines())
@@ -91,41 +93,76 @@ def check_terms_are_trained(recipe: Recipe, record: Record) -> None:
             )
 
 
-def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], str]:
+def _of_the_bank(recipe: Recipe, used: Ingredients) -> _Lines:
     credit, data_terms = _CREDIT_AND_TERMS[recipe.data.kind]
     credit = recipe.data.credit or credit
-    provenance = [f"Bank and projection: {used.bank_faces} faces from {credit}."]
     terms = [recipe.data.terms or data_terms]
     if recipe.data.kind != "folder":  # a recipe may have inherited the terms of other data
         terms.append(data_terms)
+    return _Lines([f"Bank and projection: {used.bank_faces} faces from {credit}."], terms)
 
+
+def _of_the_networks(recipe: Recipe, used: Ingredients) -> _Lines:
+    provenance = []
     for network in recipe.fused_networks:
         record = used.networks.get(network.name)
         distillation = record.distillation if record else None
         provenance.append(_network_provenance(network, distillation, recipe.teachers))
+    terms = []
     # A student inherits its teachers' terms.
     for network in recipe.fused_networks + recipe.teachers:
         terms += _network_terms(network)
+    return _Lines(provenance, terms)
+
+
+def _of_the_unlabelled_photos(recipe: Recipe, used: Ingredients) -> _Lines:
     distillations = [record.distillation for record in used.networks.values()]
-    if recipe.distillation and any(found and found.photos_key for found in distillations):
-        credit, photos_terms = _OWN_PHOTOS if recipe.distillation.path else _FAIRFACE
-        provenance.append(f"Distillation: also on photos from {credit}, labelled by the teachers.")
-        terms.append(photos_terms)
-    # No network ever sees RAVDESS, so its terms do not pass on with one.
-    terms += [origin.terms.replace(f"\n{_RAVDESS_TERMS}", "") for origin in used.origins]
+    saw_photos = any(found and found.photos_key for found in distillations)
+    if not (recipe.distillation and saw_photos):
+        return _Lines([], [])
+    credit, terms = _OWN_PHOTOS if recipe.distillation.path else _FAIRFACE
+    provenance = f"Distillation: also on photos from {credit}, labelled by the teachers."
+    return _Lines([provenance], [terms])
 
-    if recipe.face_models:
-        provenance.append(_face_models_provenance(recipe.face_models))
-        terms.append(recipe.face_models.terms or "")
 
-    if used.actors:
-        clips = f"RAVDESS (Livingstone and Russo, 2018), actors {', '.join(map(str, used.actors))}"
-        if used.everyday_photos:
-            credit, photos_terms = _FAIRFACE
-            clips += f"; and {used.everyday_photos} everyday photos from {credit}"
-            terms.append(photos_terms)
-        if used.has_correction:
-            provenance.append(f"Camera correction: {clips}.")
-        provenance.append(f"Cascade: acted fear, from {clips}.")
-        terms.append(_RAVDESS_TERMS)
+def _of_the_earlier_trainings(used: Ingredients) -> _Lines:
+    """No network ever sees RAVDESS, so its terms do not pass on with one."""
+    terms = [origin.terms.replace(f"\n{_RAVDESS_TERMS}", "") for origin in used.origins]
+    return _Lines([], terms)
+
+
+def _of_the_face_models(recipe: FaceModelsRecipe | None) -> _Lines:
+    if recipe is None:
+        return _Lines([], [])
+    own_folder, _ = _OWN_PHOTOS
+    source = own_folder if recipe.path else "the bank's data"
+    provenance = f"Face models and sample: from {recipe.credit or source}."
+    return _Lines([provenance], [recipe.terms or ""])
+
+
+def _of_the_footage(used: Ingredients) -> _Lines:
+    """That of the camera correction and the cascade."""
+    if not used.actors:
+        return _Lines([], [])
+    footage = f"RAVDESS (Livingstone and Russo, 2018), actors {', '.join(map(str, used.actors))}"
+    terms = [_RAVDESS_TERMS]
+    if used.everyday_photos:
+        credit, photos_terms = _FAIRFACE
+        footage += f"; and {used.everyday_photos} everyday photos from {credit}"
+        terms = [photos_terms, _RAVDESS_TERMS]
+    correction = [f"Camera correction: {footage}."] if used.has_correction else []
+    return _Lines([*correction, f"Cascade: acted fear, from {footage}."], terms)
+
+
+def provenance_and_terms(recipe: Recipe, used: Ingredients) -> tuple[list[str], str]:
+    parts = [
+        _of_the_bank(recipe, used),
+        _of_the_networks(recipe, used),
+        _of_the_unlabelled_photos(recipe, used),
+        _of_the_earlier_trainings(used),
+        _of_the_face_models(recipe.face_models),
+        _of_the_footage(used),
+    ]
+    provenance = [line for part in parts for line in part.provenance]
+    terms = [line for part in parts for line in part.terms]
     return provenance, _as_sentences(terms)

@@ -16,11 +16,12 @@ import released
 from mien.analysis.bundle import DEFAULT_BUNDLE, arrays_of, read_bundle, write_bundle
 from mien.analysis.pipeline import Pipeline
 from mien.common.errors import MienError
-from mien_export.export import ForTheReport, export
+from mien_export.export import export
 from mien_export.packing.compress import calibrated, make_model
 from mien_export.packing.parts import final_networks
 from mien_export.packing.trained import SHIPPED, read_trained, records_in
 from mien_export.recipes.recipe import read_recipe
+from mien_export.report.compile import ForTheReport
 from support import ROOT, json_lines, mien
 
 
