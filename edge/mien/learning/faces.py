@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Generator
 from contextlib import closing
 
 from mien.analysis.anxiety.resting import RestingFaces
@@ -26,30 +27,25 @@ class FaceCollector:
     def __init__(self, pipeline: Pipeline, side: Side | None, *, cropped: bool) -> None:
         self._pipeline = pipeline
         self._side = side
+        self._chosen_side: Side = side or "largest"
         self._cropped = cropped
 
     def faces_in(self, path: str) -> list[Reading]:
         """One for a photo, or for each page of one, and four a second for a video."""
-        self._pipeline.close()
-        choice = FaceChoice(self._side or "largest")
+        choice = FaceChoice(self._chosen_side)
         by_track: dict[int, list[Reading]] = defaultdict(list)
         faces: list[Reading] = []
-        with closing(read_frames(path, wanted=_Ticks().wants)) as frames:
+        with self._reading(path) as frames:
             for frame in frames:
                 result = self._analyse(frame)
-                self._refuse_several(_people_in(result), path)
-                readings = self._pipeline.readings
+                self._refuse_several(len(result.people), path)
                 if frame.is_photo:
-                    chosen = choose_in_photo(result.measured(), self._side or "largest")
-                    faces += [readings[track] for track in chosen & readings.keys()]
+                    faces += self._chosen_in_photo(result)
                 else:
                     choice.see(result.measured())
-                    for track, reading in readings.items():
+                    for track, reading in self._pipeline.readings.items():
                         by_track[track].append(reading)
-                if len(faces) + sum(map(len, by_track.values())) > MAX_EXAMPLES:
-                    raise MienError(
-                        f"{path}: holds more than {MAX_EXAMPLES} faces; use a shorter clip"
-                    )
+                _refuse_too_many(len(faces) + sum(map(len, by_track.values())), path)
         self._refuse_several(choice.staying_people, path)
         faces += [reading for track in sorted(choice.tracks()) for reading in by_track[track]]
         if not faces:
@@ -60,16 +56,15 @@ class FaceCollector:
 
     def resting_face_in(self, path: str) -> RestingFace:
         """The mean over a video, or over its first minute."""
-        self._pipeline.close()
-        choice = FaceChoice(self._side or "largest")
+        choice = FaceChoice(self._chosen_side)
         resting = RestingFaces()
-        with closing(read_frames(path, wanted=_Ticks().wants)) as frames:
+        with self._reading(path) as frames:
             for frame in frames:
                 if frame.is_photo or frame.t > LONGEST_REST_S:
                     break
                 observed = self._pipeline.observe(frame.pixels_bgr, frame.t)
                 result = self._pipeline.judge.step(observed)
-                self._refuse_several(_people_in(result), path)
+                self._refuse_several(len(result.people), path)
                 choice.see(result.measured())
                 resting.add(observed)
         self._refuse_several(choice.staying_people, path)
@@ -80,6 +75,16 @@ class FaceCollector:
         raise MienError(
             f"{path}: want a video that shows a whole face well for {SHORTEST_REST_S:g} seconds"
         )
+
+    def _reading(self, path: str) -> closing[Generator[Frame, None, None]]:
+        """Each file starts afresh."""
+        self._pipeline.close()
+        return closing(read_frames(path, wanted=_Ticks().wants))
+
+    def _chosen_in_photo(self, result: Result) -> list[Reading]:
+        readings = self._pipeline.readings
+        chosen = choose_in_photo(result.measured(), self._chosen_side)
+        return [readings[track] for track in chosen & readings.keys()]
 
     def _refuse_several(self, people: int, path: str) -> None:
         """Together or in turn."""
@@ -94,8 +99,9 @@ class FaceCollector:
         return self._pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo)
 
 
-def _people_in(result: Result) -> int:
-    return sum(face.is_person for face in result.faces)
+def _refuse_too_many(faces: int, path: str) -> None:
+    if faces > MAX_EXAMPLES:
+        raise MienError(f"{path}: holds more than {MAX_EXAMPLES} faces; use a shorter clip")
 
 
 class _Ticks:

@@ -38,7 +38,7 @@ class UnjudgedFileWarning(Sink):
 
     def on_frame(self, frame: Frame, result: Result) -> None:
         self._has_frames = True
-        doubts = [doubt_about(face) for face in result.faces if face.is_person]
+        doubts = [doubt_about(face) for face in result.people]
         self._judged_faces += doubts.count(None)
         self._doubts.update(filter(None, doubts))
 

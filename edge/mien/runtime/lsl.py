@@ -88,7 +88,7 @@ class LslOutlets(Sink):
         return bool(self._face.have_consumers())
 
     def on_frame(self, frame: Frame, result: Result) -> None:
-        people = [face for face in result.faces if face.is_person]
+        people = result.people
         measures = _measures(people[0]) if people else {}
         measures |= {"t": frame.t, "people": len(people)}
         values = [measures.get(channel) for channel in self._channels]

@@ -57,7 +57,7 @@ class PeopleSink(Sink):
         self._people: list[Face] = []
 
     def on_frame(self, frame: Frame, result: Result) -> None:
-        self._people = [face for face in result.faces if face.is_person]
+        self._people = result.people
 
     def _people_in_view(self, status: DeviceStatus) -> list[Face]:
         if status.mode != "running" or status.is_last:

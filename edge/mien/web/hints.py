@@ -47,8 +47,7 @@ def hints(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) -
 
 def advice(pixels: Pixels, result: Result, blind_spot: BlindSpot | None = None) -> list[str]:
     """Only what the user should change, with no word on whose face it is about."""
-    people = [face for face in result.faces if face.is_person]
-    found = [_hint(face, result.size) for face in people] or [_hint_without_face(pixels)]
+    found = [_hint(face, result.size) for face in result.people] or [_hint_without_face(pixels)]
     if blind_spot == "crowded":
         found.insert(0, _CROWDED)
     return [hint for hint in dict.fromkeys(found) if hint and hint != _WATCHING]

@@ -121,7 +121,7 @@ class LiveState:
             for merger in result.merged:
                 self._note_merger(merger)
             if _is_sample_due(self._timeline, now_s):
-                scores = {face.track: _score(face) for face in result.faces if face.is_person}
+                scores = {face.track: _score(face) for face in result.people}
                 self._timeline.append(_Moment(now_s, scores))
             if readings and _is_sample_due(self._features, now_s):
                 features = {track: reading.features for track, reading in readings.items()}
@@ -208,8 +208,7 @@ class LiveState:
             return "no_camera"
         if any(alert.cause is None for alert in self._alerts.values()):
             return "alert"
-        people = [face for face in shown.result.faces if face.is_person]
-        return worst_status(people, self._status.blind_spot) or "nobody"
+        return worst_status(shown.result.people, self._status.blind_spot) or "nobody"
 
     def _now_s(self) -> float:
         return round(time.monotonic() - self._made_at_s, 3)

@@ -35,7 +35,7 @@ class RuleJudge:
     def step(self, result: Result) -> list[RuleEvent]:
         events = self.advance_to(result.t)
         self._last_frame_s = result.t
-        people = [face for face in result.faces if face.is_person]
+        people = result.people
         self._in_view = {face.track for face in people}
         for newcomer, known in result.merged:
             events += self._merge(newcomer, known)

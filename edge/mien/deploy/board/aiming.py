@@ -79,8 +79,7 @@ class _Look:
     def add(self, frame: Frame, result: Result, *, is_crowded: bool) -> None:
         self.last = frame
         self.frame_count += 1
-        people = [face for face in result.faces if face.is_person]
-        self.faces += people[:1]
+        self.faces += result.people[:1]
         self.hints.update(advice(frame.pixels_bgr, result, "crowded" if is_crowded else None))
 
     @property
