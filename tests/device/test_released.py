@@ -146,12 +146,12 @@ def test_the_bundle_reads_the_same_expressions_and_still_alerts(sample, tmp_path
     assert [event.event for result in results for event in result.events] == ["start", "end"]
 
 
-def test_results_are_not_mixed_with_those_of_other_settings(tmp_path):
+def test_results_are_left_as_they_are_when_their_command_is_run_again(tmp_path):
     results = released.copy("results", tmp_path)
     (tmp_path / "interviews").mkdir()
     shutil.copy(SAMPLE_CLIP, tmp_path / "interviews")
 
-    run = mien("analyze", "interviews", "--out=results", "--fps=2", cwd=tmp_path)
+    run = mien("analyze", "interviews", "--out=results", "--fps=1", cwd=tmp_path)
 
-    assert_refused(run, "holds results made with", "another --out")
+    assert_refused(run, "holds results of mien 0.1.0", "name another --out")
     assert contents(results) == contents(released.FOLDER / "results")

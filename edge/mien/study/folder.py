@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from filelock import FileLock, Timeout
 from pydantic import JsonValue, ValidationError
 
+from mien import __version__
 from mien.common.errors import MienError
 from mien.common.files import PRIVATE, make_private_folder
 from mien.common.text import counted
@@ -135,6 +136,12 @@ class StudyFolder:
     def _refuse_to_mix(self) -> None:
         ours = self._settings.as_dict()
         for stored in self._stored_settings():
+            version = stored.get("mien")
+            if version != __version__:
+                raise MienError(
+                    f"{self.root}: holds results of mien {version}, and this is {__version__};"
+                    " they stay as they are, so name another --out"
+                )
             for key, value in ours.items():
                 theirs = stored.get(key)
                 if theirs != value:
