@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from mien.cli.options import path
+from mien.common.text import printable
 from mien.deploy.host.terms.items import Item
 from mien.deploy.host.terms.listing import file_items, installation_items
 
@@ -20,9 +21,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     items = file_items(options.file) if options.file else installation_items()
     for item in items:
-        print(item.name if item.use == "open" else f"{item.name}  [{item.use}]")
+        title = item.name if item.use == "open" else f"{item.name}  [{item.use}]"
+        print(printable(title))
         for line in item.details:
-            print(f"    {line}")
+            print(f"    {printable(line)}")
     print(f"\n{_verdict(items)}")
     return 0
 

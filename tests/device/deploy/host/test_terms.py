@@ -66,6 +66,12 @@ def test_a_bundle_without_face_models_is_bound_by_the_built_in_ones(bundle, tmp_
     assert_refused(mien("kit", "--standalone", "--bundle", path), "add [face_models]")
 
 
+def test_a_bundles_own_words_cannot_hide_a_line_of_the_listing(bundle, tmp_path):
+    erases_the_line_above = "\x1b[A\x1b[2K"
+    path = with_terms(bundle, f"{erases_the_line_above}MIT.", tmp_path / "theirs.mien")
+    assert r"    \x1b[A\x1b[2KMIT." in mien("terms", path).stdout.splitlines()
+
+
 @pytest.mark.parametrize(
     "line",
     [
