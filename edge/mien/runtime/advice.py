@@ -44,7 +44,7 @@ class UnjudgedFileWarning(Sink):
 
     def on_status(self, status: DeviceStatus) -> None:
         if status.is_last and (fault := self._fault()):
-            log.warning("%s: %s, so no alert does not mean calm", self._source, fault)
+            log.warning("%s: %s, so a lack of alerts does not mean calm", self._source, fault)
 
     def _fault(self) -> str | None:
         unjudged_faces = self._doubts.total()

@@ -24,7 +24,8 @@ def test_a_file_that_was_hardly_judged_says_so_at_its_end(caplog, frames, faults
         sink.on_frame(None, Result(0.0, (640, 360), faces))
         sink.on_status(DeviceStatus("running"))
     sink.on_status(DeviceStatus("running", is_last=True))
-    assert caplog.messages == [f"a.mp4: {each}, so no alert does not mean calm" for each in faults]
+    warning = "a.mp4: {}, so a lack of alerts does not mean calm"
+    assert caplog.messages == [warning.format(fault) for fault in faults]
 
 
 def test_a_clip_that_is_too_short_to_judge_does_not_pass_for_calm(sample, tmp_path):
