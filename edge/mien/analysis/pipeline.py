@@ -2,6 +2,7 @@
 
 import logging
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from mien.analysis.bundle import Bundle, read_bundle
@@ -140,6 +141,17 @@ class Pipeline:
         self._reader.forget()
         self._last_frame_s = -math.inf
         return self.judge.close(cause)
+
+    def read_photo(self, picture: Pixels, *, with_hands: bool = True) -> Result:
+        """What a `thorough` step gives after `close`, but sooner: nobody is kept for a next frame.
+
+        Without `with_hands`, none is looked for, and so none is reported at a face.
+        """
+        picture = as_bgr(picture)
+        events = self.close()
+        seen = self._observer.see_photo(picture, with_hands=with_hands)
+        result = self.judge.step(self._reader.read(seen))
+        return replace(result, events=tuple(events))
 
     def read_crop(self, picture: Pixels) -> Result:
         """The expression of a picture that is one face crop. A blank one has no face."""

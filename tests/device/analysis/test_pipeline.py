@@ -245,3 +245,14 @@ def test_the_documented_example_runs(story, monkeypatch, capsys):
     exec(example.replace("clip.mp4", story.name), {})
     printed = capsys.readouterr().out
     assert printed.index("start") < printed.index("end")
+
+
+def test_a_photo_is_read_as_a_thorough_first_frame_is(sample):
+    pair = np.hstack([sample[0][:, 160:480], sample[70][:, 160:480]])
+    pipeline = mien.Pipeline(detailed=True)
+    stepping = mien.Pipeline(detailed=True)
+    for photo in (pair, sample[70], np.rot90(pair), sample[0] // 20, np.zeros_like(pair)):
+        read = pipeline.read_photo(photo)
+        stepping.close()
+        assert read.measured() == stepping.step(photo, 0, thorough=True).measured()
+        assert pipeline.readings.keys() == {face.track for face in read.faces if face.expression}

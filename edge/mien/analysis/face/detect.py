@@ -17,6 +17,7 @@ INPUT_PX = 192
 STRIDE_PX = 4
 # Below 0 the model doubts a face, as it does many in a crowd. The mesh then has the last word.
 MIN_LOGIT = -1.0
+SURE_LOGIT = 1.0
 SAME_FACE_MISMATCH = 0.3
 # No face is found in a view whose brightest pixel has this grey level.
 BLACK_LEVEL = 6
@@ -32,6 +33,10 @@ class Detection(NamedTuple):
     @property
     def is_faint(self) -> bool:
         return self.logit < 0
+
+    @property
+    def is_sure(self) -> bool:
+        return self.logit >= SURE_LOGIT
 
 
 class Detector:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from mien.analysis.face.detect import MIN_LOGIT, Detection, Detector
+from mien.analysis.face.detect import MIN_LOGIT, SURE_LOGIT, Detection, Detector
 from mien.analysis.face.mesh import Mesh, MeshFitter
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
@@ -25,8 +25,7 @@ LEAST_PRESENCE = -12.0
 # likes a pattern in one view, but a face in most. Masks show best from near, profiles from afar.
 CLOSE_UPS = ((3.2, False), (2.2, True), (4.5, True))
 CLOSE_UP_MISMATCH = 0.5
-# No more are needed after one with this logit, or after so many that show nothing.
-SURE_LOGIT = 1.0
+# No more are needed after a sure one, or after so many that show nothing.
 MOST_EMPTY_CLOSE_UPS = 2
 # The evidence for a face is its close-ups' mean logit, plus this share of its presence.
 PRESENCE_WEIGHT = 0.05

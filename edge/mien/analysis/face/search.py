@@ -131,7 +131,7 @@ class SearchPlan:
 
 def _turned(regions: list[Region]) -> list[Region]:
     return [
-        replace(region, angle_rad=quarter_turns * QUARTER_TURN_RAD)
+        Region(region.x, region.y, region.side, quarter_turns * QUARTER_TURN_RAD)
         for region in regions
         for quarter_turns in (2, 1, 3)
     ]

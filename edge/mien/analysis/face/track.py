@@ -45,7 +45,7 @@ class _Tracklet:
     """A new one is verified at its second tick, and is then allowed no refusal."""
 
     mesh: Mesh
-    found_in: Region
+    found_by: Detection
     seen_at_s: float
     verify_at_s: float
     refusals_left: int = 1
@@ -79,6 +79,7 @@ class Tracker:
         self._max_faces = max_faces
         self._min_face_px = max(min_face_px, 1)
         self._ignore = ignore
+        self._plan = SearchPlan((1, 1), 0.0)  # each recording's first frame replaces it
         self.reset()
 
     def reset(self) -> None:
@@ -88,7 +89,6 @@ class Tracker:
         self._tracklets: dict[int, _Tracklet] = {}
         self._visible: dict[int, _Tracklet] = {}
         self._between_ticks: dict[int, FaceBetweenTicks] = {}
-        self._plan = SearchPlan((1, 1), 0.0)
         self._tick_t = -math.inf
         self._arrival_t = -math.inf
         self._no_room_t = -math.inf
@@ -195,7 +195,7 @@ class Tracker:
             tracklet.verify_at_s = t
         if tick_number(t) < tick_number(tracklet.verify_at_s):
             return mesh
-        verified = self._locator.check(scene, mesh, tracklet.found_in)
+        verified = self._locator.check(scene, mesh, tracklet.found_by.view)
         if verified:
             tracklet.mark_verified(t)
             return verified
@@ -206,7 +206,10 @@ class Tracker:
         """For a photo or a first frame. Once there is a face, less likely views are left out."""
         plan = self._plan
         self._search([plan.whole], frame, t)
-        if not any(mesh.is_clear for mesh in self._visible_meshes()):
+        is_clear = any(mesh.is_clear for mesh in self._visible_meshes())
+        # A doubtful find may be a part of a face that fills the frame. No profile's mesh is clear.
+        is_sure = thorough and any(each.found_by.is_sure for each in self._visible.values())
+        if not (is_clear or is_sure):
             self._search([plan.wider], frame, t, persist=not self._visible)
         if not self._visible:
             self._search([plan.widest], frame, t, persist=True)
@@ -252,7 +255,7 @@ class Tracker:
         mesh = self._locator.acquire(self._scene(frame), detection, persist=persist)
         if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
             self._plan.expect_angle_of(mesh.region)
-            self._mark_visible(self._tracklet_for(mesh, detection.view, t), mesh, t)
+            self._mark_visible(self._tracklet_for(mesh, detection, t), mesh, t)
 
     def _note_if_left_out(self, detection: Detection, frame: Pixels, t: float) -> None:
         """A pattern on the wall must not crowd a room, so the mesh checks it now and then."""
@@ -302,7 +305,7 @@ class Tracker:
         smallest_side = min(tracklet.mesh.region.side for tracklet in self._visible.values())
         return region.side > TIMES_LARGER_TO_REPLACE * smallest_side
 
-    def _tracklet_for(self, mesh: Mesh, view: Region, t: float) -> int:
+    def _tracklet_for(self, mesh: Mesh, detection: Detection, t: float) -> int:
         """The number of the tracklet that vanished near this face, or else of a new one."""
         mismatches = {
             number: mesh.region.mismatch(tracklet.mesh.region)
@@ -314,7 +317,7 @@ class Tracker:
             return nearest
         self._arrival_t = t
         number = next(self._numbers)
-        self._tracklets[number] = _Tracklet(mesh, view, seen_at_s=t, verify_at_s=t + GRID_S)
+        self._tracklets[number] = _Tracklet(mesh, detection, seen_at_s=t, verify_at_s=t + GRID_S)
         return number
 
 

@@ -159,13 +159,26 @@ class FaceObserver:
         if moment.is_tick:
             self._reidentify(measured_faces, moment, at_once=at_once)
         faces = [
-            self._describe(measured, measured.tracklet.assignment.shown_person, moment)
+            self._describe(measured, measured.tracklet.assignment.shown_person.track, moment)
             for measured in measured_faces
             if measured.tracklet.assignment.shown_person
         ]
         remembered = frozenset(person.track for person in self._reidentifier.people)
         merged = tuple(self._reidentifier.merged) if moment.is_tick else ()
         return SeenFrame(t, size, tuple(faces), remembered, merged)
+
+    def see_photo(self, photo_bgr: Pixels, *, with_hands: bool) -> SeenFrame:
+        """As a `thorough` first frame, less all that only a next frame would be compared with."""
+        self.reset()
+        moment = _Moment(photo_bgr, 0.0, is_tick=True)
+        meshes = self._tracker.step(photo_bgr, moment.t, thorough=True)
+        faces = []
+        for track, mesh in enumerate(meshes.values(), start=1):
+            tracklet = _TrackletState()
+            tracklet.hand.at_face = with_hands and self._find_hand(photo_bgr, mesh.region)
+            faces.append(self._describe(self._measure(tracklet, mesh, moment), track, moment))
+        size = (photo_bgr.shape[1], photo_bgr.shape[0])
+        return SeenFrame(moment.t, size, tuple(faces), frozenset(face.track for face in faces))
 
     def _measure_all(self, moment: _Moment, *, thorough: bool) -> list[_MeasuredFace]:
         portrait_count = sum(
@@ -178,15 +191,14 @@ class FaceObserver:
             number: self._tracklets.get(number) or _TrackletState()
             for number in self._tracker.remembered
         }
-        return [
-            self._measure(self._tracklets[number], mesh, moment) for number, mesh in meshes.items()
-        ]
+        measured_faces = []
+        for number, mesh in meshes.items():
+            if moment.is_tick:
+                self._update_motion(self._tracklets[number], mesh, moment)
+            measured_faces.append(self._measure(self._tracklets[number], mesh, moment))
+        return measured_faces
 
     def _measure(self, tracklet: _TrackletState, mesh: Mesh, moment: _Moment) -> _MeasuredFace:
-        if moment.is_tick:
-            if moment.t - tracklet.ticked_at_s > MAX_GAP_S:
-                tracklet.restart(moment.t)
-            self._update_motion(tracklet, mesh, moment)
         face = self._measurer(
             moment.frame, mesh, tracklet.quality, moment.t, is_tick=moment.is_tick
         )
@@ -198,6 +210,8 @@ class FaceObserver:
 
     def _update_motion(self, tracklet: _TrackletState, mesh: Mesh, moment: _Moment) -> None:
         """The body's, the hands', and that inside the face which shows life."""
+        if moment.t - tracklet.ticked_at_s > MAX_GAP_S:
+            tracklet.restart(moment.t)
         tracklet.body.update(moment.frame, mesh.region)
         if tracklet.hand.is_due(moment.t, stirring=tracklet.body.stirring):
             tracklet.hand.record(moment.t, at_face=self._find_hand(moment.frame, mesh.region))
@@ -253,7 +267,7 @@ class FaceObserver:
             tracklet.eyes = self._read_eyes(moment.frame, mesh, face.placement)
         return state_lengths_m(mesh, tracklet.eyes, face.placement)
 
-    def _describe(self, measured: _MeasuredFace, person: Person, moment: _Moment) -> SeenFace:
+    def _describe(self, measured: _MeasuredFace, track: int, moment: _Moment) -> SeenFace:
         tracklet, mesh, face = measured
         unreadable: Unreadable | None = face.unreadable
         gesture = Gesture(tracklet.hand.at_face, tracklet.body.restless)
@@ -276,7 +290,7 @@ class FaceObserver:
         if is_trusted and moment.is_tick:
             steady_head = tracklet.body.steadied(face.head)
         return SeenFace(
-            track=person.track,
+            track=track,
             box=face.box,
             head=face.head,
             crop=face.crop,
