@@ -131,7 +131,8 @@ def connected(url):
 
 @contextmanager
 def listening(url):
-    listener, subscribed = Listener(), threading.Event()
+    listener = Listener()
+    subscribed = threading.Event()
     with connected(url) as client:
         client.on_message = lambda _, __, message: listener.messages.append(message)
         client.on_subscribe = lambda *_: subscribed.set()

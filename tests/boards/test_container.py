@@ -111,9 +111,8 @@ def test_the_image_alerts_as_a_plain_user_and_knows_its_health(
             assert is_healthy(container)
             token = podman("exec", container, "cat", "/data/state/cameras/hall/view-token")
             assert status_of(8765, "/api/about") == 401
-            assert (
-                status_of(8765, "/api/about", headers={"Authorization": f"Bearer {token}"}) == 200
-            )
+            with_token = {"Authorization": f"Bearer {token}"}
+            assert status_of(8765, "/api/about", headers=with_token) == 200
 
             podman("kill", "--signal=STOP", container)
             wait_until(lambda: not is_healthy(container))

@@ -180,9 +180,12 @@ def test_no_alert_is_lost_and_every_start_has_its_end(start, mosquitto, port, sa
         bench.check_a_late_subscriber("offline")
         assert (bench.stored()["waiting"], bench.stored()["open"]) == ([], [])
     heard = [event for listener in bench.listeners for event in listener.payloads("alerts")]
-    assert [*dict.fromkeys(keys(heard))] == [*bench.recorded]
-    assert all(e["time"] == bench.recorded[e["id"], e["event"]]["time"] for e in heard)
-    starts, ends = ([i for i, e in bench.recorded if e == kind] for kind in ("start", "end"))
+    heard_once = list(dict.fromkeys(keys(heard)))
+    assert heard_once == list(bench.recorded)
+    for event in heard:
+        assert event["time"] == bench.recorded[event["id"], event["event"]]["time"]
+    starts = [id for id, kind in bench.recorded if kind == "start"]
+    ends = [id for id, kind in bench.recorded if kind == "end"]
     assert sorted(starts) == sorted(ends)
     assert len(starts) >= ROUNDS / 4
     causes = Counter(event["cause"] for event in bench.recorded.values() if "cause" in event)

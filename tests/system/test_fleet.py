@@ -50,7 +50,8 @@ class Crowd:
 def metric(url, name):
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
         families = text_string_to_metric_families(answer.read().decode())
-        return sum(s.value for family in families for s in family.samples if s.name == name)
+        samples = [sample for family in families for sample in family.samples]
+    return sum(sample.value for sample in samples if sample.name == name)
 
 
 def test_500_devices_alert_at_once_and_none_is_missed(mosquitto, start, port):
@@ -66,9 +67,11 @@ def test_500_devices_alert_at_once_and_none_is_missed(mosquitto, start, port):
     metrics = wait_until(lambda: re.search(r"http://\S+", watch.stderr))[0]
     wait_until(lambda: metric(metrics, "mien_people") == DEVICES)
     for name in crowd.clients:
-        events = [e for number in range(ALERTS_EACH) for e in alert(f"{name}-{number}", name)]
+        alerts = [alert(f"{name}-{number}", name) for number in range(ALERTS_EACH)]
+        events = [event for start_and_end in alerts for event in start_and_end]
         for index, event in enumerate(events):
-            for _ in range(1 + index % 2):
+            copies = 1 + index % 2
+            for _ in range(copies):
                 crowd.send(name, "alerts", encoded(event))
             crowd.send(name, "summary", encoded(summary(events[: index + 1], name)))
         sent += [(name, event.id, event.event) for event in events]
@@ -114,12 +117,11 @@ def test_on_a_terminal_watch_is_a_live_table(mosquitto, port):
 
 def test_the_example_keeps_each_device_to_its_own_topics(start, port, story, tmp_path):
     examples = ROOT / "firmware_config"
-    make = (
+    make_certificate = (
         "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=b -keyout broker.key -out broker.pem"
+        " -addext subjectAltName=IP:127.0.0.1"
     )
-    subprocess.run(
-        [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True
-    )
+    subprocess.run(make_certificate.split(), cwd=tmp_path, check=True)
     shutil.copy(examples / "mosquitto.example.acl", tmp_path / "acl")
     (tmp_path / "passwords").touch()
     for user in ("hall", "door", "watcher", "homeassistant"):
@@ -129,23 +131,21 @@ def test_the_example_keeps_each_device_to_its_own_topics(start, port, story, tmp
             f'username = "{user}"\npassword = "pw"\n'
         )
     config = (examples / "mosquitto.example.conf").read_text()
-    config = config.replace("/etc/mosquitto/mien", str(tmp_path)).replace(
-        "8883", f"{port} 127.0.0.1"
-    )
+    config = config.replace("/etc/mosquitto/mien", str(tmp_path))
+    config = config.replace("8883", f"{port} 127.0.0.1")
     (tmp_path / "broker.conf").write_text(f"user {getpass.getuser()}\n{config}")
     start(shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-c", tmp_path / "broker.conf")
     wait_until(lambda: is_listening(port))
-    watches = [
-        start(*MIEN, "watch", "--config", tmp_path / f"{u}.toml") for u in ("watcher", "door")
-    ]
-    wait_until(lambda: all("is connected" in watch.stderr for watch in watches))
+    watcher = start(*MIEN, "watch", "--config", tmp_path / "watcher.toml")
+    neighbour = start(*MIEN, "watch", "--config", tmp_path / "door.toml")
+    wait_until(lambda: "is connected" in watcher.stderr and "is connected" in neighbour.stderr)
     for name in ("door", "hall"):
         run = ["run", "--config", tmp_path / "hall.toml", "--source", story, "--fast"]
         assert mien(*run, "--device", name).returncode == 0
-    wait_until(lambda: "hall  offline" in watches[0].stdout)
-    assert watches[0].stdout.count("alert start") == 1
-    assert "door" not in watches[0].stdout
-    assert watches[1].stdout == ""
+    wait_until(lambda: "hall  offline" in watcher.stdout)
+    assert watcher.stdout.count("alert start") == 1
+    assert "door" not in watcher.stdout
+    assert neighbour.stdout == ""
     listen = f"mosquitto_sub -h 127.0.0.1 -p {port} --cafile broker.pem -u homeassistant -P pw -W 1"
     found = subprocess.run(
         [*listen.split(), "-F", "%t", "-t", "homeassistant/#"], capture_output=True, cwd=tmp_path

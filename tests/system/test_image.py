@@ -25,9 +25,9 @@ BOOT_AT = 8 * MIB
 
 
 def run(*command, **options):
-    return subprocess.run(
-        [*map(str, command)], check=True, capture_output=True, text=True, **options
-    ).stdout
+    words = [str(word) for word in command]
+    finished = subprocess.run(words, check=True, capture_output=True, text=True, **options)
+    return finished.stdout
 
 
 def stand_in(folder, boot_mib):

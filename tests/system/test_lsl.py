@@ -63,7 +63,8 @@ def test_an_inlet_gets_every_frame_and_the_alert_at_its_time(pylsl, sample, star
     first_alerting = next(row for row in rows if row["alert"] == 1)
     assert first_alerting["anxiety_score"] == pytest.approx(marker["score"])
     assert min(rows, key=lambda row: abs(row["at_s"] - marked_at_s)) is first_alerting
-    assert sum(v for key, v in first_alerting.items() if key[:6] == "score_") == pytest.approx(1)
+    scores = [value for key, value in first_alerting.items() if key.startswith("score_")]
+    assert sum(scores) == pytest.approx(1)
     measured = {key for key, value in rows[-1].items() if not np.isnan(value)}
     assert measured == {"t", "people", "at_s"}  # an empty room is not a calm face
 

@@ -53,9 +53,8 @@ def test_a_strangers_fear_reaches_mosquitto_sub(
         "mosquitto_sub", "-h", "127.0.0.1", "-p", port, "-q", 1, "-v", "-t", "mien/#"
     )
     wait_until(lambda: "ready" in subscriber.stdout)
-    assert (
-        mien("run", "--source", video, "--fast", "--broker", url, "--device", "a").returncode == 0
-    )
+    run = mien("run", "--source", video, "--fast", "--broker", url, "--device", "a")
+    assert run.returncode == 0, run.stderr
     wait_until(lambda: "mien/a/status offline" in subscriber.stdout)
     lines = [line.partition(" ") for line in subscriber.stdout.splitlines()]
     events = [json.loads(payload) for topic, _, payload in lines if topic == "mien/a/alerts"]
@@ -77,10 +76,9 @@ def test_the_broker_may_come_late_and_restart(mosquitto, start, url):
         wait_until(lambda: heard.texts("status") == ["online"] and heard.payloads("summary"))
         assert device.wait() == 0
         wait_until(lambda: "offline" in heard.texts("status"))
-    assert [(e["id"], e["event"]) for e in heard.payloads("summary")[-1]["events"]] == [
-        (begin["id"], "start"),
-        (begin["id"], "end"),
-    ]
+    events = heard.payloads("summary")[-1]["events"]
+    assert [event["event"] for event in events] == ["start", "end"]
+    assert {event["id"] for event in events} == {begin["id"]}
 
 
 def test_a_crash_sends_the_will_and_the_next_run_ends_the_alert(mosquitto, start, url):
@@ -106,18 +104,16 @@ def guarded_broker(mosquitto, tmp_path):
     for name, more in {"ca": "", "other": "", "server": signed, "client": signed}.items():
         make = f"openssl req -x509 {key} -subj /CN={name} -keyout {name}.key -out {name}.pem {more}"
         subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
-    subprocess.run(
-        ["mosquitto_passwd", "-c", "-b", tmp_path / "users", "me", "hun ter@2"], check=True
-    )
+    add_user = ["mosquitto_passwd", "-c", "-b", tmp_path / "users", "me", "hun ter@2"]
+    subprocess.run(add_user, check=True)
     files = {
         "cafile": "ca.pem",
         "certfile": "server.pem",
         "keyfile": "server.key",
         "password_file": "users",
     }
-    mosquitto(
-        "require_certificate true\n" + "\n".join(f"{k} {tmp_path / v}" for k, v in files.items())
-    )
+    lines = [f"{setting} {tmp_path / name}" for setting, name in files.items()]
+    mosquitto("\n".join(["require_certificate true", *lines]))
 
 
 def guarded_config(folder, port, **changes):

@@ -53,7 +53,10 @@ def test_bottles_give_no_face_and_no_alert():
 )
 def test_each_person_keeps_one_track(pipeline, name, people):
     frames = faces_in(pipeline, data_folder() / "clips" / name)
-    orders = {tuple(f.track for f in sorted(faces, key=lambda f: f.box[0])) for faces in frames}
+    orders = set()
+    for faces in frames:
+        left_to_right = sorted(faces, key=lambda face: face.box[0])
+        orders.add(tuple(face.track for face in left_to_right))
     (order,) = orders
     assert len(order) == people
 
@@ -87,12 +90,11 @@ def test_phone_video_is_set_upright(tmp_path, story, face):
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "webm", "flv", "gif"])
 def test_a_long_sound_track_or_dropped_frames_are_not_taken_for_a_cut(tmp_path, story, suffix):
     options = "-f lavfi -i sine=duration=9 -vf select=lt(n\\,4)+eq(n\\,12) -vsync vfr"
-    path = converted(
-        story, tmp_path / f"a.{suffix}", options + " -movflags faststart" * (suffix == "mp4")
-    )
-    assert [frame.t for frame in read_frames(path)] == pytest.approx(
-        [0, 0.25, 0.5, 0.75, 3], abs=0.02
-    )
+    if suffix == "mp4":
+        options += " -movflags faststart"
+    path = converted(story, tmp_path / f"a.{suffix}", options)
+    times_s = [frame.t for frame in read_frames(path)]
+    assert times_s == pytest.approx([0, 0.25, 0.5, 0.75, 3], abs=0.02)
     os.truncate(path, path.stat().st_size * 9 // 10)
     with pytest.raises(MienError, match="cut off"):
         list(read_frames(path))

@@ -130,11 +130,11 @@ class Lessons(LessonFolder):
         lessons = [self._lesson_of(label, group) for group in groups]
         new = {lesson.identify(): lesson for lesson in lessons}
         new_faces = {tuple(face) for lesson in lessons for face in lesson.features}
-        earlier = [
-            _EarlierLesson(id, lesson, [tuple(face) not in new_faces for face in lesson.features])
-            for id, lesson in self.readable()
-            if id not in new
-        ]
+        earlier = []
+        for id, lesson in self.readable():
+            if id not in new:
+                stays = [tuple(face) not in new_faces for face in lesson.features]
+                earlier.append(_EarlierLesson(id, lesson, stays))
 
         new_count = sum(len(lesson.features) for lesson in new.values())
         staying_count = sum(sum(lesson.stays) for lesson in earlier)

@@ -180,8 +180,9 @@ def _overlaid(section: SectionT, changes: Section) -> SectionT:
     """`section`, with each key that was written in `changes`. A list is replaced whole."""
     update = {}
     for key in changes.model_fields_set:
-        usual, own = getattr(section, key), getattr(changes, key)
-        update[key] = _overlaid(usual, own) if isinstance(usual, Section) else own
+        inherited = getattr(section, key)
+        written = getattr(changes, key)
+        update[key] = _overlaid(inherited, written) if isinstance(inherited, Section) else written
     return section.model_copy(update=update)
 
 

@@ -118,11 +118,8 @@ class _Recordings:
         if not parts:
             raise MienError("no recording; name one in every row")
         *folders, name = parts
-        found = [
-            path
-            for file, path in self._by_name.get(name, {}).items()
-            if _ends_with([_key(folder) for folder in file.parent.parts], folders)
-        ]
+        namesakes = self._by_name.get(name, {})
+        found = [path for file, path in namesakes.items() if _lies_in(file, folders)]
         if not found:
             raise MienError(f"no recording {cell!r} among those that were given")
         if len(found) > 1:
@@ -130,8 +127,9 @@ class _Recordings:
         return found[0]
 
 
-def _ends_with(whole: list[str], end: list[str]) -> bool:
-    return whole[len(whole) - len(end) :] == end
+def _lies_in(file: Path, last_folders: list[str]) -> bool:
+    folders = [_key(folder) for folder in file.parent.parts]
+    return folders[len(folders) - len(last_folders) :] == last_folders
 
 
 def _visible(text: str) -> str:

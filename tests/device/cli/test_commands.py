@@ -17,9 +17,8 @@ LABELS = ["neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fe
 def test_the_demo_prints_a_start_and_an_end():
     run = mien("demo", "--fast")
     assert run.returncode == 0, run.stderr
-    assert (
-        run.stdout.index("online") < run.stdout.index("alert start") < run.stdout.index("alert end")
-    )
+    places = [run.stdout.index(words) for words in ("online", "alert start", "alert end")]
+    assert places == sorted(places)
     assert run.stdout.endswith("offline\n")
     assert all(line.startswith("mien: ") for line in run.stderr.splitlines())
 
@@ -91,10 +90,9 @@ def test_a_file_gives_the_same_events_in_real_time_and_flat_out(tmp_path, sample
         assert [event.get(key) for event in fast] == [event.get(key) for event in real]
     start, end = fast
     assert (start["live"], end["cause"]) == (False, "stopped")
-    assert set(start) == {
-        *("schema", "id", "event", "device", "track", "score", "reason"),
-        *("time", "clock_synced", "delay_s", "t", "live"),
-    }
+    what = {"schema", "id", "event", "device", "track", "score", "reason"}
+    when = {"time", "clock_synced", "delay_s", "t", "live"}
+    assert set(start) == what | when
     assert set(end) - set(start) == {"duration_s", "cause"}
     assert start["device"] != real[0]["device"]
     assert not (tmp_path / "state").exists()

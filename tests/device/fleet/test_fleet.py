@@ -22,7 +22,8 @@ VALUES = st.one_of(st.text(), st.integers(), st.floats(), st.none(), st.just(10*
 
 
 def events_in(news):
-    return [(n.what.id, n.what.event) for n in news if isinstance(n.what, EventPayload)]
+    events = [item.what for item in news if isinstance(item.what, EventPayload)]
+    return [(event.id, event.event) for event in events]
 
 
 def drawn(fleet, news=(), height=30):

@@ -58,10 +58,8 @@ def test_an_alert_whose_minutes_were_lost_is_not_one_with_nobody_there(tmp_path)
 
 def test_its_tables_leave_empty_what_was_not_measured(config):
     seen, empty, _ = table("--config", config, "--csv=minutes")
-    assert list(seen.values()) == [
-        *("2026-03-29T00:30:00+01:00", "60", "60", "15", "0.25", "0.9", "fear", "too_small")
-    ]
-    assert list(empty.values()) == ["2026-03-30T00:30:00+02:00", "60", "0", "0", "", "", "", ""]
+    assert ",".join(seen.values()) == "2026-03-29T00:30:00+01:00,60,60,15,0.25,0.9,fear,too_small"
+    assert ",".join(empty.values()) == "2026-03-30T00:30:00+02:00,60,0,0,,,,"
     anxious, sad = table("--config", config, "--csv=alerts")
     assert anxious["signs"] == "eyes wide=0.47; brows drawn together=0.31; mouth open=0.22"
     assert (sad["rule"], sad["duration_s"], sad["score"]) == ("sad", "", "")

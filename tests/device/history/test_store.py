@@ -39,14 +39,17 @@ def work_of_week_view(history, last_day):
     steps = itertools.count()
     connect = sqlite3.connect
 
-    def counting(*arguments, **options):
+    def count_a_step():
+        next(steps)
+
+    def connect_and_count(*arguments, **options):
         connection = connect(*arguments, **options)
-        connection.set_progress_handler(lambda: next(steps) < 0, 100)
+        connection.set_progress_handler(count_a_step, 100)
         return connection
 
     end_s = NEW_YEAR_S + (last_day + 1) * DAY_S
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sqlite3, "connect", counting)
+        patch.setattr(sqlite3, "connect", connect_and_count)
         assert len(history.activity(end_s - 7 * DAY_S, end_s, HOUR_S)) == 7 * 24
         assert len(history.alerts(end_s - 7 * DAY_S, end_s)) == 7 * ALERTS_A_DAY
     return next(steps)

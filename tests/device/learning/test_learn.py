@@ -142,9 +142,9 @@ def test_the_face_is_chosen_on_each_page_of_a_tiff(sample, folder, tmp_path):
     (tmp_path / "photos").mkdir()
     for number, page in enumerate(pages):
         cv2.imwrite(str(tmp_path / f"photos/{number}.png"), page)
-    assert features_on_the_left(tmp_path / "pages.tiff") == features_on_the_left(
-        tmp_path / "photos"
-    )
+    from_pages = features_on_the_left(tmp_path / "pages.tiff")
+    from_photos = features_on_the_left(tmp_path / "photos")
+    assert from_pages == from_photos
 
 
 def test_naming_the_services_own_config_teaches_the_service(photos, folder, tmp_path, monkeypatch):

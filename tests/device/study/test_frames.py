@@ -34,8 +34,10 @@ def test_the_68_points_are_the_chosen_faces_in_the_usual_order(results):
     left, width = float(row["box_x"]), float(row["box_width"])
     assert (x.min(), x.max()) == pytest.approx((left, left + width), abs=2)
     assert x.max() < 320
-    for across in ([*range(1, 16)], [*range(17, 27)], [*range(31, 36)], [36, 37, 38, 39, 42, 45]):
-        assert (np.diff(x[across]) > 0).all()
+    jaw, brows, nostrils = x[1:16], x[17:27], x[31:36]
+    eyes = x[[36, 37, 38, 39, 42, 45]]
+    for left_to_right in (jaw, brows, nostrils, eyes):
+        assert (np.diff(left_to_right) > 0).all()
     brow, lid, lower_lid, nose, upper_lip, lower_lip, chin = y[[19, 37, 41, 30, 51, 57, 8]]
     assert brow < lid < lower_lid < nose < upper_lip < lower_lip < chin == y.max()
 
@@ -62,10 +64,8 @@ def test_all_that_a_face_has_in_json_has_a_column(results):
     (face,) = json_lines((results / "frames.jsonl").read_text())[3]["faces"]
 
     assert face_cells(face).keys() <= table(results / "frames.csv")[0].keys()
-    assert face.keys() == {
-        *("track", "box", "expression", "head", "states", "gesture", "quality", "anxiety"),
-        *("gaze", "lengths"),
-    }
+    live = {"track", "box", "expression", "head", "states", "gesture", "quality", "anxiety"}
+    assert face.keys() == live | {"gaze", "lengths"}
 
 
 def test_the_eyes_are_measured_anew_in_each_frame(sample, tmp_path):

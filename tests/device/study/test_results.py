@@ -267,9 +267,10 @@ def test_a_face_is_chosen_anew_on_each_page_of_a_tiff(bundle, sample, tmp_path, 
 
     study(bundle, [tmp_path / "a.tif"], out, face="left")
 
-    assert [[face["box"][0] < 320 for face in line["faces"]] for line in lines_in(out)] == [
-        [True]
-    ] * 2
+    first_page, second_page = lines_in(out)
+    for page in (first_page, second_page):
+        (face,) = page["faces"]
+        assert face["box"][0] < 320
 
 
 def scores_against(baseline, bundle, video, out):

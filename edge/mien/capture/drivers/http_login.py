@@ -28,9 +28,10 @@ class HttpLogin:
 
     def answer(self, challenges: list[str]) -> None:
         """Digest, if the camera offers it: Basic gives the password to whoever listens."""
+        offers = [challenge.partition(" ") for challenge in challenges]
         digests = [
             parse_keqv_list(parse_http_list(fields))
-            for scheme, _, fields in (challenge.partition(" ") for challenge in challenges)
+            for scheme, _, fields in offers
             if scheme.lower() == "digest"
         ]
         known = [digest for digest in digests if _algorithm(digest) in _HASH_NAMES]

@@ -25,9 +25,8 @@ def look_at(sample, tmp_path):
 
 
 def test_a_camera_that_is_aimed_well_gets_no_advice(look_at):
-    assert re.fullmatch(
-        r"was read in 100% of the pictures, and is \d+ pixels wide", look_at(np.copy)
-    )
+    said = look_at(np.copy)
+    assert re.fullmatch(r"was read in 100% of the pictures, and is \d+ pixels wide", said)
 
 
 @pytest.mark.parametrize(
