@@ -95,8 +95,8 @@ class FaceCollector:
         if self._cropped:
             return self._pipeline.read_crop(frame.pixels_bgr)
         if frame.is_photo:
-            self._pipeline.close()  # a TIFF's pages are separate photos
-        return self._pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo)
+            return self._pipeline.read_photo(frame.pixels_bgr, with_hands=False)
+        return self._pipeline.step(frame.pixels_bgr, frame.t)
 
 
 def _refuse_too_many(faces: int, path: str) -> None:

@@ -123,8 +123,6 @@ class Recording:
         listed = frame.is_photo or self._is_listed(frame.t)
         self._listed_slot = self._slot(frame.t)
         self._analysed_tick = tick_number(frame.t)
-        if frame.is_photo and frame.index > 0:  # each page is a photo of its own
-            self._pipeline.close()
         result = self._analyse(frame)
         wide = self.settings.wide_columns.values(result.faces, self._pipeline.readings)
         if frame.is_photo:
@@ -145,7 +143,9 @@ class Recording:
     def _analyse(self, frame: Frame) -> Result:
         if self.settings.cropped:
             return replace(self._pipeline.read_crop(frame.pixels_bgr), t=frame.t)
-        return self._pipeline.step(frame.pixels_bgr, frame.t, thorough=frame.is_photo)
+        if frame.is_photo:
+            return self._pipeline.read_photo(frame.pixels_bgr)
+        return self._pipeline.step(frame.pixels_bgr, frame.t)
 
     def _with_new_tracks(self, result: Result) -> Result:
         """No track number is used on two pages."""
