@@ -29,6 +29,19 @@ def moved(picture, degrees=0.0, scale=1.0, shift=(0, 0)):
     return cv2.warpAffine(picture, matrix, (640, 360), borderMode=cv2.BORDER_REPLICATE)
 
 
+def side_by_side(left, right):
+    """The middle half of each picture."""
+    return np.hstack([left[:, 160:480], right[:, 160:480]])
+
+
+def is_on_the_right(face):
+    return face.box[0] > 320
+
+
+def in_order_seen(values):
+    return list(dict.fromkeys(values))
+
+
 def only_face(pipeline, picture):
     pipeline.close()
     (face,) = pipeline.step(picture, 0).faces
@@ -43,7 +56,7 @@ def test_the_sample_alerts_during_its_fear_and_calms_after_it(pipeline, sample):
     assert end.duration_s == end.t - start.t
     assert "expression tense" in start.reason
     statuses = [result.faces[0].anxiety.status for result in results]
-    assert list(dict.fromkeys(statuses)) == ["calibrating", "calm", "elevated", "alert"]
+    assert in_order_seen(statuses) == ["calibrating", "calm", "elevated", "alert"]
     assert statuses.index("calm") / 4 <= 2.5
     assert {result.faces[0].track for result in results} == {1}
 
@@ -58,11 +71,8 @@ def test_the_frame_rate_does_not_move_the_alert(pipeline, sample):
 
 def test_of_two_people_only_the_fearful_one_alerts(pipeline, sample):
     calm = sample[:48] * 3
-    results = play(
-        pipeline,
-        [np.hstack([a[:, 160:480], b[:, 160:480]]) for a, b in zip(calm, sample, strict=False)],
-    )
-    sides = {(face.track, face.box[0] > 320) for result in results for face in result.faces}
+    results = play(pipeline, map(side_by_side, calm, sample))
+    sides = {(face.track, is_on_the_right(face)) for result in results for face in result.faces}
     assert len(sides) == 2
     start, _ = events_of(results)
     assert (start.track, True) in sides
@@ -73,7 +83,8 @@ def test_of_two_people_only_the_fearful_one_alerts(pipeline, sample):
     [(lambda p: np.full_like(p, 200), "left"), (lambda p: p // 20, "unreadable")],
 )
 def test_an_alert_ends_when_the_face_can_no_longer_be_read(pipeline, sample, afterwards, cause):
-    _, end = events_of(play(pipeline, sample[:MID_ALERT] + [afterwards(sample[MID_ALERT])] * 70))
+    spoilt = afterwards(sample[MID_ALERT])
+    _, end = events_of(play(pipeline, sample[:MID_ALERT] + [spoilt] * 70))
     assert end.cause == cause
 
 
@@ -83,7 +94,7 @@ def test_a_dead_camera_ends_the_alert_and_the_face_is_judged_afresh(pipeline, sa
     (end,) = pipeline.tick(27.0)
     assert (end.id, end.cause) == (start.id, "camera_lost")
     faces = [face for result in play(pipeline, sample[:16], from_s=28.0) for face in result.faces]
-    assert list(dict.fromkeys(face.anxiety.status for face in faces)) == ["calibrating", "calm"]
+    assert in_order_seen(face.anxiety.status for face in faces) == ["calibrating", "calm"]
 
 
 def test_closing_ends_an_open_alert_once(pipeline, sample):
@@ -94,12 +105,12 @@ def test_closing_ends_an_open_alert_once(pipeline, sample):
 
 
 def test_only_the_largest_faces_are_followed(bundle, face):
-    pair = np.hstack([moved(face, scale=0.6)[:, 160:480], face[:, 160:480]])
-    both = mien.Pipeline(bundle).step(pair, 0).faces
-    assert [f.box[0] > 320 for f in both] == [True, False]
-    assert (
-        mien.Pipeline(bundle, mien.Analysis(max_faces=1)).step(pair, 0).faces[0].box == both[0].box
-    )
+    pair = side_by_side(moved(face, scale=0.6), face)
+    larger, smaller = mien.Pipeline(bundle).step(pair, 0).faces
+    assert is_on_the_right(larger)
+    assert not is_on_the_right(smaller)
+    (followed,) = mien.Pipeline(bundle, mien.Analysis(max_faces=1)).step(pair, 0).faces
+    assert followed.box == larger.box
 
 
 @pytest.mark.parametrize(
@@ -107,46 +118,51 @@ def test_only_the_largest_faces_are_followed(bundle, face):
     [({"ignore": [[0.5, 0, 0.5, 1]]}, False), ({"min_face_px": 120}, True)],
 )
 def test_a_zone_or_a_smallest_size_hides_a_face(bundle, face, settings, on_the_right):
-    pair = np.hstack([moved(face, scale=0.6)[:, 160:480], face[:, 160:480]])
-    results = play(mien.Pipeline(bundle, mien.Analysis(**settings)), [pair] * 6)
-    assert {tuple(f.box[0] > 320 for f in result.faces) for result in results} == {(on_the_right,)}
+    pair = side_by_side(moved(face, scale=0.6), face)
+    pipeline = mien.Pipeline(bundle, mien.Analysis(**settings))
+    for result in play(pipeline, [pair] * 6):
+        (shown,) = result.faces
+        assert is_on_the_right(shown) == on_the_right
 
 
 def as_filmed(picture, count):
     """With noise, a shaking camera and a flickering lamp."""
     rng = np.random.default_rng(0)
     for _ in range(count):
-        lit = moved(picture, rng.uniform(-1, 1), shift=rng.uniform(-5, 5, 2)) * rng.uniform(0.6, 1)
-        yield (lit + 4 * rng.standard_normal(lit.shape, np.float32)).clip(0, 255).astype(np.uint8)
+        shaken = moved(picture, rng.uniform(-1, 1), shift=rng.uniform(-5, 5, 2))
+        lit = shaken * rng.uniform(0.6, 1)
+        noisy = lit + 4 * rng.standard_normal(lit.shape, np.float32)
+        yield noisy.clip(0, 255).astype(np.uint8)
 
 
 def test_a_portrait_of_fear_is_a_still_image_and_never_anything_else(pipeline, sample):
     faces = [result.faces[0] for result in play(pipeline, as_filmed(sample[18 * 4], 60))]
-    assert list(dict.fromkeys(f.anxiety.code or f.anxiety.status for f in faces)) == [
-        *("calibrating", "still_image")
-    ]
+    verdicts = [face.anxiety.code or face.anxiety.status for face in faces]
+    assert in_order_seen(verdicts) == ["calibrating", "still_image"]
     assert (faces[-1].is_person, faces[-1].expression) == (False, None)
 
 
 def test_a_portrait_takes_no_place_from_a_person(bundle, sample, face):
-    pipeline, wall = mien.Pipeline(bundle, mien.Analysis(max_faces=1)), face[:, 160:480]
-    comers = [np.full_like(face, 255)] * 52 + [moved(p, scale=0.7) for p in sample[:10]]
-    results = play(pipeline, [np.hstack([wall, comer[:, 160:480]]) for comer in comers])
+    pipeline = mien.Pipeline(bundle, mien.Analysis(max_faces=1))
+    nobody = [np.full_like(face, 255)] * 52
+    person = [moved(picture, scale=0.7) for picture in sample[:10]]
+    results = play(pipeline, [side_by_side(face, picture) for picture in nobody + person])
     assert [f.is_person for f in results[-1].faces] == [False, True]
 
 
 def test_shedding_work_changes_no_alert(pipeline):
-    def alerts(sparing, skipping):
+    def event_times(*, sparing, skipping):
         pipeline.close()
-        frames = (f for f in read_frames(SAMPLE_CLIP) if not skipping or pipeline.needs(f.t))
-        return [
-            e.t
-            for e in events_of(pipeline.step(f.pixels_bgr, f.t, sparing=sparing) for f in frames)
-        ]
+        events = []
+        for frame in read_frames(SAMPLE_CLIP):
+            if not skipping or pipeline.needs(frame.t):
+                events += pipeline.step(frame.pixels_bgr, frame.t, sparing=sparing).events
+        return [event.t for event in events]
 
-    assert len(whole := alerts(False, False)) == 2
-    assert alerts(True, False) == whole
-    assert alerts(True, True) == whole
+    with_all_work = event_times(sparing=False, skipping=False)
+    assert len(with_all_work) == 2
+    assert event_times(sparing=True, skipping=False) == with_all_work
+    assert event_times(sparing=True, skipping=True) == with_all_work
 
 
 def test_walls_and_noise_have_no_face(pipeline):
@@ -180,9 +196,8 @@ def test_a_face_sliding_off_the_edge_keeps_its_box_inside(pipeline, face):
 
 def test_head_pose_has_the_documented_signs(pipeline, face):
     plain = only_face(pipeline, face).head
-    assert only_face(pipeline, moved(face, degrees=-20)).head.roll == pytest.approx(
-        plain.roll + 20, abs=2
-    )
+    tilted = only_face(pipeline, moved(face, degrees=-20)).head
+    assert tilted.roll == pytest.approx(plain.roll + 20, abs=2)
     away = only_face(pipeline, moved(face, scale=0.5, shift=(150, 60))).head
     assert away.z == pytest.approx(2 * plain.z, rel=0.08)
     assert away.x > 0.1
@@ -190,8 +205,9 @@ def test_head_pose_has_the_documented_signs(pipeline, face):
 
 
 def test_states_follow_the_face_and_not_its_place(pipeline, sample):
-    afraid = sample[(18 * 4)]
-    rest, fear = only_face(pipeline, sample[0]).states, only_face(pipeline, afraid).states
+    afraid = sample[18 * 4]
+    rest = only_face(pipeline, sample[0]).states
+    fear = only_face(pipeline, afraid).states
     assert tuple(rest) == STATE_NAMES
     assert max(map(abs, rest.values())) < 0.4
     assert fear["eye_open"] > rest["eye_open"] + 0.15
@@ -248,7 +264,7 @@ def test_the_documented_example_runs(story, monkeypatch, capsys):
 
 
 def test_a_photo_is_read_as_a_thorough_first_frame_is(sample):
-    pair = np.hstack([sample[0][:, 160:480], sample[70][:, 160:480]])
+    pair = side_by_side(sample[0], sample[70])
     pipeline = mien.Pipeline(detailed=True)
     stepping = mien.Pipeline(detailed=True)
     for photo in (pair, sample[70], np.rot90(pair), sample[0] // 20, np.zeros_like(pair)):
