@@ -78,8 +78,8 @@ def test_a_table_gives_its_cells_and_true_line_numbers(tmp_path_factory, mark, a
     row = f'x{mark}"a{mark}b"{mark} 7'
     path = tmp_path_factory.getbasetemp() / "table.csv"
     path.write_bytes(end.join([*titles, header, "", row]).encode("utf-8-sig" if bom else "utf-8"))
-    rows = [*read_columns(path, ["age", "first_name"], ["absent"])]
-    assert rows == [(above + 3, ["7", f"a{mark}b", ""])]
+    rows = list(read_columns(path, ["age", "first_name"]))
+    assert rows == [(above + 3, ["7", f"a{mark}b"])]
 
 
 def test_class_folders_are_read_under_their_usual_names(sorted_faces):
