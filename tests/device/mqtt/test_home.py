@@ -51,9 +51,8 @@ def test_somebody_who_looks_away_is_present_but_not_known_to_be_calm():
     assert see(watch, [person(0.2)], 0).anxiety is False
     room = see(watch, [], PRESENT_FOR_S - 1)
     assert (room.presence, room.anxiety, room.score) == (True, None, None)
-    assert see(watch, [], PRESENT_FOR_S) == Room(
-        anxiety=False, status="nobody", presence=False, people=0
-    )
+    room = see(watch, [], PRESENT_FOR_S)
+    assert room == Room(anxiety=False, status="nobody", presence=False, people=0)
 
 
 @pytest.mark.parametrize("mode", ["paused", "no_camera"])

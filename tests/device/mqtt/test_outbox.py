@@ -89,9 +89,18 @@ def test_a_full_outbox_drops_whole_pairs_and_counts_them(tmp_path_factory, moves
 
 def test_format_1_opens_whole(tmp_path):
     start = {
-        **{"schema": 1, "id": "a", "event": "start", "device": "hall", "track": 2, "score": 0.8},
-        **{"reason": "eyes wide", "time": "2026-12-31T10:00:00.000Z", "clock_synced": True},
-        **{"delay_s": 0.0, "t": 4.5, "live": True},
+        "schema": 1,
+        "id": "a",
+        "event": "start",
+        "device": "hall",
+        "track": 2,
+        "score": 0.8,
+        "reason": "eyes wide",
+        "time": "2026-12-31T10:00:00.000Z",
+        "clock_synced": True,
+        "delay_s": 0.0,
+        "t": 4.5,
+        "live": True,
     }
     stored = [start | {"duration_s": None, "cause": None}]
     (tmp_path / "outbox.json").write_text(
@@ -132,9 +141,9 @@ def test_events_still_go_out_when_the_disk_fails(tmp_path, caplog):
 def test_one_damaged_stretch_loses_no_waiting_event(tmp_path_factory, where, length):
     path = tmp_path_factory.mktemp("outbox") / "outbox.json"
     events = [event("a", "start"), event("a", "end"), event("b", "start")]
-    opened(path).add(
-        [e.model_copy(update={"time": f"2026-01-01T00:00:0{n}.000Z"}) for n, e in enumerate(events)]
-    )
+    for second, untimed in enumerate(events):
+        events[second] = untimed.model_copy(update={"time": f"2026-01-01T00:00:0{second}.000Z"})
+    opened(path).add(events)
     content = bytearray(path.read_bytes())
     at = int(where * len(content))
     content[at : at + length] = bytes(length)

@@ -56,9 +56,9 @@ def test_compressed_rows_stay_close_and_keep_their_labels(trained, recipe):
     bank = compress_bank(trained.bank, recipe.bank, seed=0)
     kept = []
     errors = []
-    for feature, label in zip(
-        trained.bank.features[::100], trained.bank.labels[::100], strict=True
-    ):
+    features = trained.bank.features[::100]
+    labels = trained.bank.labels[::100]
+    for feature, label in zip(features, labels, strict=True):
         found = bank.search(feature.astype(np.float32), 1, scanned=2000)
         errors.append(np.linalg.norm(bank.decode(found)[0] - feature))
         kept.append(bank.labels[found[0]] == label)

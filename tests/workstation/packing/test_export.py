@@ -109,9 +109,8 @@ def test_the_report_shows_what_each_step_shrinks(dist):
 
 @pytest.mark.parametrize("kind", ["exact", "knn", "global"])
 def test_every_kind_of_classifier_runs_from_a_bundle(recipe, trained, bundle, fer, tmp_path, kind):
-    chosen = recipe.model_copy(
-        update={"classifier": recipe.classifier.model_copy(update={"kind": kind})}
-    )
+    of_that_kind = recipe.classifier.model_copy(update={"kind": kind})
+    chosen = recipe.model_copy(update={"classifier": of_that_kind})
     classifier, _ = calibrated(fer.labels, make_model(trained.bank, chosen), trained.validation)
     with (tmp_path / "a.mien").open("wb") as file:
         write_bundle(dataclasses.replace(bundle, classifier=classifier), file)
