@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from mien.analysis.face.detect import MIN_LOGIT, SURE_LOGIT, Detection, Detector
-from mien.analysis.face.mesh import Mesh, MeshFitter
+from mien.analysis.face.mesh import CLEAR_PRESENCE, Mesh, MeshFitter, face_size_px
 from mien.analysis.face.model_files import BUILT_IN_MODELS, FaceModels
 from mien.analysis.imaging.region import QUARTER_TURN_RAD, Region
 from mien.common.arrays import Pixels
@@ -33,6 +33,8 @@ MOST_PRESENCE_COUNTED = 5.0
 ENOUGH_EVIDENCE = -0.25
 # To begin a tracklet in video, where a pattern has many chances and so has a face.
 AMPLE_EVIDENCE = 0.15
+# A mesh whose centre is within so many faces of another's may have borrowed from that head.
+BESIDE_FACES = 1.1
 
 
 class Scene(NamedTuple):
@@ -50,21 +52,27 @@ class FaceLocator:
         self.fit_mesh = MeshFitter(models)
         self._keeps_doubtful = doubtful
 
-    def acquire(self, scene: Scene, detection: Detection, *, persist: bool) -> Mesh | None:
+    def acquire(self, frame: Pixels, detection: Detection, *, persist: bool) -> Mesh | None:
         """The face that the detector proposes. With `persist`, a faint hint is followed up too."""
         near = detection.region
-        as_detected = self._fit(scene.frame, near)
-        if as_detected and as_detected.is_clear:
-            return as_detected
+        mesh = self._fit(frame, near)
+        if mesh and mesh.is_clear:
+            return mesh
         if detection.is_faint and not persist:
             return None
-        mesh = self._right_way_up(scene.frame, near, as_detected)
-        # At some turn or other, the mesh also finds a face in the gap between two heads.
-        may_be_a_gap = bool(scene.others) and mesh is not as_detected
-        if mesh and not (detection.is_faint or may_be_a_gap):
+        mesh = self._right_way_up(frame, near, mesh)
+        if mesh and not detection.is_faint:
             return mesh
-        mesh = self._verify(scene, near, mesh, ENOUGH_EVIDENCE if persist else AMPLE_EVIDENCE)
+        needed = ENOUGH_EVIDENCE if persist else AMPLE_EVIDENCE
+        mesh = self._verify(Scene(frame), near, mesh, needed)
         return mesh if mesh and (_is_upright(mesh) or _plausibility(mesh) >= 0) else None
+
+    def is_gap(self, scene: Scene, mesh: Mesh) -> bool:
+        """Whether a mesh, however clear, lies on the side of another head and the gap beside it."""
+        if not any(_is_beside(mesh.region, other) for other in scene.others):
+            return False
+        detection, _ = self._look_closely(scene, mesh.region.squared_up())
+        return detection is None
 
     def recover(self, scene: Scene, near: Region) -> Mesh | None:
         """A face that the mesh alone has just lost."""
@@ -87,7 +95,7 @@ class FaceLocator:
     def _right_way_up(self, frame: Pixels, near: Region, mesh: Mesh | None) -> Mesh | None:
         """The `mesh` that was fitted `near`, or a better one at another quarter turn."""
         for quarter_turns in (1, -1, 2):
-            if mesh and mesh.is_clear:
+            if mesh and _plausibility(mesh) >= CLEAR_PRESENCE:
                 break
             turned = replace(near, angle_rad=near.angle_rad + quarter_turns * QUARTER_TURN_RAD)
             mesh = _likeliest(mesh, self.fit_mesh(frame, turned))
@@ -141,6 +149,10 @@ class FaceLocator:
 
 def _evidence(mean_logit: float, presence: float) -> float:
     return mean_logit + PRESENCE_WEIGHT * min(presence, MOST_PRESENCE_COUNTED)
+
+
+def _is_beside(region: Region, face: Region) -> bool:
+    return region.distance_px(face) < BESIDE_FACES * face_size_px(face)
 
 
 def _is_upright(mesh: Mesh) -> bool:

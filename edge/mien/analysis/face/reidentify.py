@@ -71,7 +71,7 @@ class Gallery:
         return max(mean.normalized().similarity(appearance) for mean in self._means.values())
 
     def margin_of_likeness(self, other: "Gallery") -> float:
-        """By how much their usual looks are more alike than it takes to be one person's."""
+        """How far the similarity of their usual looks exceeds what one person needs."""
         needed = _needed_similarity(min(self.count, other.count))
         return self.usual.similarity(other.usual) - needed
 

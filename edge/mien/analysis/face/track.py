@@ -122,8 +122,8 @@ class Tracker:
     ) -> dict[int, Mesh]:
         """The faces in this frame by tracklet number, with the last tick's largest first.
 
-        `thorough` searches all of a photo at once. So that portraits take no room from people,
-        there is more room by their count.
+        `thorough` searches all of a photo at once. Each of the `portrait_count` portraits adds a
+        place, so that none takes one from a person.
         """
         size = (frame.shape[1], frame.shape[0])
         starts_anew = thorough or self.stands_alone(t) or size != self._plan.size
@@ -133,11 +133,14 @@ class Tracker:
         self._capacity = self._max_faces + min(portrait_count, self._max_faces)
         self._drop_expired(t)
         self._follow_all(frame, t)
+        followed = set(self._visible)
         if starts_anew:
             self._plan = SearchPlan(size, t)
             self._search_all_views(frame, t, thorough=thorough)
         else:
             self._search_due_views(frame, t)
+        self._drop_gaps(frame, among=self._visible.keys() - followed)
+        self._drop_parts()
         self._tick_t = t
         self._keep_largest(t)
         meshes = {number: tracklet.mesh for number, tracklet in self._visible.items()}
@@ -157,6 +160,21 @@ class Tracker:
                 del self._between_ticks[number]
         return meshes
 
+    def _drop_gaps(self, frame: Pixels, *, among: set[int]) -> None:
+        for number in sorted(among):
+            scene = _scene_around(number, self._visible, frame)
+            if self._locator.is_gap(scene, self._visible[number].mesh):
+                del self._visible[number]
+
+    def _drop_parts(self) -> None:
+        """A face replaces any that turn out to be parts of it, such as a box on its forehead."""
+        faces = [mesh.region for mesh in self._visible_meshes()]
+        self._visible = {
+            number: tracklet
+            for number, tracklet in self._visible.items()
+            if not any(_is_part_of(tracklet.mesh.region, face) for face in faces)
+        }
+
     def _keep_largest(self, t: float) -> None:
         largest_first = sorted(self._visible.items(), key=lambda item: -item[1].mesh.region.side)
         if len(largest_first) > self._capacity:
@@ -165,9 +183,6 @@ class Tracker:
 
     def _visible_meshes(self) -> list[Mesh]:
         return [tracklet.mesh for tracklet in self._visible.values()]
-
-    def _scene(self, frame: Pixels) -> Scene:
-        return Scene(frame, [mesh.region for mesh in self._visible_meshes()])
 
     def _drop_expired(self, t: float) -> None:
         self._tracklets = {
@@ -180,8 +195,7 @@ class Tracker:
         followed = self._visible
         self._visible = {}
         for number in sorted(followed):  # the older one wins if two slide together
-            others = [followed[other].mesh.region for other in followed if other != number]
-            mesh = self._follow(followed[number], Scene(frame, others), t)
+            mesh = self._follow(followed[number], _scene_around(number, followed, frame), t)
             if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
                 self._mark_visible(number, mesh, t)
 
@@ -190,7 +204,7 @@ class Tracker:
         mesh = self._locator.fit_mesh(scene.frame, near)
         if mesh is None:
             return self._locator.recover(scene, near)
-        # The mesh may have slid off a moving face, and found a hold between it and the next.
+        # The mesh may have slid off a moving face, and settled on the gap beside the next.
         if scene.others and tracklet.mesh.is_clear and not mesh.is_clear:
             tracklet.verify_at_s = t
         if tick_number(t) < tick_number(tracklet.verify_at_s):
@@ -252,7 +266,7 @@ class Tracker:
         if not self._has_room_for(region):
             self._note_if_left_out(detection, frame, t)
             return
-        mesh = self._locator.acquire(self._scene(frame), detection, persist=persist)
+        mesh = self._locator.acquire(frame, detection, persist=persist)
         if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
             self._plan.expect_angle_of(mesh.region)
             self._mark_visible(self._tracklet_for(mesh, detection, t), mesh, t)
@@ -261,8 +275,11 @@ class Tracker:
         """A pattern on the wall must not crowd a room, so the mesh checks it now and then."""
         if t - self._no_room_t < VERIFY_EVERY_S:
             return
-        mesh = self._locator.acquire(self._scene(frame), detection, persist=False)
-        if mesh and self._is_wanted(mesh, frame, beside=self._visible_meshes()):
+        mesh = self._locator.acquire(frame, detection, persist=False)
+        if mesh is None or not self._is_wanted(mesh, frame, beside=self._visible_meshes()):
+            return
+        scene = Scene(frame, [other.region for other in self._visible_meshes()])
+        if not self._locator.is_gap(scene, mesh):
             self._no_room_t = t
 
     def _count_as_verification(self, detection: Detection, t: float) -> None:
@@ -274,12 +291,6 @@ class Tracker:
                 tracklet.mark_verified(t)
 
     def _mark_visible(self, number: int, mesh: Mesh, t: float) -> None:
-        """A face replaces any that turn out to be parts of it, such as a box on its forehead."""
-        self._visible = {
-            other_number: other
-            for other_number, other in self._visible.items()
-            if not _is_part_of(other.mesh.region, mesh.region)
-        }
         tracklet = self._tracklets[number]
         tracklet.mesh = mesh
         tracklet.seen_at_s = t
@@ -319,6 +330,10 @@ class Tracker:
         number = next(self._numbers)
         self._tracklets[number] = _Tracklet(mesh, detection, seen_at_s=t, verify_at_s=t + GRID_S)
         return number
+
+
+def _scene_around(number: int, tracklets: dict[int, _Tracklet], frame: Pixels) -> Scene:
+    return Scene(frame, [each.mesh.region for other, each in tracklets.items() if other != number])
 
 
 def _is_claimed(region: Region, faces: Iterable[Mesh]) -> bool:

@@ -127,6 +127,21 @@ def test_the_gap_between_two_heads_is_no_third_person(sample, left, right, searc
     assert [len(faces) for faces in seen] == [2] * 8
 
 
+@pytest.mark.parametrize(("left", "right", "quarter_turns"), [(72, 0, 1), (84, 0, 1), (60, 48, 3)])
+def test_a_pair_in_a_sideways_photo_is_two_faces_the_right_way_up(
+    sample, left, right, quarter_turns
+):
+    photo = turned(side_by_side(sample[left], sample[right]), quarter_turns)
+    meshes = Tracker(max_faces=4).step(photo, 0, thorough=True).values()
+    assert [mesh.region.quarter_turns for mesh in meshes] == [quarter_turns] * 2
+
+
+def test_the_gap_between_two_heads_does_not_crowd_a_room_for_two(sample):
+    watcher = Watcher(max_faces=2)
+    watcher.watch([side_by_side(sample[72], sample[0])] * 8)
+    assert not watcher.observer.is_crowded
+
+
 def test_a_face_is_no_evidence_for_a_mesh_beside_it(sample):
     pair = side_by_side(sample[72], sample[0])
     locator = FaceLocator(doubtful=True)
