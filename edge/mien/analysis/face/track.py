@@ -139,7 +139,7 @@ class Tracker:
             self._search_all_views(frame, t, thorough=thorough)
         else:
             self._search_due_views(frame, t)
-        self._drop_gaps(frame, among=self._visible.keys() - followed)
+        self._drop_gaps(frame, followed)
         self._drop_parts()
         self._tick_t = t
         self._keep_largest(t)
@@ -160,11 +160,19 @@ class Tracker:
                 del self._between_ticks[number]
         return meshes
 
-    def _drop_gaps(self, frame: Pixels, *, among: set[int]) -> None:
-        for number in sorted(among):
-            scene = _scene_around(number, self._visible, frame)
-            if self._locator.is_gap(scene, self._visible[number].mesh):
-                del self._visible[number]
+    def _drop_gaps(self, frame: Pixels, followed: set[int]) -> None:
+        """A face that has just been found may be a gap, or may have left its last mesh in one."""
+        for number in sorted(self._visible.keys() - followed):
+            self._drop_if_gap(number, _scene_around(number, self._visible, frame))
+        found = [
+            each.mesh.region for number, each in self._visible.items() if number not in followed
+        ]
+        for number in followed:
+            self._drop_if_gap(number, Scene(frame, found))
+
+    def _drop_if_gap(self, number: int, scene: Scene) -> None:
+        if self._locator.is_gap(scene, self._visible[number].mesh):
+            del self._visible[number]
 
     def _drop_parts(self) -> None:
         """A face replaces any that turn out to be parts of it, such as a box on its forehead."""

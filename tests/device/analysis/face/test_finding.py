@@ -142,6 +142,20 @@ def test_the_gap_between_two_heads_does_not_crowd_a_room_for_two(sample):
     assert not watcher.observer.is_crowded
 
 
+@pytest.mark.parametrize("jump_px", [-150, 130, 140])
+@pytest.mark.parametrize("has_company", [False, True])
+def test_a_face_that_jumps_leaves_no_mesh_behind(face, jump_px, has_company):
+    head = face[:, 160:480]
+    room = np.full((360, 960, 3), 250, np.uint8)
+    if has_company:
+        room = pasted(head, room, 0, 0)
+    left = 400 if jump_px > 0 else 560
+    pictures = [pasted(head, room, left, 0)] * 3 + [pasted(head, room, left + jump_px, 0)]
+    tracker = Tracker(max_faces=4, doubtful=True)
+    counts = [len(tracker.step(picture, tick / 4)) for tick, picture in enumerate(pictures)]
+    assert counts == [1 + has_company] * 4
+
+
 def test_a_face_is_no_evidence_for_a_mesh_beside_it(sample):
     pair = side_by_side(sample[72], sample[0])
     locator = FaceLocator(doubtful=True)
