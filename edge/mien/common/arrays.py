@@ -28,3 +28,9 @@ def unit_length(vectors: Floats) -> Floats:
 def sigmoid(logit: float) -> float:
     """From 0 to 1. Through tanh, which cannot overflow."""
     return (1 + math.tanh(logit / 2)) / 2
+
+
+def logit_of(score: float, limit: float) -> float:
+    """The inverse of `sigmoid`, kept within ±`limit`."""
+    score = min(max(score, sigmoid(-limit)), sigmoid(limit))
+    return math.log(score / (1 - score))

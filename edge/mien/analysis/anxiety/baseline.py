@@ -11,10 +11,10 @@ from mien.common.arrays import Floats
 
 # With this much calm behind it, a baseline is wholly the person's own.
 FULLY_KNOWN_S = 8.0
-# A remembered resting face counts as this much calm, and so stays wholly known for over a minute.
+# A remembered resting face counts as this much calm, which today's takes a while to outweigh.
 REMEMBERED_S = 2 * FULLY_KNOWN_S
-# Calm that was seen this long ago counts 1/e as much. So the baseline follows light and posture,
-# and one that has stopped fitting, as after a lamp was moved, gives way within ten minutes.
+# After this much newer calm, old calm counts 1/e as much. So the baseline follows light and posture.
+# It does not fade while the face is raised, or lasting fear would come to pass for calm.
 MEMORY_S = 120.0
 # A head that has turned this far from the baseline's leaves 1/e of its share: the same calm face
 # looks too different from there.
@@ -49,7 +49,6 @@ class Baseline:
         """A calm window is learnt only once every window that overlaps it has been calm too."""
         if self._is_fixed:
             return
-        self._calm_s *= _KEPT_EACH_WINDOW
         if not is_calm:
             self._on_trial.clear()
             return
@@ -58,5 +57,5 @@ class Baseline:
             self._learn(self._on_trial.popleft())
 
     def _learn(self, calm_mean: Floats) -> None:
-        self._calm_s += GRID_S
+        self._calm_s = self._calm_s * _KEPT_EACH_WINDOW + GRID_S
         self._own = self._own + (calm_mean - self._own) * (GRID_S / self._calm_s)

@@ -16,7 +16,7 @@ from mien.analysis.anxiety.grid import FEATURES, STATES
 from mien.analysis.anxiety.stretch import RaisedWindow
 from mien.analysis.anxiety.windows import Window
 from mien.analysis.records.observation import LIP_STATES, STATE_NAMES
-from mien.common.arrays import Floats, sigmoid
+from mien.common.arrays import Floats, logit_of, sigmoid
 
 Verdict = Literal["wrong", "right"]
 # What a window that is marked wrong should have scored: just enough to be calm.
@@ -28,7 +28,7 @@ REACH_SHARE = 0.48
 # A longer shift comes from a mask or from a stranger's looks, and not from the expression.
 LONGEST_SHIFT = 1.7
 _SHORTEST_SHIFT = 1e-3
-_LEAST_SCORE = 1e-4
+_MOST_LOGIT = 9.0
 
 
 class Correction(NamedTuple):
@@ -84,5 +84,4 @@ def _reach(correction: Correction, window: RaisedWindow) -> float:
 
 def _excess(score: float) -> float:
     """How far its logit lies above a calm one."""
-    score = min(max(score, _LEAST_SCORE), 1 - _LEAST_SCORE)
-    return max(math.log(score / (1 - score)) - CALM_LOGIT, 0.0)
+    return max(logit_of(score, _MOST_LOGIT) - CALM_LOGIT, 0.0)

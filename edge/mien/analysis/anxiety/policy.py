@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from mien.analysis.records.events import Cause, Event, reason_of
 from mien.analysis.records.observation import GRID_S, MAX_GAP_S
+from mien.common.arrays import logit_of, sigmoid
 from mien.common.control import Sensitivity
 
 RAISE_LEVELS: dict[Sensitivity, float] = {"low": 0.85, "normal": 0.73, "high": 0.58}
-RAISE_HOLD_S = 2.0
 CLEAR_LEVEL = 0.35
 CLEAR_HOLD_S = 3.0
-SMOOTHING_S = 2.0
+SMOOTHING_S = 3.0
+# No window counts as surer than this, either way, so that one wild window decides nothing.
+MOST_LOGIT = 4.5
 # Outlasts a face covered for ten seconds, and the window that must fill again afterwards.
 UNREADABLE_S = 15.0
 TIMEOUT_S = 600.0
@@ -20,40 +22,46 @@ _NEW_SCORE_SHARE = 1 - math.exp(-GRID_S / SMOOTHING_S)
 
 
 class _SmoothedScore:
-    """Two exponential moving averages of the score.
+    """An exponential moving average of the scores' logits.
 
-    `evidence` starts from 0, and fades back while there are no scores. An alert waits for it.
-    `level` is corrected for that bias toward 0. It is what users see, so that a frightened
-    newcomer is never shown as calm.
+    Logits keep what scores near 0 and 1 lose. So strong fear that comes and goes adds up, and a
+    moment's emphasis in calm talk does not.
     """
 
     def __init__(self) -> None:
-        self.evidence = 0.0
-        self._weight = 0.0
+        self._logit_sum = 0.0
+        self._watched_share = 0.0
 
     @property
     def level(self) -> float:
-        return self.evidence / self._weight if self._weight else 0.0
+        """Of the time that was watched. Users see this, so a frightened newcomer is never calm."""
+        return sigmoid(self._logit_sum / self._watched_share) if self._watched_share else 0.0
+
+    @property
+    def evidence(self) -> float:
+        """With all other time taken for calm. An alert waits for this."""
+        return sigmoid(self._logit_sum - MOST_LOGIT * (1 - self._watched_share))
 
     def add(self, score: float) -> None:
-        self.evidence += _NEW_SCORE_SHARE * (score - self.evidence)
-        self._weight += _NEW_SCORE_SHARE * (1 - self._weight)
+        self.fade(GRID_S)
+        self._logit_sum += _NEW_SCORE_SHARE * logit_of(score, MOST_LOGIT)
+        self._watched_share += _NEW_SCORE_SHARE
 
     def fade(self, elapsed_s: float) -> None:
         kept = math.exp(-elapsed_s / SMOOTHING_S)
-        self.evidence *= kept
-        self._weight *= kept
+        self._logit_sum *= kept
+        self._watched_share *= kept
 
 
 class AlertPolicy:
-    """Hysteresis on a smoothed score: two levels, each of which must hold for a while."""
+    """Hysteresis on a smoothed score: an alert starts at a high level, and ends at a low one."""
 
     def __init__(self, track: int, sensitivity: Sensitivity = "normal") -> None:
         self._track = track
         self.sensitivity = sensitivity
         self._smoothed = _SmoothedScore()
         self._scored_at_s = 0.0
-        self._held_since_s: float | None = None
+        self._raised_at_s = -math.inf
         self._waits_for_calm = False
         self.open: Event | None = None
 
@@ -63,7 +71,12 @@ class AlertPolicy:
 
     @property
     def is_raised(self) -> bool:
-        return self.open is not None or self.level >= CLEAR_LEVEL
+        return self.open is not None or not self._has_calmed
+
+    @property
+    def _has_calmed(self) -> bool:
+        """Fear comes and goes, so a short lull is no calm."""
+        return self._scored_at_s - self._raised_at_s > CLEAR_HOLD_S
 
     def step(
         self,
@@ -77,16 +90,17 @@ class AlertPolicy:
         """Take one window's score. Without `may_lower`, it can only add to the evidence."""
         self._pass_unwatched_time(t)
         self._smoothed.add(score if may_lower else max(score, self._smoothed.evidence))
-        if self.level < CLEAR_LEVEL:
+        if self.level >= CLEAR_LEVEL:
+            self._raised_at_s = t
+        if self._has_calmed:
             self._waits_for_calm = False
 
         if self.open:
             self.open = replace(self.open, score=max(self.open.score, self.level))
-            is_over = self._has_held(self.level < CLEAR_LEVEL, CLEAR_HOLD_S, t)
-            return self.end("calmed", t) if is_over else []
+            return self.end("calmed", t) if self._has_calmed else []
         is_high = self._smoothed.evidence >= RAISE_LEVELS[self.sensitivity]
         is_due = is_high and may_start and not self._waits_for_calm
-        return self._start(signs, t) if self._has_held(is_due, RAISE_HOLD_S, t) else []
+        return self._start(signs, t) if is_due else []
 
     def move_to(self, track: int) -> None:
         self._track = track
@@ -110,7 +124,6 @@ class AlertPolicy:
         """An alert whose face was lost earlier lasted only until then."""
         start = self.open
         self.open = None
-        self._held_since_s = None
         if start is None:
             return []
         was_lost = t - self._scored_at_s > MAX_GAP_S
@@ -118,7 +131,6 @@ class AlertPolicy:
         return [replace(start, event="end", t=end_s, duration_s=end_s - start.t, cause=cause)]
 
     def _start(self, signs: dict[str, float], t: float) -> list[Event]:
-        self._held_since_s = None
         id = uuid.uuid4().hex
         self.open = Event(id, "start", self._track, self.level, reason_of(signs), t, signs=signs)
         return [self.open]
@@ -127,14 +139,6 @@ class AlertPolicy:
         unwatched_s = t - self._scored_at_s - GRID_S
         self._scored_at_s = t
         if unwatched_s > GRID_S / 2:
-            self._held_since_s = None  # a hold counts only time that was watched
+            self._raised_at_s += unwatched_s  # calm counts only for time that was watched
             if not self.open:
                 self._smoothed.fade(unwatched_s)
-
-    def _has_held(self, holds_now: bool, hold_s: float, t: float) -> bool:
-        if not holds_now:
-            self._held_since_s = None
-            return False
-        if self._held_since_s is None:
-            self._held_since_s = t
-        return t - self._held_since_s >= hold_s

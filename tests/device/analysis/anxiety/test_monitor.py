@@ -53,7 +53,7 @@ def trusting(bundle):
 
     tests/system has real actors who arrive afraid, judged by the built-in cascade.
     """
-    return replace(bundle.cascade, stranger_bias=np.zeros((), np.float32))
+    return replace(bundle.cascade, stranger_bias=np.ones((), np.float32))
 
 
 def changed(observations, **fields):

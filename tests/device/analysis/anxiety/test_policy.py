@@ -53,8 +53,24 @@ def test_a_higher_sensitivity_raises_what_a_lower_one_does_not():
     assert {level: raised(level) for level in RAISE_LEVELS} == {"low": 1, "normal": 2, "high": 3}
 
 
+def test_fear_that_comes_and_goes_alerts_and_is_never_calm_in_between():
+    policy = AlertPolicy(1)
+    timeline = [(2.5, 0.99), (1.5, 0.05)] * 5
+    events = []
+    for stretch in tell(policy, timeline):
+        events += stretch
+        assert policy.is_raised
+    assert [event.event for event in events] == ["start"]
+
+
+def test_a_moments_emphasis_in_calm_talk_raises_nothing():
+    policy = AlertPolicy(1)
+    for _ in tell(policy, [(5, 0.0), (1, 1.0)] * 10):
+        assert not policy.is_raised
+
+
 def test_unwatched_time_does_not_count_toward_a_start():
-    assert not any(tell(AlertPolicy(1), [(3, 1.0), (60, None), (1, 1.0)]))
+    assert not any(tell(AlertPolicy(1), [(2, 1.0), (60, None), (2, 1.0)]))
 
 
 def test_the_first_score_is_the_level_at_once_but_raises_no_alert_sooner():

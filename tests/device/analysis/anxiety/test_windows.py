@@ -88,15 +88,20 @@ def test_a_raised_face_is_never_learnt_nor_is_its_onset(timeline):
     assert baseline.reference_for(window_of(0)).sample[STATES].max() <= 0
 
 
-def test_a_baseline_gives_way_when_the_head_turns_or_it_has_long_stopped_fitting():
+def test_a_baseline_gives_way_when_the_head_turns():
     baseline = Baseline(TYPICAL)
     show(baseline, 600, 1, is_calm=True)
     shares = [baseline.reference_for(window_of(1, yaw)).personal for yaw in (0, 15, 45)]
     assert shares == pytest.approx([1, 0.83, 0.19], abs=0.01)
-    show(baseline, 240, 9, is_calm=False)
+
+
+def test_a_baseline_outlasts_an_hour_of_fear_and_then_follows_new_calm():
+    baseline = Baseline(TYPICAL)
+    show(baseline, 15, 1, is_calm=True)
+    show(baseline, 3600, 9, is_calm=False)
     assert baseline.reference_for(window_of(9)).personal == 1
-    show(baseline, 360, 9, is_calm=False)
-    assert baseline.reference_for(window_of(9)).personal < 0.15
+    show(baseline, 600, 2, is_calm=True)
+    assert baseline.reference_for(window_of(2)).sample[STATES] == pytest.approx(2, abs=0.01)
 
 
 def test_a_baseline_that_the_user_chose_stays():
