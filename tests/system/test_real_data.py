@@ -28,7 +28,7 @@ def test_the_shipped_bundle_keeps_its_accuracy_on_fer_plus(tmp_path):
     found = [fer.labels.index(line["faces"][0]["expression"]["label"]) for line in lines]
     is_right = found == fer.validation.labels
     by_class = [is_right[fer.validation.labels == label].mean() for label in range(len(fer.labels))]
-    assert is_right.mean() >= 0.87
+    assert is_right.mean() >= 0.885
     assert np.mean(by_class) >= 0.73
 
 

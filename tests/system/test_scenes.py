@@ -32,9 +32,7 @@ def scenes(bundle, tmp_path_factory):
 
 @pytest.mark.parametrize("actor", HELD_OUT_ACTORS)
 @pytest.mark.parametrize("name", UNCOVERED)
-def test_the_fear_alerts_and_nothing_else_does(bundle, scenes, name, actor, request):
-    if (name, actor) == ("seen aslant in the fear", 17):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="his fear comes and goes"))
+def test_the_fear_alerts_and_nothing_else_does(bundle, scenes, name, actor):
     outcome = play(scenes[name][actor], bundle.cascade)
     assert (outcome.alerted, outcome.alerts_elsewhere) == (True, 0)
 

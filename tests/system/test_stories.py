@@ -75,12 +75,12 @@ def test_fear_from_the_first_second_alerts_and_is_never_learnt_as_calm(story, ac
     assert story.tell(acting(actor, "neutral", "calm"))[0] == ["calmed"]
 
 
-COMES_AND_GOES = pytest.mark.xfail(
-    strict=True, reason="his fear shows for half of each take, and an alert needs three quarters"
+TOO_MILD = pytest.mark.xfail(
+    strict=True, reason="his mild fear reads as calm, and his strong fear stays just short"
 )
 
 
-@pytest.mark.parametrize("actor", [pytest.param(17, marks=COMES_AND_GOES), 18])
+@pytest.mark.parametrize("actor", [pytest.param(17, marks=TOO_MILD), 18])
 def test_fear_alerts_after_a_quarter_of_a_minute_of_neutral_talk(story, actor):
     assert story.tell(acting(actor, "neutral", "fear"))[0] == ["start"]
 

@@ -13,6 +13,7 @@ class CameraRecipe(Section):
     everyday_weight: float = Field(default=0.5, ge=0)
     everyday_emotions_weight: float = Field(default=0.1, ge=0)
     neutral_weight: float = Field(gt=0)
+    neutral_credit: float = Field(default=0.0, ge=0, lt=1)
     penalty: float = Field(gt=0)
 
 

@@ -6,26 +6,24 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import softmax
 
 from mien.analysis.expression.bank import WholeBank
 from mien.analysis.expression.camera import CameraCorrection, RecentFace, correction_inputs
 from mien.analysis.expression.classifier import Classifier
 from mien.analysis.expression.labels import index_among
 from mien.analysis.records.observation import STATE_NAMES
-from mien.common.arrays import Floats, Ints
+from mien.common.arrays import Floats
 from mien_export.datasets import ravdess
 from mien_export.recipes.cascade import CameraRecipe
 from mien_export.training.footage.performances import Performance
 
-# Actors start and end each clip near rest, whatever its label. These are shares of its length.
-ACTING_FROM = 0.2
-ACTING_UNTIL = 0.85
 # Frames that follow each other are nearly the same, once they have been averaged.
 FRAME_STRIDE = 2
 # RAVDESS's calm counts as neutral, but is often a faint smile.
 CALM_WEIGHT = 0.25
 FIRST_SHARE = 0.5
+_LEAST_LIKELIHOOD = 1e-12
 
 _Group = Literal["studio", "room", "calm everyday", "emotional everyday"]
 
@@ -42,9 +40,11 @@ class ClipReading:
 
 
 class _Frames(NamedTuple):
+    """`credits` is (frames, labels): how right each answer is, from 0 to 1."""
+
     logits: Floats
     inputs: Floats
-    labels: Ints
+    credits: Floats
     weights: Floats
 
 
@@ -79,6 +79,7 @@ def fit_correction(
     On the studio's clips alone it learns the studio, and takes everyday talk for surprise.
     """
     groups = [_web_frames(web, web_logits, recipe.web_weight)]
+    neutral = next(each.label for each in readings if each.performance.expression == "neutral")
     weights: dict[_Group, float] = {
         "studio": 1.0,
         "room": recipe.room_weight,
@@ -88,7 +89,7 @@ def fit_correction(
     for group, weight in weights.items():
         theirs = [reading for reading in readings if _group_of(reading.performance) == group]
         if theirs:
-            groups.append(_acted_frames(theirs, weight, recipe.neutral_weight))
+            groups.append(_acted_frames(theirs, weight, neutral, recipe))
     frames = _Frames(*(np.concatenate(column) for column in zip(*groups, strict=True)))
     return _regress(frames, recipe.penalty)
 
@@ -106,47 +107,57 @@ def _web_frames(web: WholeBank, logits: Floats, total_weight: float) -> _Frames:
     still = np.zeros(len(STATE_NAMES))
     inputs = np.array([correction_inputs(row, still, still) for row in web.features])
     weights = np.full(len(web.labels), total_weight / len(web.labels))
-    return _Frames(logits, inputs, web.labels.astype(int), weights)
+    credits = np.eye(logits.shape[1])[web.labels]
+    return _Frames(logits, inputs, credits, weights)
 
 
 def _acted_frames(
-    readings: Sequence[ClipReading], total_weight: float, neutral_weight: float
+    readings: Sequence[ClipReading], total_weight: float, neutral: int, recipe: CameraRecipe
 ) -> _Frames:
+    """A label is a whole clip's, but actors begin and end at rest, and talk plainly in between.
+
+    So neutral is partly right for any frame. Otherwise plain talk would be learnt as an emotion.
+    """
+    rows = [
+        (reading, frame)
+        for reading in readings
+        for frame in range(1, len(reading.logits), FRAME_STRIDE)
+    ]
+    logits = np.array([reading.logits[frame] for reading, frame in rows])
+    inputs = np.array([reading.inputs[frame] for reading, frame in rows])
+    credits = np.eye(logits.shape[1])[[reading.label for reading, _ in rows]]
+    credits[:, neutral] = np.maximum(credits[:, neutral], recipe.neutral_credit)
+    weights = _frame_weights([reading for reading, _ in rows], recipe.neutral_weight)
+    return _Frames(logits, inputs, credits, total_weight * weights / weights.sum())
+
+
+def _frame_weights(readings: Sequence[ClipReading], neutral_weight: float) -> Floats:
     """The classes all weigh the same, but neutral. Calm everyday faces weigh as they come."""
-    rows = [(reading, frame) for reading in readings for frame in _acting_frames(reading)]
-    labels = np.array([reading.label for reading, _ in rows])
-    weights = np.ones(len(rows))
-    if _group_of(readings[0].performance) != "calm everyday":
-        clips = [reading.performance.clip for reading, _ in rows]
-        weights[[clip.emotion == "calm" for clip in clips]] = CALM_WEIGHT
-        weights /= np.bincount(labels, weights)[labels]
-        weights[[clip.expression == "neutral" for clip in clips]] *= neutral_weight
-    return _Frames(
-        logits=np.array([reading.logits[frame] for reading, frame in rows]),
-        inputs=np.array([reading.inputs[frame] for reading, frame in rows]),
-        labels=labels,
-        weights=total_weight * weights / weights.sum(),
-    )
-
-
-def _acting_frames(reading: ClipReading) -> range:
-    count = len(reading.logits)
-    return range(round(ACTING_FROM * count), round(ACTING_UNTIL * count), FRAME_STRIDE)
+    weights = np.ones(len(readings))
+    if _group_of(readings[0].performance) == "calm everyday":
+        return weights
+    labels = np.array([reading.label for reading in readings])
+    clips = [reading.performance.clip for reading in readings]
+    weights[[clip.emotion == "calm" for clip in clips]] = CALM_WEIGHT
+    weights /= np.bincount(labels, weights)[labels]
+    weights[[clip.expression == "neutral" for clip in clips]] *= neutral_weight
+    return weights
 
 
 def _regress(frames: _Frames, penalty: float) -> CameraCorrection:
     weights = frames.weights[:, None] / frames.weights.sum()
     shape = (frames.inputs.shape[1], frames.logits.shape[1])
-    truth = np.eye(shape[1])[frames.labels]
     penalties = np.full((shape[0], 1), penalty)
     penalties[-1] = 0  # the last input is the bias
 
     def loss_and_gradient(values: Floats) -> tuple[float, Floats]:
         share = values[0]
         planes = values[1:].reshape(shape)
-        logs = log_softmax(share * frames.logits + frames.inputs @ planes, axis=1)
-        errors = weights * (np.exp(logs) - truth)
-        loss = (penalties * planes**2).sum() / 2 - (weights * truth * logs).sum()
+        scores = softmax(share * frames.logits + frames.inputs @ planes, axis=1)
+        credited = frames.credits * scores + _LEAST_LIKELIHOOD
+        likelihoods = credited.sum(axis=1, keepdims=True)
+        errors = weights * (scores - credited / likelihoods)
+        loss = (penalties * planes**2).sum() / 2 - (weights * np.log(likelihoods)).sum()
         by_share = (errors * frames.logits).sum()
         by_planes = frames.inputs.T @ errors + penalties * planes
         return loss, np.append(by_share, by_planes)

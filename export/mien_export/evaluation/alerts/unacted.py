@@ -21,7 +21,7 @@ def unacted(bundle: Bundle, folder: Path) -> Figures:
     pipeline = Pipeline(bundle)
     paths = tqdm(sorted(folder.glob("*.mp4")), "un-acted clips", disable=None, leave=False)
     results = [result for path in paths for result in _at_ticks(pipeline, path)]
-    with_a_face = [result for result in results if any(face.is_person for face in result.faces)]
+    with_a_face = [result for result in results if result.people]
     faces = [face for result in results for face in result.faces]
     anxieties = [face.anxiety for face in faces if face.anxiety]
     scored = [anxiety for anxiety in anxieties if anxiety.score is not None]

@@ -23,9 +23,10 @@ from mien.analysis.records.observation import HIDDEN_STATES, STATE_NAMES, Obstru
 from mien.common.arrays import Bools, Floats
 from mien_export.packing.trained import SwarmRecord
 from mien_export.recipes.cascade import CascadeRecipe
+from mien_export.training.cascade.averaging import KernelSum, averaged
 from mien_export.training.cascade.episodes import Episode
 from mien_export.training.cascade.examples import Examples, examples_of
-from mien_export.training.cascade.tuning import Tuner, by_swarm
+from mien_export.training.cascade.tuning import Choice, Tuner, by_swarm
 
 
 def _among(*groups: slice) -> Bools:
@@ -41,6 +42,9 @@ STATES_ALONE = _among(STATE_SHIFTS, STATE_SPREADS)
 MOTION = _among(HEAD_MOTION)
 STAGE_FEATURES = (LANDMARKS, EVERYTHING)
 LINEAR_COST = 0.1
+# Examples are drawn at random, each with one baseline of many. So the RBF stage is the mean of this
+# many SVMs: with one, chance decides whether a person's mild fear alerts.
+DRAWS = 6
 # Above any logit, and far enough below float32's limit to be made steeper.
 ALWAYS_DISMISSES_LOGIT = 1e30
 # Of the windows that are not fear. A few people's mildest fear says little about a stranger's, and
@@ -95,8 +99,9 @@ def fit_cascade(
     stages, passed = _linear_stages(standardize(examples), recipe)
 
     choice = tuner(passed, recipe, seed)
-    rbf = SVC(C=choice.cost, gamma=1)
-    rbf_line = _fit_and_calibrate(rbf, choice.points(passed.features), passed)
+    seeds = range(seed + 1, seed + DRAWS)
+    further_draws = [standardize(examples_of(episodes, typical, other)) for other in seeds]
+    rbf = _rbf_stage(choice, passed, further_draws, seed)
     if choice.sigma is None:  # a last linear stage, which leaves the RBF one nothing
         plane, _ = _fit_plane(passed, choice.axes, choice.cost)
         stages.append(_Stage(plane, ALWAYS_DISMISSES_LOGIT))
@@ -113,9 +118,9 @@ def fit_cascade(
         "stage_biases": [stage.plane.bias for stage in stages],
         "dismiss_below": [stage.dismiss_below for stage in stages],
         "rbf_axes": choice.points(np.eye(WINDOW_FEATURES)),
-        "support_vectors": rbf.support_vectors_.astype(np.float16),  # halves their compressed size
-        "support_weights": rbf_line.slope * rbf.dual_coef_[0],
-        "bias": rbf_line.slope * rbf.intercept_[0] + rbf_line.intercept,
+        "support_vectors": rbf.vectors,
+        "support_weights": rbf.weights,
+        "bias": rbf.bias,
         "stranger_bias": 0,
         "hidden_weights": [plane.weights for plane in hidden],
         "hidden_biases": [plane.bias for plane in hidden],
@@ -164,6 +169,21 @@ def _linear_stages(examples: Examples, recipe: CascadeRecipe) -> tuple[list[_Sta
         stages.append(_Stage(plane, limit))
         examples = examples.select(logits >= limit)
     return stages, examples
+
+
+def _rbf_stage(
+    choice: Choice, examples: Examples, further_draws: Sequence[Examples], seed: int
+) -> KernelSum:
+    """Its values are logits, as calibrated on the first draw."""
+    first = SVC(C=choice.cost, gamma=1)
+    line = _fit_and_calibrate(first, choice.points(examples.features), examples)
+    further = [
+        clone(first).fit(choice.points(draw.features), draw.anxious, sample_weight=draw.weights)
+        for draw in further_draws
+    ]
+    mean = averaged([first, *further], seed)
+    bias = line.slope * mean.bias + line.intercept
+    return KernelSum(mean.vectors, line.slope * mean.weights, bias)
 
 
 def _hidden_plane(examples: Examples, part: Obstruction) -> _Plane:

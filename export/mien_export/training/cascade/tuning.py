@@ -28,7 +28,7 @@ SIGMA_RANGE = (0.8, 1.0)
 USED_ABOVE = 0.2
 # Added to the error for each feature that is left out. With so few people, leaving out a useful one
 # often looks better by chance.
-LEFT_OUT_PENALTY = 0.002
+LEFT_OUT_PENALTY = 0.005
 MOST_WINDOWS_TO_TUNE_ON = 1000
 PCA_VARIANCE = 0.95
 

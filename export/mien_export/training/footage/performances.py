@@ -14,6 +14,9 @@ from mien_export.training.footage.acted import STUDIO, ObservedClip, TimedObserv
 UNTROUBLED = ("neutral", "calm", "happy")
 # An actor is silent, and at rest, for this many samples at the start of a clip.
 SILENT_SAMPLES = 2
+# The person or a lamp may have moved since a baseline was learnt, so some come from another room.
+# In these rooms nothing hides the face.
+BARE_ROOMS = (STUDIO, 1, 2, 4, 5)
 
 Setting = Literal["studio", "room", "everyday"]
 
@@ -35,9 +38,8 @@ def acted_performances(clips: Sequence[ObservedClip]) -> list[Performance]:
     usual_faces = {take: _usual_faces(theirs) for take, theirs in takes.items()}
     performances: list[Performance] = []
     for (actor, room), theirs in takes.items():
-        # A lamp may have been moved since the baseline was learnt.
-        other_room = 1 if room == STUDIO else STUDIO
-        baselines = usual_faces[actor, room] + usual_faces.get((actor, other_room), [])[:1]
+        elsewhere = [usual_faces.get((actor, other), []) for other in BARE_ROOMS if other != room]
+        baselines = usual_faces[actor, room] + [faces[0] for faces in elsewhere if faces]
         setting: Setting = "studio" if room == STUDIO else "room"
         performances += [
             Performance(seen.clip, setting, seen.clip.expression, seen.observations, baselines)
