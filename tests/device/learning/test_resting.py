@@ -69,7 +69,7 @@ def test_only_one_of_two_who_look_alike_is_given_it(pipeline, sample, at_rest):
 
 def test_a_face_that_looks_afraid_at_rest_becomes_calm(pipeline, sample):
     tense = sample[56:88]
-    *_, before = watch(pipeline, sample[:24] + tense)
+    *_, before = watch(pipeline, sample[:48] + tense)
     pipeline.owners.know({"ann": pipeline.owners.resting_face_of(1)})
     *_, after = watch(pipeline, tense * 2, start_s=before.t + 0.25)
     assert [result.faces[0].anxiety.status for result in (before, after)] == ["alert", "calm"]

@@ -13,8 +13,8 @@ from mien.common.arrays import Floats
 FULLY_KNOWN_S = 8.0
 # A remembered resting face counts as this much calm, which today's takes a while to outweigh.
 REMEMBERED_S = 2 * FULLY_KNOWN_S
-# After this much newer calm, old calm counts 1/e as much. So the baseline follows light and posture.
-# It does not fade while the face is raised, or lasting fear would come to pass for calm.
+# After this much newer calm, old calm counts 1/e as much, so the baseline follows light and
+# posture. It does not fade while the face is raised, or lasting fear would come to pass for calm.
 MEMORY_S = 120.0
 # A head that has turned this far from the baseline's leaves 1/e of its share: the same calm face
 # looks too different from there.

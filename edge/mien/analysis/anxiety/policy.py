@@ -138,7 +138,9 @@ class AlertPolicy:
     def _pass_unwatched_time(self, t: float) -> None:
         unwatched_s = t - self._scored_at_s - GRID_S
         self._scored_at_s = t
-        if unwatched_s > GRID_S / 2:
-            self._raised_at_s += unwatched_s  # calm counts only for time that was watched
-            if not self.open:
-                self._smoothed.fade(unwatched_s)
+        if unwatched_s < GRID_S / 2:
+            return
+        if self.open:
+            self._raised_at_s += unwatched_s  # only calm that was watched can end it
+        else:
+            self._smoothed.fade(unwatched_s)
