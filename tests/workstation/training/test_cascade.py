@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from mien.analysis.anxiety.cascade import NO_EVIDENCE_LOGIT
@@ -14,9 +15,10 @@ from mien.capture.files import read_frames
 from mien.common.errors import MienError
 from mien_export.evaluation.alerts.folds import cascades_by_person, window_scores
 from mien_export.training.cascade import swarm, tuning
+from mien_export.training.cascade.averaging import MOST_SUPPORT_VECTORS, averaged
 from mien_export.training.cascade.episodes import Episode
 from mien_export.training.cascade.examples import Examples, examples_of
-from mien_export.training.cascade.fit import fit_cascade
+from mien_export.training.cascade.fit import DRAWS, fit_cascade
 from mien_export.training.cascade.span_episodes import episodes_of
 from mien_export.training.cascade.spans import read_spans
 from support import data_folder, json_lines, mien, write_video
@@ -73,7 +75,7 @@ def made_up_episodes(obstruction=None, weight=1.0, windows=26):
     return episodes
 
 
-def test_the_devices_last_stage_is_scikit_learns(recipe, monkeypatch):
+def test_the_devices_last_stage_is_the_mean_of_scikit_learns_svms(recipe, monkeypatch):
     fitted = []
     fit = SVC.fit
 
@@ -87,8 +89,25 @@ def test_the_devices_last_stage_is_scikit_learns(recipe, monkeypatch):
     reference = Reference(np.zeros(66), personal=1.0)
     windows = [*episodes[0].windows, *episodes[1].windows]
     rows = np.array([cascade.standardize(window_features(w, reference)) for w in windows])
-    theirs = fitted[-1].decision_function(rows @ cascade.rbf_axes)
+    decisions = [svm.decision_function(rows @ cascade.rbf_axes) for svm in fitted[-DRAWS:]]
+    theirs = np.mean(decisions, axis=0)
     assert np.corrcoef(cascade.last_logits(rows), theirs)[0, 1] > 0.99999
+
+
+def test_fewer_support_vectors_give_nearly_the_same_mean():
+    rng = np.random.default_rng(0)
+    svms = []
+    for _ in range(3):
+        points = rng.normal(0, 0.3, (2000, 6))
+        is_outside = np.linalg.norm(points, axis=1) + rng.normal(0, 0.2, 2000) > 0.7
+        svms.append(SVC(gamma=1).fit(points, is_outside))
+    mean = averaged(svms, seed=0)
+    assert len(mean.vectors) == MOST_SUPPORT_VECTORS < sum(len(svm.support_) for svm in svms) / 2
+
+    probes = rng.normal(0, 0.3, (200, 6))
+    wanted = np.mean([svm.decision_function(probes) for svm in svms], axis=0)
+    decisions = rbf_kernel(probes, mean.vectors, gamma=1) @ mean.weights + mean.bias
+    assert decisions == pytest.approx(wanted, abs=0.02)
 
 
 def test_a_hidden_part_is_judged_only_if_it_was_learnt_and_never_by_its_own_states(recipe):
