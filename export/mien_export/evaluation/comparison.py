@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from mien.analysis.anxiety.cascade import Cascade
@@ -59,7 +58,6 @@ RIVALS = {
 
 class Rival(BaseModel):
     figures: dict[str, JsonValue]
-    support_vectors: int
 
 
 class StageWork(BaseModel):
@@ -126,9 +124,8 @@ def compare(bundle: Bundle, recipe: Recipe, data: Path, cache: Path) -> Comparis
     for name, method in RIVALS.items():
         log.info("%s", name)
         fitted[name] = _fit_in_folds(method, episodes, recipe)
-        counts = [len(cascade.support_vectors) for cascade in fitted[name].values()]
         figures = clip_accuracies(fitted[name], clips)
-        rivals[name] = Rival(figures=figures, support_vectors=round(np.mean(counts)))
+        rivals[name] = Rival(figures=figures)
 
     calm = standardized_windows(fitted[DEFAULT], clips, UNTROUBLED)
     fear = standardized_windows(fitted[DEFAULT], clips, ("fearful",))
