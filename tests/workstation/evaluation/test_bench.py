@@ -5,12 +5,14 @@ import sys
 import numpy as np
 import pytest
 
+from mien import Pipeline
 from mien.common.errors import MienError
 from mien_export.evaluation.bench import live
 from mien_export.evaluation.bench.contestants import Mien
 from mien_export.evaluation.bench.inputs import Files
 from mien_export.evaluation.bench.processes import usage_of
 from mien_export.evaluation.bench.runners import peer_runner
+from mien_export.evaluation.bench.uncompressed import uncompressed
 from support import write_video
 
 THIS_MIEN = Mien([sys.executable])
@@ -47,3 +49,9 @@ def test_mien_run_sees_a_face_through_the_stand_in_camera(sample, tmp_path, monk
 
     assert usage.processor_s > 0
     assert usage.peak_mb > 50
+
+
+def test_the_uncompressed_bundle_reads_a_face_as_the_built_in_one_does(bundle, sample):
+    (compressed_face,) = Pipeline(bundle).step(sample[8], 0).faces
+    (uncompressed_face,) = Pipeline(uncompressed(bundle)).step(sample[8], 0).faces
+    assert uncompressed_face.expression.label == compressed_face.expression.label

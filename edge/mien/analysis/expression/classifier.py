@@ -100,7 +100,7 @@ class TrackLogits:
     def __call__(self, features: Floats, *, is_tick: bool) -> Floats:
         """At a tick, and the first time, these are exactly the classifier's logits."""
         model = self._classifier.model
-        if isinstance(model, GlobalModel):
+        if not isinstance(model, LocalModel):
             return self._classifier.logits(features)
         if is_tick or self._fit is None or not self._fit.holds_for(features):
             self._fit = _Fit(features, model.fit_around(features))
