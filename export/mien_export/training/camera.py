@@ -79,7 +79,7 @@ def fit_correction(
     On the studio's clips alone it learns the studio, and takes everyday talk for surprise.
     """
     groups = [_web_frames(web, web_logits, recipe.web_weight)]
-    neutral = next(each.label for each in readings if each.performance.expression == "neutral")
+    label_of = {reading.performance.expression: reading.label for reading in readings}
     weights: dict[_Group, float] = {
         "studio": 1.0,
         "room": recipe.room_weight,
@@ -89,7 +89,7 @@ def fit_correction(
     for group, weight in weights.items():
         theirs = [reading for reading in readings if _group_of(reading.performance) == group]
         if theirs:
-            groups.append(_acted_frames(theirs, weight, neutral, recipe))
+            groups.append(_acted_frames(theirs, weight, label_of["neutral"], recipe))
     frames = _Frames(*(np.concatenate(column) for column in zip(*groups, strict=True)))
     return _regress(frames, recipe.penalty)
 
@@ -112,7 +112,7 @@ def _web_frames(web: WholeBank, logits: Floats, total_weight: float) -> _Frames:
 
 
 def _acted_frames(
-    readings: Sequence[ClipReading], total_weight: float, neutral: int, recipe: CameraRecipe
+    readings: Sequence[ClipReading], total_weight: float, neutral_label: int, recipe: CameraRecipe
 ) -> _Frames:
     """A label is a whole clip's, but actors begin and end at rest, and talk plainly in between.
 
@@ -126,7 +126,7 @@ def _acted_frames(
     logits = np.array([reading.logits[frame] for reading, frame in rows])
     inputs = np.array([reading.inputs[frame] for reading, frame in rows])
     credits = np.eye(logits.shape[1])[[reading.label for reading, _ in rows]]
-    credits[:, neutral] = np.maximum(credits[:, neutral], recipe.neutral_credit)
+    credits[:, neutral_label] = np.maximum(credits[:, neutral_label], recipe.neutral_credit)
     weights = _frame_weights([reading for reading, _ in rows], recipe.neutral_weight)
     return _Frames(logits, inputs, credits, total_weight * weights / weights.sum())
 

@@ -1,4 +1,4 @@
-"""Several RBF SVMs with one kernel, averaged into one that is smaller than any of them."""
+"""Several RBF SVMs with one kernel, averaged into one with a bounded number of support vectors."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -174,7 +174,10 @@ def _linear_stages(examples: Examples, recipe: CascadeRecipe) -> tuple[list[_Sta
 def _rbf_stage(
     choice: Choice, examples: Examples, further_draws: Sequence[Examples], seed: int
 ) -> KernelSum:
-    """Its values are logits, as calibrated on the first draw."""
+    """Its values are logits, as calibrated on `examples`: those that the linear stages passed.
+
+    The `further_draws` are whole, with their clearly calm windows too.
+    """
     first = SVC(C=choice.cost, gamma=1)
     line = _fit_and_calibrate(first, choice.points(examples.features), examples)
     further = [
